@@ -1,29 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
+#include "formats/files.hpp"
 #include "topoplan/io.hpp"
 
 namespace topoplan::cli {
 namespace {
 
-Status run_export(const Arguments& arguments) {
-  if (const std::string format = arguments.find("--format").value_or("json"); format != "json") {
-    throw Error(fmt::format("--format: unknown format '{}'; choose json", format));
+struct ExportFormat {
+  std::string name;
+  std::string summary;
+  std::vector<Parameter> parameters;  ///< Beyond the topology's. Formats may share one by listing the same name.
+  std::string (*text)(const Arguments&);
+};
+
+std::string json_text(const Arguments& arguments) { return to_json(load_topology(arguments)); }
+
+/// The first is the default.
+std::vector<ExportFormat> export_formats() {
+  return {
+      {"json", "a topology file to edit and read back", {}, json_text},
+  };
+}
+
+bool lists_parameter(const std::vector<Parameter>& parameters, const std::string& name) {
+  return std::ranges::find(parameters, name, &Parameter::name) != parameters.end();
+}
+
+/// Those of all formats, each once.
+std::vector<Parameter> format_parameters() {
+  std::vector<Parameter> all;
+  for (const ExportFormat& format : export_formats()) {
+    for (const Parameter& parameter : format.parameters) {
+      if (!lists_parameter(all, parameter.name)) {
+        all.push_back(parameter);
+      }
+    }
   }
-  save(load_topology(arguments), arguments.find("--output").value_or("-"));
+  return all;
+}
+
+ExportFormat format_named(const std::string& name) {
+  std::vector<std::string> names;
+  for (const ExportFormat& format : export_formats()) {
+    if (format.name == name) {
+      return format;
+    }
+    names.push_back(format.name);
+  }
+  throw Error(fmt::format("unknown format '{}'; choose {}", name, fmt::join(names, ", ")));
+}
+
+Status run_export(const Arguments& arguments) {
+  const ExportFormat format = arguments.find("--format", format_named).value_or(export_formats().front());
+  for (const Parameter& parameter : format_parameters()) {
+    if (arguments.has(parameter.name) && !lists_parameter(format.parameters, parameter.name)) {
+      throw Error(fmt::format("{} does not go with --format {}", parameter.name, format.name));
+    }
+  }
+  const std::string text = format.text(arguments);
+  write_file(arguments.find("--output").value_or("-"), [&](std::ostream& out) { out << text; });
   return Status::done;
 }
 
 }  // namespace
 
 Command export_command() {
+  std::string choices = "What to write; json by default";
+  for (const ExportFormat& format : export_formats()) {
+    choices += fmt::format("\n  {}: {}", format.name, format.summary);
+  }
+  std::vector<Parameter> parameters = format_parameters();
+  parameters.insert(parameters.begin(), {{"--format", choices, "FORMAT"},
+                                         {"--output", "Write to this file instead of standard output", "FILE", "-o"}});
   return {.name = "export",
-          .summary = "Write a topology as a file that can be edited and read back",
+          .summary = "Write a topology, or settings for it, as a file for another program",
           .examples = {"topoplan export dgx-h100 --nodes 4 --format json -o cluster.json"},
-          .parameters = with_topology({
-              {"--format", "json, the default", "FORMAT"},
-              {"--output", "Write to this file instead of standard output", "FILE", "-o"},
-          }),
+          .parameters = with_topology(parameters),
           .run = run_export};
 }
 
