@@ -18,6 +18,7 @@ topoplan_precompile(topoplan-cli-common)
 add_executable(topoplan-cli
   main.cpp
 
+  doctor.cpp
   export.cpp
   mesh.cpp
   path.cpp

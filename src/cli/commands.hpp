@@ -8,6 +8,7 @@
 
 namespace topoplan::cli {
 
+Command doctor_command();
 Command export_command();
 Command mesh_command();
 Command path_command();
@@ -23,9 +24,9 @@ Command verify_command();
 /// In the order that --help lists them.
 inline std::vector<Command> all_commands() {
   return {
-      show_command(), plan_command(),    verify_command(),  path_command(), ring_command(),
-      tree_command(), export_command(),  place_command(),   mesh_command(), transfers_command(),
-      pick_command(), cluster_command(), measure_command(), run_command(),
+      show_command(), plan_command(),   verify_command(),  path_command(),    ring_command(),
+      tree_command(), export_command(), place_command(),   mesh_command(),    transfers_command(),
+      pick_command(), doctor_command(), cluster_command(), measure_command(), run_command(),
   };
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/progress.hpp"
@@ -23,17 +24,6 @@ std::size_t root_of(const Arguments& arguments, const Job& job) {
     throw Error(fmt::format("--root: '{}' is not one of the ranks", arguments.text("--root")));
   }
   return place - job.ranks.begin();
-}
-
-std::vector<std::string> listed(const Arguments& arguments, const std::string& option, const Topology& topology) {
-  std::vector<std::string> items;
-  for (const std::string& text : arguments.all(option)) {
-    for (const std::string_view item :
-         topology.find(text) ? std::vector<std::string_view>{text} : words::split(text, ',')) {
-      items.emplace_back(item);
-    }
-  }
-  return items;
 }
 
 PlanRequest request_of(const Arguments& arguments) {
@@ -114,7 +104,7 @@ Status run(const Arguments& arguments) {
   const Job job = load_job(arguments);
   request.ranks = job.ranks;
   request.root = root_of(arguments, job);
-  const Damage damage{listed(arguments, "--without", job.topology), listed(arguments, "--slow", job.topology)};
+  const Damage damage = damage_of(arguments, job.topology);
   std::optional<Topology> broken;
   if (!damage.without.empty() || !damage.slowed.empty()) {
     broken = damaged(job.topology, damage);
@@ -153,8 +143,8 @@ Command plan_command() {
           {"--root", "The root of a broadcast or reduce, by rank or id (default 0)", "R"},
           {"--algorithm", fmt::format("Use only this one: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--schedule", "Write the steps to this file, or with - print them in place of the report", "FILE"},
-          {.name = "--without", .help = "Take away a device, or the link A:B", .value = "WHAT", .repeatable = true},
-          {.name = "--slow", .help = "Slow a link: A:B=100GB/s or A:B=50%", .value = "LINK=RATE", .repeatable = true},
+          without_parameter(),
+          slow_parameter(),
           {"--no-aggregation", "Let switches only forward, even those with NVLS or SHARP"},
           {"--message-cost",
            fmt::format("The fixed time that a message holds each link (default {})", to_string(defaults.message_cost)),

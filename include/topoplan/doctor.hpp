@@ -1,0 +1,47 @@
+// What is broken in a machine or poorly chosen for a job, what that costs, and how to fix it. See docs/doctor.md.
+//
+//   for (const Finding& finding : doctor(load("topo.txt"))) {
+//     std::cout << to_string(finding.severity) << ": " << finding.message << '\n';
+//   }
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topoplan/topology.hpp"
+
+namespace topoplan {
+
+enum class Severity : std::uint8_t {
+  fault,    ///< Something is broken or misconfigured.
+  warning,  ///< The machine was designed so, or the job's devices are a poor choice.
+};
+
+std::string_view to_string(Severity severity);
+
+/// All but `check` is prose for people, on one line each.
+struct Finding {
+  Severity severity = Severity::warning;
+  std::string check;  ///< A name that stays the same between releases, such as "inactive-link".
+  std::string message;
+  std::string evidence{};
+  std::string cost{};
+  std::string fix{};
+  std::vector<NodeIndex> nodes{};  ///< All that it concerns, even where the prose names only the first few.
+};
+
+struct DoctorRequest {
+  std::vector<NodeIndex> ranks{};  ///< The job's devices in rank order. Empty for Topology::default_ranks().
+  /// Where sysfs is, usually "/sys", if the topology is this machine's. Its PCI bridges are then checked for ACS.
+  std::string sysfs{};
+};
+
+/// Faults come first. What is alike on many hosts is one finding. Throws Error on an unknown or repeated rank.
+std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& request = {});
+
+bool has_fault(std::span<const Finding> findings);
+
+}  // namespace topoplan

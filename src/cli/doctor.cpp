@@ -1,0 +1,77 @@
+#include "topoplan/doctor.hpp"
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/damage_arguments.hpp"
+#include "cli/node_ids.hpp"
+#include "cli/output.hpp"
+#include "cli/topology_arguments.hpp"
+
+namespace topoplan::cli {
+namespace {
+
+Json findings_json(const Topology& topology, const std::vector<Finding>& findings) {
+  std::vector<Json> entries;
+  entries.reserve(findings.size());
+  for (const Finding& finding : findings) {
+    entries.push_back(Json::object({{"severity", to_string(finding.severity)},
+                                    {"check", finding.check},
+                                    {"message", finding.message},
+                                    {"evidence", finding.evidence},
+                                    {"cost", finding.cost},
+                                    {"fix", finding.fix},
+                                    {"nodes", node_ids(topology, finding.nodes)}}));
+  }
+  return entries;
+}
+
+void print_findings(const std::vector<Finding>& findings) {
+  std::size_t faults = 0;
+  for (const Finding& finding : findings) {
+    faults += finding.severity == Severity::fault ? 1 : 0;
+    print_line("{}: {} [{}]", to_string(finding.severity), finding.message, finding.check);
+    for (const auto& [label, text] :
+         {std::pair("evidence", &finding.evidence), std::pair("cost", &finding.cost), std::pair("fix", &finding.fix)}) {
+      if (!text->empty()) {
+        print_line("  {:<9} {}", label, *text);
+      }
+    }
+    print_line();
+  }
+  const auto tally = [](std::size_t count, std::string_view noun) {
+    return count == 0 ? fmt::format("no {}", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  print_line("{}, {}", tally(faults, "fault"), tally(findings.size() - faults, "warning"));
+}
+
+Status run_doctor(const Arguments& arguments) {
+  Job job = load_job(arguments);
+  const Damage damage = damage_of(arguments, job.topology);
+  if (!damage.without.empty() || !damage.slowed.empty()) {
+    job.topology = damaged(job.topology, damage);
+  }
+  const std::vector<Finding> findings =
+      doctor(job.topology, {.ranks = job.ranks, .sysfs = arguments.text("TOPOLOGY") == "local" ? "/sys" : ""});
+  if (arguments.json()) {
+    print_json(Json::object({{"findings", findings_json(job.topology, findings)}}));
+  } else {
+    print_findings(findings);
+  }
+  return has_fault(findings) ? Status::fault_found : Status::done;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {.name = "doctor",
+          .summary = "Find what is broken or poorly chosen, what it costs, and the fix",
+          .examples = {"topoplan doctor local", "topoplan doctor topo.txt --devices 0,1"},
+          .parameters = with_topology({
+              without_parameter(),
+              slow_parameter(),
+          }),
+          .run = run_doctor};
+}
+
+}  // namespace topoplan::cli

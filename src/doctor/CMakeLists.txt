@@ -1,0 +1,3 @@
+target_sources(topoplan PRIVATE
+  doctor.cpp
+)
