@@ -27,6 +27,7 @@ add_executable(topoplan-cli
   pick.cpp
   plan.cpp
   plan_report.cpp
+  predict.cpp
   ring.cpp
   show.cpp
   tree.cpp
