@@ -36,6 +36,7 @@ foreach(layer topology formats discover mesh graph routes schedule collective pl
 endforeach()
 
 add_subdirectory(bench/assignment)
+add_subdirectory(bench/prediction)
 
 include(cmake/Install.cmake)
 

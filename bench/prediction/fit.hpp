@@ -1,0 +1,26 @@
+// Fits the model's constants to measured times.
+//
+// It minimises a Cauchy loss on the logarithms of time, which one odd machine cannot dominate, plus a log-normal prior
+// on each constant, by damped Gauss-Newton steps from the priors.
+#pragma once
+
+#include <vector>
+
+#include "predict/model.hpp"
+
+namespace topoplan::prediction {
+
+struct Measurement {
+  std::string system;
+  Summary summary;
+  Collective collective = Collective::allreduce;
+  PredictOptions options;
+  Bytes size;
+  double microseconds = 0;
+  double weight = 0;  ///< Against a prior's weight of 1.
+};
+
+Estimate estimate_of(const Constants& constants, const Measurement& measurement);
+Constants fit(const std::vector<Measurement>& measurements);
+
+}  // namespace topoplan::prediction
