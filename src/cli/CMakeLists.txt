@@ -5,6 +5,7 @@ add_library(topoplan-cli-common STATIC
   command.cpp
   json.cpp
   mpi_commands.cpp
+  mscclpp_export.cpp
   output.cpp
   parser.cpp
   progress.cpp

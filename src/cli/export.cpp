@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "cli/commands.hpp"
+#include "cli/mscclpp_export.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
 #include "formats/files.hpp"
@@ -25,6 +26,7 @@ std::string json_text(const Arguments& arguments) { return to_json(load_topology
 std::vector<ExportFormat> export_formats() {
   return {
       {"json", "a topology file to edit and read back", {}, json_text},
+      {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
   };
 }
 

@@ -31,6 +31,8 @@ void print_line(std::string_view line) { std::puts(printable(line).c_str()); }
 
 void print_json(const Json& result) { print_line(result.text()); }
 
+void print_note(std::string_view message) { std::fprintf(stderr, "note: %s\n", printable(message).c_str()); }
+
 void print_warning(std::string_view message) { std::fprintf(stderr, "warning: %s\n", printable(message).c_str()); }
 
 void print_error(std::string_view message) { std::fprintf(stderr, "error: %s\n", printable(message).c_str()); }

@@ -25,6 +25,7 @@ void print_line(fmt::format_string<First, Rest...> format, First&& first, Rest&&
 void print_json(const Json& result);
 
 /// On standard error.
+void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 

@@ -1,17 +1,49 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topoplan/schedule.hpp"
+#include "formats/files.hpp"
+#include "schedule/verify_text.hpp"
+#include "topoplan/mscclpp.hpp"
 
 namespace topoplan::cli {
 namespace {
+
+Status verify_execution_plan(const Arguments& arguments, const std::string& text) {
+  const Job job = load_job(arguments);
+  MscclppVerdict verdict;
+  try {
+    verdict = verify_mscclpp(job.topology, text, job.ranks);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", input_name(arguments.text("SCHEDULE")), error.what()));
+  }
+  for (const std::string& warning : verdict.warnings) {
+    print_warning(warning);
+  }
+  if (arguments.json()) {
+    print_json(Json::object({{"valid", verdict.valid},
+                             {"seconds", Json()},
+                             {"fault", verdict.valid ? Json() : Json(verdict.fault)},
+                             {"sizes", verdict.sizes}}));
+  } else if (verdict.valid) {
+    print_line("valid: the MSCCL++ plan computes its collective with no deadlock and no data race (proven at {}{})",
+               to_string(verdict.sizes.front()),
+               verdict.sizes.size() > 1 ? " and " + to_string(verdict.sizes.back()) : "");
+  } else {
+    print_line("not valid: {}", verdict.fault);
+  }
+  return verdict.valid ? Status::done : Status::fault_found;
+}
 
 Status run_verify(const Arguments& arguments) {
   if (arguments.text("TOPOLOGY") == "-" && arguments.text("SCHEDULE") == "-") {
     throw Error("the topology and the schedule cannot both come from standard input");
   }
   const Duration message_cost = arguments.find("--message-cost", parse_duration).value_or(default_message_cost);
-  const Verdict verdict = verify_file(load_topology(arguments), arguments.text("SCHEDULE"), message_cost);
+  const std::string text = read_file(arguments.text("SCHEDULE"));
+  if (is_mscclpp_plan(text)) {
+    return verify_execution_plan(arguments, text);
+  }
+  const Verdict verdict = verify_text(load_topology(arguments), text, arguments.text("SCHEDULE"), message_cost);
   if (arguments.json()) {
     print_json(Json::object({{"valid", verdict.valid},
                              {"seconds", verdict.valid ? Json(verdict.time) : Json()},
@@ -35,7 +67,7 @@ Command verify_command() {
       .summary = "Prove a schedule right and time it, or name its first wrong step",
       .examples = {"topoplan verify dgx-h100 schedule.json"},
       .parameters = with_topology({
-          {"SCHEDULE", "A schedule file, or - for standard input"},
+          {"SCHEDULE", "A schedule file or an MSCCL++ execution plan, or - for standard input"},
           {"--message-cost",
            fmt::format("The fixed time that a message holds each link (default {})", to_string(default_message_cost)),
            "TIME"},

@@ -5,6 +5,7 @@
 #include "formats/files.hpp"
 #include "formats/json_reader.hpp"
 #include "formats/messages.hpp"
+#include "schedule/verify_text.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
@@ -153,8 +154,7 @@ class ScheduleReader {
   std::unordered_map<std::u32string, std::uint32_t> route_numbers_;
 };
 
-ScheduleFile read_schedule(const Topology& topology, const std::string& path) {
-  const std::string text = read_file(path);
+ScheduleFile read_schedule(const Topology& topology, std::string_view text, std::string_view path) {
   try {
     return ScheduleReader(topology).read(text);
   } catch (const Error& error) {
@@ -165,7 +165,7 @@ ScheduleFile read_schedule(const Topology& topology, const std::string& path) {
 }  // namespace
 
 Schedule load_schedule(const Topology& topology, const std::filesystem::path& file) {
-  auto [schedule, wrong] = read_schedule(topology, file);
+  auto [schedule, wrong] = read_schedule(topology, read_file(file.native()), file.native());
   if (wrong) {
     throw Error(
         fmt::format("{}: line {}: step {}: {}", input_name(file.native()), wrong->line, wrong->number, wrong->fault));
@@ -174,7 +174,11 @@ Schedule load_schedule(const Topology& topology, const std::filesystem::path& fi
 }
 
 Verdict verify_file(const Topology& topology, const std::filesystem::path& file, Duration message_cost) {
-  auto [schedule, wrong] = read_schedule(topology, file);
+  return verify_text(topology, read_file(file.native()), file.native(), message_cost);
+}
+
+Verdict verify_text(const Topology& topology, std::string_view text, std::string_view path, Duration message_cost) {
+  auto [schedule, wrong] = read_schedule(topology, text, path);
   if (wrong) {
     // An empty step is never legal. If this one is the first fault, the steps before the wrong one are all right.
     schedule.steps.emplace_back();

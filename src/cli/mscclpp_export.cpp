@@ -1,0 +1,34 @@
+#include "cli/mscclpp_export.hpp"
+
+#include "cli/output.hpp"
+#include "cli/topology_arguments.hpp"
+#include "topology/words.hpp"
+#include "topoplan/mscclpp.hpp"
+
+namespace topoplan::cli {
+
+std::vector<Parameter> mscclpp_parameters() {
+  return {{"--collective", "mscclpp: allreduce (the default), allgather, reducescatter or alltoall", "C"},
+          {"--size", "mscclpp: the size to tune for (default 16 MiB for each rank)", "SIZE"},
+          {"--algorithm", "mscclpp: use only this one of plan's algorithms", "NAME"},
+          {"--in-place", "mscclpp: the input and output share their memory"}};
+}
+
+std::string mscclpp_text(const Arguments& arguments) {
+  MscclppRequest request{.size = arguments.find("--size", parse_bytes),
+                         .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
+                         .in_place = arguments.has("--in-place")};
+  request.collective = arguments.find("--collective", parse_collective).value_or(request.collective);
+  const Job job = load_job(arguments);
+  request.ranks = job.ranks;
+  MscclppPlan exported = export_mscclpp(job.topology, request);
+  for (const std::string& warning : exported.warnings) {
+    print_warning(warning);
+  }
+  print_note(fmt::format("{} by {}, on up to {} thread blocks a GPU, for multiples of {} bytes up to {} bytes",
+                         to_string(request.collective), exported.algorithm, exported.thread_blocks,
+                         exported.size_step.count(), exported.largest_size.count()));
+  return std::move(exported.json);
+}
+
+}  // namespace topoplan::cli
