@@ -25,8 +25,8 @@ std::string_view to_string(Severity severity);
 /// All but `check` is prose for people, on one line each.
 struct Finding {
   Severity severity = Severity::warning;
-  std::string check;  ///< A name that stays the same between releases, such as "inactive-link".
-  std::string message;
+  std::string check{};  ///< A name that stays the same between releases, such as "inactive-link".
+  std::string message{};
   std::string evidence{};
   std::string cost{};
   std::string fix{};

@@ -280,6 +280,8 @@ class Survey {
             wire.link.status = LinkStatus::unsupported;
           }
         }
+        machine_.wires.push_back(
+            {first_ + a, To::accelerator, first_ + b, {.kind = LinkKind::pcie, .status = LinkStatus::unsupported}});
       }
     }
     if (!denied.empty()) {

@@ -1,28 +1,27 @@
 #include "topoplan/doctor.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "doctor/checks.hpp"
 
 namespace topoplan {
 
 std::string_view to_string(Severity severity) { return severity == Severity::fault ? "fault" : "warning"; }
 
-std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& /*request*/) {
-  std::vector<Finding> findings;
-  for (const Link& link : topology.links()) {
-    if (link.status == LinkStatus::inactive) {
-      findings.push_back({.severity = Severity::fault,
-                          .check = "inactive-link",
-                          .message = fmt::format("the link between {} and {} is down", topology.nodes()[link.from].id,
-                                                 topology.nodes()[link.to].id),
-                          .evidence = fmt::format("{} {} lanes are inactive", link.count, to_string(link.kind)),
-                          .cost = link.bandwidth ? to_string(*link.bandwidth) + " each way" : "",
-                          .fix = "reset both ends, and reseat the link if it stays down",
-                          .nodes = {link.from, link.to}});
-    }
+std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& request) {
+  using namespace diagnosis;
+  const Anatomy anatomy(topology, request.ranks);
+  Findings findings;
+  for (const auto check : {check_link_states, check_link_counts, check_link_rates, check_models, check_pcie, check_nics,
+                           check_choice, check_network}) {
+    check(anatomy, findings);
   }
-  return findings;
+  if (!request.sysfs.empty()) {
+    check_acs(anatomy, request.sysfs, findings);
+  }
+  std::stable_partition(findings.begin(), findings.end(),
+                        [](const Finding& finding) { return finding.severity == Severity::fault; });
+  return merged(topology, std::move(findings));
 }
 
 bool has_fault(std::span<const Finding> findings) {

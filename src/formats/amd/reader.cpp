@@ -65,6 +65,7 @@ std::vector<Wire> wires_of(const Report& report, Topology& box) {
       const Cell* access = report.find(Table::access, from, to);
       if (access != nullptr && (access->text == "disabled" || access->text == "false")) {
         box.warn("some GPUs have no peer access, so their traffic is copied through the host and slower than planned");
+        box.add_link(a, b, {.kind = LinkKind::pcie, .status = LinkStatus::unsupported});
       }
     }
   }

@@ -200,7 +200,7 @@ class Assembler {
     }
     for (const Link& link : box.links()) {
       if (std::max(placed[link.from], placed[link.to]) >= first_new) {
-        cluster_.add_link(placed[link.from], placed[link.to], link);
+        cluster_.add_link({link, placed[link.from], placed[link.to], link.line});
       }
     }
     return placed;

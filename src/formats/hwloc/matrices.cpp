@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "formats/messages.hpp"
+#include "topology/symptoms.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::hwloc {
@@ -95,7 +96,7 @@ bool exceeds_ports(const Entries& entries, const Machine& machine) {
 
 void add_nvlinks(const Entries& entries, Machine& machine) {
   if (exceeds_ports(entries, machine)) {
-    machine.warnings.emplace_back("the NVLink matrix needs more links than the GPUs have, so it was left out");
+    machine.warnings.push_back(std::string(symptoms::overfull_matrix) + ", so it was left out");
     return;
   }
   std::map<std::size_t, double> switched;

@@ -8,6 +8,7 @@
 #include "formats/amd/xgmi.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
+#include "topology/symptoms.hpp"
 #include "topoplan/presets.hpp"
 
 namespace topoplan::nccl {
@@ -108,7 +109,7 @@ class ListedLinks {
     LinkProperties link = nvlink(gpu, static_cast<int>(std::min<std::int64_t>(switched, model.nvlinks)));
     if (switched > model.nvlinks) {
       link = hardware::assumed(link);
-      box_.warn(fmt::format("a GPU lists more NVLinks than the {0} has, which is impossible; assumed all its {1}",
+      box_.warn(fmt::format("{} the {} has, which is impossible; assumed all its {}", symptoms::too_many_nvlinks,
                             model.name, model.nvlinks));
     }
     hub_ = hub_ ? *hub_ : add_nvswitch(gpus_, model, box_);
@@ -120,7 +121,7 @@ class ListedLinks {
     if (target == by_bus_id_.end()) {
       box_.warn("left out the links that lead to GPUs which are not in the file");
     } else if (target->second == gpu) {
-      box_.warn("left out the links that lead from a GPU to itself; `nvidia-smi topo -m` shows their real peers");
+      box_.warn(fmt::format("{}; `nvidia-smi topo -m` shows their real peers", symptoms::links_to_itself));
     } else if ((counts[{gpu, target->second}] += peer.count) > 1000) {
       fail_at(peer.line, "a pair of GPUs can have at most 1000 links");
     }
@@ -136,7 +137,7 @@ class ListedLinks {
         wires.push_back({ends.first, ends.second, count});
       } else if (ends.first < ends.second) {
         if (back->second != count) {
-          box_.warn("some pairs of GPUs disagree on how many links join them; took the smaller count");
+          box_.warn(fmt::format("{}; took the smaller count", symptoms::ends_disagree));
         }
         wires.push_back({ends.first, ends.second, std::min(count, back->second)});
       }

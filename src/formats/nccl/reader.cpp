@@ -116,7 +116,8 @@ class Builder {
                         .bus_id = device.bus_id});
     }
     if (node) {
-      box_.add_link(*node, device.parent ? *nodes_[*device.parent] : cpus_[device.cpu], slot_of(device));
+      const NodeIndex above = device.parent ? *nodes_[*device.parent] : cpus_[device.cpu];
+      box_.add_link({slot_of(device), *node, above, static_cast<std::uint32_t>(device.line)});
     }
   }
 

@@ -1,0 +1,14 @@
+// Contradictions that a reader mends, so that the graph no longer shows them. Its warning then starts with one of
+// these, and doctor looks for that.
+#pragma once
+
+#include <string_view>
+
+namespace topoplan::symptoms {
+
+inline constexpr std::string_view too_many_nvlinks = "a GPU lists more NVLinks than";
+inline constexpr std::string_view overfull_matrix = "the NVLink matrix needs more links than the GPUs have";
+inline constexpr std::string_view ends_disagree = "some pairs of GPUs disagree on how many links join them";
+inline constexpr std::string_view links_to_itself = "left out the links that lead from a GPU to itself";
+
+}  // namespace topoplan::symptoms
