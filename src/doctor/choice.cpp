@@ -7,6 +7,7 @@
 #include "doctor/checks.hpp"
 #include "doctor/prose.hpp"
 #include "formats/shell.hpp"
+#include "topology/symptoms.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/pick.hpp"
 
@@ -53,6 +54,13 @@ Topology box_of(const Anatomy& anatomy, const Host& host) {
   return box;
 }
 
+/// Whether the input may have left out links between the GPUs.
+bool hides_fabric(const Topology& topology) {
+  return std::any_of(topology.warnings().begin(), topology.warnings().end(), [](const std::string& warning) {
+    return warning.starts_with(symptoms::bare_skeleton) || warning.starts_with(symptoms::links_to_itself);
+  });
+}
+
 /// The planner's bounds on the job's devices in one host, and on the alternatives.
 struct Rating {
   std::optional<Bandwidth> limit{};
@@ -78,7 +86,7 @@ class ChoiceCheck {
     if (islands.size() > 1 && fabric != nullptr) {
       describe_split(islands, rating, link_noun(fabric->kind), finding);
       check_order(host, islands);
-    } else if (islands.size() > 1 && sockets.size() > 1) {
+    } else if (islands.size() > 1 && sockets.size() > 1 && (is_part || !hides_fabric(anatomy_.topology()))) {
       describe_sockets(sockets, finding);
     } else if (!rating.better.empty()) {
       finding.check = "poor-choice";
@@ -179,8 +187,9 @@ class ChoiceCheck {
   void describe_split(const std::vector<Nodes>& islands, const Rating& rating, std::string_view noun,
                       Finding& finding) const {
     finding.check = "split-fabric";
-    finding.message = fmt::format("{}s do not join all of {}, so traffic between them goes over PCIe", noun,
-                                  anatomy_.ids(finding.nodes));
+    finding.message =
+        fmt::format("{}s do not join all of {}, so traffic between them goes over PCIe or through the CPUs", noun,
+                    anatomy_.ids(finding.nodes));
     finding.evidence = fmt::format("no {} runs between these groups: {}", noun, listed(islands));
     if (rating.limit && rating.in_largest_island && rating.better.empty()) {
       finding.cost = fmt::format("the limit for allreduce is {}, against {} within the largest group",

@@ -59,6 +59,7 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
     const Names& names = cabled[place];
     const Names& all = usual->first;
     // A host with under half as many is of another sort, such as a storage server, and so are many hosts alike.
+    // More than two that lack the same NIC may have been cabled so.
     if (names.size() >= all.size() || 2 * names.size() < all.size() || 4 * (tally[names] - 1) > usual->second ||
         !std::includes(all.begin(), all.end(), names.begin(), names.end())) {
       continue;
@@ -70,9 +71,9 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
       }
     }
     findings.push_back(
-        {.severity = 2 * names.size() > all.size() ? Severity::fault : Severity::warning,
+        {.severity = 2 * names.size() > all.size() && tally[names] <= 2 ? Severity::fault : Severity::warning,
          .check = "missing-nic",
-         .message = fmt::format("the network has no cable to {}", first_few(missing, ", ")),
+         .message = fmt::format("the network has no working cable to {}", first_few(missing, ", ")),
          .evidence = fmt::format("its host has {} cabled, against {} on {}", counted(names.size(), "NIC"), all.size(),
                                  counted(usual->second, "other host")),
          .cost = fmt::format("the host has {} of their network rate, and a job that includes it waits for it",

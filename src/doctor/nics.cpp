@@ -51,6 +51,15 @@ std::string map_of(const Anatomy& anatomy, const std::vector<Pairing>& pairings)
   return first_few(texts, ", ");
 }
 
+/// Boards of eight or more GPUs with NVLink are built with PCIe switches, for a NIC beside each GPU or two.
+bool is_large_nvlink_board(const Anatomy& anatomy, const Nodes& gpus) {
+  return gpus.size() >= 8 && std::all_of(gpus.begin(), gpus.end(), [&](NodeIndex gpu) {
+           const auto& links = anatomy.seat(gpu).links;
+           return std::any_of(links.begin(), links.end(),
+                              [](const Link* link) { return link->kind == LinkKind::nvlink; });
+         });
+}
+
 /// Why the PCI tree cannot be the real one; empty if it can.
 std::string sign_of_flattening(const Anatomy& anatomy, const Host& host, const Nodes& nics) {
   const Nodes& gpus = host.accelerators;
@@ -61,19 +70,18 @@ std::string sign_of_flattening(const Anatomy& anatomy, const Host& host, const N
       })) {
     return {};
   }
-  const auto has_nvlink = [&](NodeIndex gpu) {
-    const auto& links = anatomy.seat(gpu).links;
-    return std::any_of(links.begin(), links.end(), [](const Link* link) { return link->kind == LinkKind::nvlink; });
-  };
+
   if (all([&](NodeIndex gpu) { return anatomy.node(gpu).bus_id.find(":00:") != std::string::npos; })) {
     return "the GPUs are on bus 00, with no port above them";
   }
-  if (gpus.size() >= 8 && all(has_nvlink)) {
+  // A matrix, which has no bus ids, shows such switches only by the NICs in them.
+  if (is_large_nvlink_board(anatomy, gpus) && (nics.size() >= 4 || !anatomy.node(gpus.front()).bus_id.empty())) {
     return "a board of eight or more GPUs with NVLink usually has PCIe switches";
   }
   const auto on_first_cpu = [&](NodeIndex node) { return anatomy.seat(node).cpu == anatomy.seat(gpus.front()).cpu; };
-  if (gpus.size() + nics.size() >= 8 && all(on_first_cpu) && std::all_of(nics.begin(), nics.end(), on_first_cpu)) {
-    return "few CPUs have the lanes for so many";
+  if (gpus.size() >= 4 && gpus.size() + nics.size() >= 6 && all(on_first_cpu) &&
+      std::all_of(nics.begin(), nics.end(), on_first_cpu)) {
+    return "all hang straight on one CPU";
   }
   return {};
 }
@@ -110,7 +118,9 @@ Nodes well_served(const Anatomy& anatomy, const Host& host, const Nodes& nics, R
 void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics, Findings& findings) {
   const bool any_beside =
       std::any_of(nics.begin(), nics.end(), [&](NodeIndex nic) { return anatomy.is_beside_accelerator(nic); });
-  const Reach nearest = any_beside && !anatomy.seat(host.ranks.front()).coherent ? Reach::same_switch : Reach::same_cpu;
+  const bool has_switches = any_beside || is_large_nvlink_board(anatomy, host.accelerators);
+  const Reach nearest =
+      has_switches && !anatomy.seat(host.ranks.front()).coherent ? Reach::same_switch : Reach::same_cpu;
   const Nodes better = well_served(anatomy, host, nics, nearest);
   const std::string choice =
       better.empty() ? "" : choose_devices(anatomy, better) + " gives each a near NIC of its own";

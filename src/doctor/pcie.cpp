@@ -259,7 +259,10 @@ class PcieCheck {
     for (const NodeIndex hub : host_.pcie_switches) {
       const Nodes ranks = ranks_behind(hub);
       const Nodes users = ranks.empty() ? nics_behind(hub) : ranks;
-      if (users.size() < 2 || users == last || !has_rate(hub) || is_token(hub) || !is_crossed(hub) ||
+      // In a matrix, which states no rates, the two ports of one card look like NICs behind a switch.
+      const bool may_be_one_card = ranks.empty() && has_rate(hub) && slot(hub).bandwidth_origin == Origin::assumed &&
+                                   users.size() == 2 && !anatomy_.job_spans_hosts();
+      if (users.size() < 2 || users == last || may_be_one_card || !has_rate(hub) || is_token(hub) || !is_crossed(hub) ||
           demand_of(users) <= rate(hub) * 1.2) {
         continue;
       }

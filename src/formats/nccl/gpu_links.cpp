@@ -241,8 +241,8 @@ void complete_skeleton(const std::vector<FoundGpu>& gpus, const LoadOptions& opt
     box.warn(fmt::format("this PCI skeleton lists no links between GPUs; assumed {}, as usual for {} {}s", wiring,
                          gpus.size(), first.model->name));
   } else {
-    box.warn(fmt::format("this PCI skeleton lists no links between GPUs, so only PCIe is shown; {}",
-                         identified ? dump_advice : "--gpu adds the model's usual ones"));
+    box.warn(
+        fmt::format("{}; {}", symptoms::bare_skeleton, identified ? dump_advice : "--gpu adds the model's usual ones"));
   }
 }
 
