@@ -117,9 +117,11 @@ class BoardCheck {
   void check_pairs() {
     const bool takes_one_bridge = board_.model && ports_ < 6 && board_.model->compute_capability > 60;
     const bool fits_nothing = 2 * board_.most_lanes > ports_ && board_.most_lanes != 12 && ports_ > 6;
+    // The pairs of a V100 cube mesh differ by design.
+    const Severity unequal = board_.sample->generation == 2 && !takes_one_bridge ? Severity::warning : Severity::fault;
     if (board_.most_lanes < ports_ && (takes_one_bridge || fits_nothing)) {
       compare(ports_, Severity::fault);
-    } else if (!compare(board_.most_lanes, Severity::fault) && board_.model && ports_ > 0) {
+    } else if (!compare(board_.most_lanes, unequal) && board_.model && ports_ > 0) {
       compare(ports_, Severity::warning);
     }
   }
