@@ -17,6 +17,7 @@ FreeConstants members_of(GpuConstants& gpu) {
       {"efficiency", &gpu.efficiency, tight},
       {"ll", &gpu.ll, fair},
       {"ramp", &gpu.ramp, loose},
+      {"own_shard", &gpu.own_shard, fair},
       {"nvls", &gpu.nvls, tight},
       {"exchange", &gpu.exchange, tight},
   };
@@ -24,8 +25,13 @@ FreeConstants members_of(GpuConstants& gpu) {
 
 FreeConstants members_of(TransportConstants& transport) {
   return {
-      {"hop", &transport.hop, loose}, {"post", &transport.post, loose},     {"efficiency", &transport.efficiency, firm},
-      {"ll", &transport.ll, loose},   {"growth", &transport.growth, loose},
+      {"hop", &transport.hop, loose},
+      {"post", &transport.post, loose},
+      {"efficiency", &transport.efficiency, tight},
+      {"ll", &transport.ll, loose},
+      {"tree_overlap", &transport.tree_overlap, fair},
+      {"ring_overlap", &transport.ring_overlap, fair},
+      {"growth", &transport.growth, loose},
   };
 }
 
@@ -38,6 +44,10 @@ FreeConstants members_of(ProtocolConstants& protocol) {
   };
 }
 
+FreeConstants members_of(NvlsConstants& nvls) {
+  return {{"rank", &nvls.rank, loose}, {"crowd", &nvls.crowd, loose}, {"overlap", &nvls.overlap, fair}};
+}
+
 FreeConstants members_of(Constants& all) {
   return {
       {"ll128.rate", &all.ll128.rate, firm},
@@ -47,20 +57,19 @@ FreeConstants members_of(Constants& all) {
       {"packet", &all.packet, loose},
       {"ll_ramp", &all.ll_ramp, loose},
       {"ring_overlap", &all.ring_overlap, fair},
-      {"network_ring_overlap", &all.network_ring_overlap, fair},
       {"tree_overlap", &all.tree_overlap, fair},
-      {"nvls_overlap", &all.nvls_overlap, fair},
+
       {"local_reduce", &all.local_reduce, loose},
       {"local_gather", &all.local_gather, loose},
       {"chain_hops", &all.chain_hops, fair},
+      {"ring_crossing", &all.ring_crossing, fair},
       {"direct", &all.direct, tight},
       {"open_ring", &all.open_ring, fair},
       {"tree", &all.tree, tight},
       {"tree_network", &all.tree_network, tight},
       {"nvls_start", &all.nvls_start, fair},
-      {"nvls_rank", &all.nvls_rank, loose},
-      {"nvls_crowd", &all.nvls_crowd, loose},
-      {"nvls_tree", &all.nvls_tree, firm},
+
+      {"nvls_tree.rate", &all.nvls_tree.rate, firm},
       {"pcie_hop", &all.pcie_hop, fair},
       {"pcie_ramp", &all.pcie_ramp, loose},
       {"pcie_cpu", &all.pcie_cpu, tight},
@@ -94,9 +103,12 @@ std::vector<FreeConstant> free_constants(Constants& constants) {
   add("rdma.", constants.rdma);
   add("slingshot.", constants.slingshot);
   add("efa.", constants.efa);
+  add("first_efa.", constants.first_efa);
   add("tcp.", constants.tcp);
   add("ll128.", constants.ll128);
   add("simple.", constants.simple);
+  add("nvls.", constants.nvls);
+  add("nvls_tree.", constants.nvls_tree);
   add("", constants);
   return result;
 }

@@ -12,24 +12,34 @@ struct GpuConstants {
   double ramp = 15;         ///< A transfer of time t takes sqrt(ramp * t) more while its pipeline fills and drains.
   double nvls = 0.65;       ///< The share of the scale-up rate that NVLS reaches.
   double exchange = 0.95;   ///< Send and receive, as a share of Simple's rate.
+  double own_shard = 1;     ///< Scales the work on a rank's own shard.
   double copy_rate = 750;   ///< In GB/s, inside one GPU: some 40% of its memory's. Not fitted.
 };
 
 struct TransportConstants {
-  double hop = 5;            ///< From one node to the next with LL.
-  double post = 1;           ///< The proxy thread's work, which no step of a ring across nodes can beat.
-  double efficiency = 0.92;  ///< The share of the NICs' rate that Simple reaches.
-  double ll = 0.15;          ///< LL's rate as a share of Simple's.
-  double growth = 0.5;       ///< How much longer a hop takes for a full packet than for an empty one.
+  double hop = 5;              ///< From one node to the next with LL.
+  double post = 1;             ///< The proxy thread's work, which no step of a ring across nodes can beat.
+  double efficiency = 0.92;    ///< The share of the NICs' rate that Simple reaches.
+  double ll = 0.15;            ///< LL's rate as a share of Simple's.
+  double growth = 0.5;         ///< How much longer a hop takes for a full packet than for an empty one.
+  double ring_overlap = 1;     ///< As in Constants,
+  double tree_overlap = 0.75;  ///< and this among more than two nodes.
 };
 
-/// Of LL128 or Simple: times as multiples of LL's.
+/// Of LL128 or Simple, against LL.
 struct ProtocolConstants {
-  double start;  ///< In hops, once.
-  double hop;
-  double network_hop;
+  double start;        ///< In hops, once.
+  double hop;          ///< A multiple of LL's, like `post`.
+  double network_hop;  ///< Added to LL's.
   double post;
   double rate;  ///< As a share of Simple's.
+};
+
+struct NvlsConstants {
+  double rank = 0.3;    ///< The latency for each rank of a node, in hops.
+  double rate = 1;      ///< Scales GpuConstants::nvls.
+  double crowd = 0.05;  ///< The rate falls with this power of a node's ranks past 8.
+  double overlap = 1;   ///< As in Constants.
 };
 
 /// How far measurements lie from the prediction, as ratios of time.
@@ -43,16 +53,17 @@ struct Constants {
   GpuConstants ampere{};
   GpuConstants hopper{.copy_rate = 1300};
   GpuConstants blackwell{.copy_rate = 3200};
-  GpuConstants instinct{.launch = 10, .copy_rate = 2000};
+  GpuConstants instinct{.launch = 10, .hop = 0.4, .copy_rate = 2000};
   GpuConstants other{.launch = 15, .hop = 1.5, .efficiency = 0.7, .copy_rate = 400};
 
   TransportConstants rdma{};
   TransportConstants slingshot{};
   TransportConstants efa{.hop = 20, .post = 3};
+  TransportConstants first_efa{.hop = 40, .post = 3, .efficiency = 0.8};
   TransportConstants tcp{.hop = 30, .post = 3};
 
-  ProtocolConstants ll128{.start = 8, .hop = 2, .network_hop = 1.7, .post = 1.5, .rate = 0.9};
-  ProtocolConstants simple{.start = 8, .hop = 4.5, .network_hop = 2.8, .post = 3, .rate = 1};
+  ProtocolConstants ll128{.start = 8, .hop = 2, .network_hop = 3.5, .post = 1.5, .rate = 0.9};
+  ProtocolConstants simple{.start = 8, .hop = 4.5, .network_hop = 10, .post = 3, .rate = 1};
 
   double thread_launch = 5;       ///< For each GPU that one thread drives,
   double thread_peer_launch = 1;  ///< and for each peer of that GPU in alltoall.
@@ -62,25 +73,23 @@ struct Constants {
 
   // Latency l and transfer time t add up to (l^q + t^q)^(1/q): they overlap if q > 1, and hinder each other if q < 1.
   double ring_overlap = 1;
-  double network_ring_overlap = 1.3;
   double tree_overlap = 0.8;
-  double nvls_overlap = 1;
 
-  double local_reduce = 0.1;  ///< The work on a rank's own shard, in ring steps: of allreduce,
-  double local_gather = 0.2;  ///< and of the others.
-  double chain_hops = 0.3;    ///< The share of a broadcast's hops that calls made back to back do not hide.
-  double direct = 1;          ///< The rate of a mesh, as a share of that through switches.
-  double open_ring = 0.6;     ///< How much of the hop that NICs take over from a ring the other hops gain.
-  double tree = 0.92;         ///< A tree's rate as a share of a ring's: inside a node,
-  double tree_network = 0.8;  ///< and among more than two nodes.
-  double pat = 0.75;          ///< The same for PAT. Not fitted, like the next.
-  double pat_step = 1;        ///< PAT's time for each rank.
+  double local_reduce = 0.1;   ///< The work on a rank's own shard, in ring steps: of allreduce,
+  double local_gather = 0.2;   ///< and of the others.
+  double chain_hops = 0.3;     ///< The share of a broadcast's hops that calls made back to back do not hide.
+  double ring_crossing = 0.6;  ///< The same for a ring's network hops, where a node has several ranks.
+  double direct = 1;           ///< The rate of a mesh, as a share of that through switches.
+  double open_ring = 0.6;      ///< How much of the hop that NICs take over from a ring the other hops gain.
+  double tree = 0.92;          ///< A tree's rate as a share of a ring's: inside a node,
+  double tree_network = 0.8;   ///< and among more than two nodes.
+  double pat = 0.75;           ///< The same for PAT. Not fitted, like the next.
+  double pat_step = 1;         ///< PAT's time for each rank.
 
-  double nvls_start = 25;     ///< In hops,
-  double nvls_rank = 0.3;     ///< and more for each rank.
-  double nvls_crowd = 0.05;   ///< Its rate falls with this power of the ranks past 8.
-  double nvls_gather = 0.85;  ///< The rate of allgather and reducescatter as a share of allreduce's.
-  double nvls_tree = 0.95;
+  double nvls_start = 25;     ///< In hops.
+  double nvls_gather = 0.85;  ///< The rate of allgather and reducescatter as a share of allreduce's. Not fitted.
+  NvlsConstants nvls{};
+  NvlsConstants nvls_tree{.rate = 0.95};
 
   double pcie_hop = 1.2;
   double pcie_ramp = 3;

@@ -124,7 +124,7 @@ Devices identify_devices(const Topology& topology, const std::vector<NodeIndex>&
   return devices;
 }
 
-Transport identify_transport(const Topology& topology, const Network& network) {
+Transport identify_transport(const Topology& topology, const Network& network, Generation generation) {
   std::map<Transport, std::size_t> counts{{Transport::rdma, 0}};
   for (NodeIndex index = 0; index < network.node_count(); ++index) {
     const Node& node = topology.nodes()[index];
@@ -132,7 +132,9 @@ Transport identify_transport(const Topology& topology, const Network& network) {
       ++counts[transport_named(node.name.empty() ? node.id.substr(node.id.rfind('/') + 1) : node.name)];
     }
   }
-  return std::max_element(counts.begin(), counts.end(), [](auto a, auto b) { return a.second < b.second; })->first;
+  const Transport most =
+      std::max_element(counts.begin(), counts.end(), [](auto a, auto b) { return a.second < b.second; })->first;
+  return most == Transport::efa && generation < Generation::hopper ? Transport::first_efa : most;
 }
 
 }  // namespace topoplan::prediction

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double per_microsecond = 1e-6;
 constexpr double gigabytes = 1e9;
+constexpr std::size_t most_nvls_gatherers = 32;  // NCCL_MAX_NVLS_ARITY
 
 const GpuConstants& gpu_constants(const Constants& constants, Generation generation) {
   constexpr std::array members = {&Constants::volta,     &Constants::ampere,   &Constants::hopper,
@@ -17,7 +18,8 @@ const GpuConstants& gpu_constants(const Constants& constants, Generation generat
 }
 
 const TransportConstants& transport_constants(const Constants& constants, Transport transport) {
-  constexpr std::array members = {&Constants::rdma, &Constants::slingshot, &Constants::efa, &Constants::tcp};
+  constexpr std::array members = {&Constants::rdma, &Constants::slingshot, &Constants::efa, &Constants::first_efa,
+                                  &Constants::tcp};
   return constants.*members.at(static_cast<std::size_t>(transport));
 }
 
@@ -48,13 +50,13 @@ class Call {
         in_node_(static_cast<double>(summary.most_in_node)),
         over_pcie_(summary.most_islands > 1),
         bare_hop_(over_pcie_ ? constants.pcie_hop : gpu_.hop) {
-    const ProtocolConstants ll{0, 1, 1, 1, over_pcie_ ? constants.pcie_ll : gpu_.ll};
+    const ProtocolConstants ll{0, 1, 0, 1, over_pcie_ ? constants.pcie_ll : gpu_.ll};
     const ProtocolConstants& wide = protocol == NcclProtocol::ll128 ? constants.ll128 : constants.simple;
     const ProtocolConstants& own = protocol == NcclProtocol::ll ? ll : wide;
     const double fullness = saturation(size_, constants.packet);
     start_ = own.start * bare_hop_;
     hop_ = own.hop * bare_hop_ * (1 + constants.hop_growth * fullness);
-    network_hop_ = own.network_hop * transport_.hop * (1 + transport_.growth * fullness);
+    network_hop_ = own.network_hop + transport_.hop * (1 + transport_.growth * fullness);
     post_ = own.post * transport_.post;
     inside_share_ = link_share() * own.rate * per_microsecond;
     network_share_ = transport_.efficiency * (protocol == NcclProtocol::ll ? transport_.ll : own.rate) *
@@ -64,29 +66,30 @@ class Call {
   [[nodiscard]] Work ring() const {
     const double passes = collective_ == Collective::allreduce ? 2 : 1;
     const double own_shard = collective_ == Collective::allreduce ? constants_.local_reduce : constants_.local_gather;
-    const double hops = (ranks_ - nodes_) * (nodes_ > 1 ? std::max(hop_, post_) : hop_) + (nodes_ - 1) * network_hop_;
+    const double crossings = nodes_ > 1 ? std::min(nodes_, ranks_ - 1) : 0;
+    const double hops = (ranks_ - 1 - crossings) * (nodes_ > 1 ? std::max(hop_, post_) : hop_) +
+                        crossings * network_hop_ * (in_node_ > 1 ? constants_.ring_crossing : 1);
     const double sent = is_rooted() ? size_ : size_ * passes * (ranks_ - 1) / ranks_;
     return {start_ + hops * (is_rooted() ? constants_.chain_hops : passes),
-            (sent + (is_rooted() ? 0 : own_shard * size_ / ranks_)) / ring_rate(), sent / network_rate(),
-            nodes_ > 1 ? constants_.network_ring_overlap : constants_.ring_overlap};
+            (sent + (is_rooted() ? 0 : own_shard * gpu_.own_shard * size_ / ranks_)) / ring_rate(),
+            sent / network_rate(), nodes_ > 1 ? transport_.ring_overlap : constants_.ring_overlap};
   }
 
   /// A chain within each node, and two binary trees among the nodes.
   [[nodiscard]] Work tree() const {
     return {start_ + 2 * ((in_node_ - 1) * hop_ + std::log2(nodes_) * network_hop_),
-            2 * size_ / (ring_rate() * constants_.tree), tree_transfer(), constants_.tree_overlap};
+            2 * size_ / (ring_rate() * constants_.tree), tree_transfer(), tree_overlap()};
   }
 
   /// Each GPU sends the whole vector to the switch, and then its reduced shard.
   [[nodiscard]] Work nvls() const {
     const bool allreduce = collective_ == Collective::allreduce;
-    const double rate = summary_.ring_rate * per_microsecond * gpu_.nvls * (allreduce ? 1 : constants_.nvls_gather) *
-                        (nodes_ > 1 ? constants_.nvls_tree : 1) *
-                        std::pow(std::max(1.0, in_node_ / 8), -constants_.nvls_crowd);
-    return {
-        bare_hop_ * (constants_.nvls_start + constants_.nvls_rank * in_node_) + 2 * std::log2(nodes_) * network_hop_,
-        size_ * (allreduce ? 1 + 1 / in_node_ : 1) / rate, tree_transfer(),
-        nodes_ > 1 ? constants_.tree_overlap : constants_.nvls_overlap};
+    const NvlsConstants& own = nodes_ > 1 ? constants_.nvls_tree : constants_.nvls;
+    const double rate = summary_.ring_rate * per_microsecond * gpu_.nvls * own.rate *
+                        (allreduce ? 1 : constants_.nvls_gather) * std::pow(std::max(1.0, in_node_ / 8), -own.crowd);
+    return {bare_hop_ * (constants_.nvls_start + own.rank * in_node_) + 2 * std::log2(nodes_) * network_hop_,
+            size_ * (allreduce ? 1 + 1 / in_node_ : 1) / rate, tree_transfer(),
+            nodes_ > 2 ? transport_.tree_overlap : own.overlap};
   }
 
   [[nodiscard]] Work pat() const {
@@ -101,7 +104,7 @@ class Call {
     const double remote = ranks_ - in_node_;
     const double share = inside_share_ * (over_pcie_ ? constants_.pcie_exchange : gpu_.exchange);
     return {hops * bare_hop_ + (nodes_ > 1 ? network_hop_ + remote * constants_.exchange_post * transport_.post : 0),
-            block * (in_node_ - 1 + constants_.local_gather) / (summary_.exchange_rate * share),
+            block * (in_node_ - 1 + constants_.local_gather * gpu_.own_shard) / (summary_.exchange_rate * share),
             block * in_node_ * remote / usable(summary_.network_exchange_rate)};
   }
 
@@ -154,6 +157,8 @@ class Call {
     return (nodes_ > 1 ? std::min(nominal, constants_.node_network * gigabytes) : nominal) * network_share_;
   }
   [[nodiscard]] double network_rate() const { return usable(summary_.network_rate); }
+
+  [[nodiscard]] double tree_overlap() const { return nodes_ > 2 ? transport_.tree_overlap : constants_.tree_overlap; }
 
   /// Two nodes send each other the vector once; with more, each sends it twice.
   [[nodiscard]] double tree_transfer() const {
@@ -224,7 +229,8 @@ bool available(const Summary& summary, Collective collective, Cell cell) {
     case NcclAlgorithm::tree:
       return allreduce;
     case NcclAlgorithm::nvls:
-      return simple && summary.nvls && summary.nodes == 1 && (allreduce || gathers);
+      return simple && summary.nvls && summary.nodes == 1 &&
+             (allreduce || (gathers && summary.ranks <= most_nvls_gatherers));
     case NcclAlgorithm::nvls_tree:
       return simple && summary.nvls && summary.nodes > 1 && allreduce;
     case NcclAlgorithm::pat:

@@ -27,7 +27,7 @@ inline bool has_cells(const Summary& summary, Collective collective) {
   return collective != Collective::alltoall && summary.ranks > 1;
 }
 
-/// The rules of ncclTopoTuneModel, with CollNet off as it is by default.
+/// The rules of NCCL 2.28's ncclTopoTuneModel and updateCollCostTable, with CollNet off as it is by default.
 bool available(const Summary& summary, Collective collective, Cell cell);
 
 /// The cell is ignored where there are none.

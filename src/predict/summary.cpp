@@ -34,7 +34,7 @@ Summary summarize(const Topology& topology, const std::vector<NodeIndex>& ranks)
   summary.nvls = summary.nvls && summary.most_islands == 1 &&
                  (generation == Generation::hopper || generation == Generation::blackwell);
   if (summary.nodes > 1) {
-    summary.transport = identify_transport(topology, layers.graph);
+    summary.transport = identify_transport(topology, layers.graph, generation);
     limit_by_nics(layers, summary);
     limit_by_switches(layers, summary);
   }
