@@ -12,25 +12,21 @@ using FreeConstants = std::vector<FreeConstant>;
 
 FreeConstants members_of(GpuConstants& gpu) {
   return {
-      {"launch", &gpu.launch, fair},
-      {"hop", &gpu.hop, fair},
-      {"efficiency", &gpu.efficiency, tight},
-      {"ll", &gpu.ll, fair},
-      {"ramp", &gpu.ramp, loose},
-      {"own_shard", &gpu.own_shard, fair},
-      {"nvls", &gpu.nvls, tight},
-      {"exchange", &gpu.exchange, tight},
+      {"launch", &gpu.launch, fair}, {"hop", &gpu.hop, fair},    {"efficiency", &gpu.efficiency, tight},
+      {"ll", &gpu.ll, fair},         {"ramp", &gpu.ramp, loose}, {"nvls", &gpu.nvls, tight},
   };
 }
 
 FreeConstants members_of(TransportConstants& transport) {
   return {
-      {"hop", &transport.hop, loose},
+      {"start", &transport.start, loose},
+      {"hop", &transport.hop, fair},
       {"post", &transport.post, loose},
       {"efficiency", &transport.efficiency, tight},
       {"ll", &transport.ll, loose},
       {"tree_overlap", &transport.tree_overlap, fair},
       {"ring_overlap", &transport.ring_overlap, fair},
+      {"pair_overlap", &transport.pair_overlap, fair},
       {"growth", &transport.growth, loose},
   };
 }
@@ -44,9 +40,7 @@ FreeConstants members_of(ProtocolConstants& protocol) {
   };
 }
 
-FreeConstants members_of(NvlsConstants& nvls) {
-  return {{"rank", &nvls.rank, loose}, {"crowd", &nvls.crowd, loose}, {"overlap", &nvls.overlap, fair}};
-}
+FreeConstants members_of(NvlsConstants& nvls) { return {{"rank", &nvls.rank, loose}, {"crowd", &nvls.crowd, loose}}; }
 
 FreeConstants members_of(Constants& all) {
   return {
@@ -59,6 +53,8 @@ FreeConstants members_of(Constants& all) {
       {"ring_overlap", &all.ring_overlap, fair},
       {"tree_overlap", &all.tree_overlap, fair},
 
+      {"nvls_overlap", &all.nvls_overlap, fair},
+      {"nvls_pair_overlap", &all.nvls_pair_overlap, fair},
       {"local_reduce", &all.local_reduce, loose},
       {"local_gather", &all.local_gather, loose},
       {"chain_hops", &all.chain_hops, fair},
@@ -78,6 +74,7 @@ FreeConstants members_of(Constants& all) {
       {"pcie_ll", &all.pcie_ll, fair},
       {"pcie_exchange", &all.pcie_exchange, tight},
       {"node_network", &all.node_network, fair},
+      {"exchange", &all.exchange, tight},
       {"exchange_start", &all.exchange_start, loose},
       {"exchange_peer", &all.exchange_peer, loose},
       {"exchange_simple", &all.exchange_simple, loose},

@@ -11,19 +11,20 @@ struct GpuConstants {
   double ll = 0.35;         ///< LL's rate as a share of Simple's.
   double ramp = 15;         ///< A transfer of time t takes sqrt(ramp * t) more while its pipeline fills and drains.
   double nvls = 0.65;       ///< The share of the scale-up rate that NVLS reaches.
-  double exchange = 0.95;   ///< Send and receive, as a share of Simple's rate.
-  double own_shard = 1;     ///< Scales the work on a rank's own shard.
   double copy_rate = 750;   ///< In GB/s, inside one GPU: some 40% of its memory's. Not fitted.
 };
 
 struct TransportConstants {
-  double hop = 5;              ///< From one node to the next with LL.
-  double post = 1;             ///< The proxy thread's work, which no step of a ring across nodes can beat.
-  double efficiency = 0.92;    ///< The share of the NICs' rate that Simple reaches.
-  double ll = 0.15;            ///< LL's rate as a share of Simple's.
-  double growth = 0.5;         ///< How much longer a hop takes for a full packet than for an empty one.
-  double ring_overlap = 1;     ///< As in Constants,
-  double tree_overlap = 0.75;  ///< and this among more than two nodes.
+  double start = 6;          ///< Once for each call, to set the proxy thread going.
+  double hop = 5;            ///< From one node to the next with LL.
+  double post = 1;           ///< The proxy thread's work, which no step of a ring across nodes can beat.
+  double efficiency = 0.92;  ///< The share of the NICs' rate that Simple reaches.
+  double ll = 0.15;          ///< LL's rate as a share of Simple's.
+  double growth = 0.5;       ///< How much longer a hop takes for a full packet than for an empty one.
+  // As in Constants: for rings, for trees on two nodes, and for trees on more.
+  double ring_overlap = 1;
+  double pair_overlap = 0.8;
+  double tree_overlap = 0.75;
 };
 
 /// Of LL128 or Simple, against LL.
@@ -39,7 +40,6 @@ struct NvlsConstants {
   double rank = 0.3;    ///< The latency for each rank of a node, in hops.
   double rate = 1;      ///< Scales GpuConstants::nvls.
   double crowd = 0.05;  ///< The rate falls with this power of a node's ranks past 8.
-  double overlap = 1;   ///< As in Constants.
 };
 
 /// How far measurements lie from the prediction, as ratios of time.
@@ -49,7 +49,7 @@ struct Spread {
 };
 
 struct Constants {
-  GpuConstants volta{.copy_rate = 380};
+  GpuConstants volta{.efficiency = 0.85, .copy_rate = 380};
   GpuConstants ampere{};
   GpuConstants hopper{.copy_rate = 1300};
   GpuConstants blackwell{.copy_rate = 3200};
@@ -57,7 +57,7 @@ struct Constants {
   GpuConstants other{.launch = 15, .hop = 1.5, .efficiency = 0.7, .copy_rate = 400};
 
   TransportConstants rdma{};
-  TransportConstants slingshot{};
+  TransportConstants slingshot{.start = 2};
   TransportConstants efa{.hop = 20, .post = 3};
   TransportConstants first_efa{.hop = 40, .post = 3, .efficiency = 0.8};
   TransportConstants tcp{.hop = 30, .post = 3};
@@ -74,6 +74,8 @@ struct Constants {
   // Latency l and transfer time t add up to (l^q + t^q)^(1/q): they overlap if q > 1, and hinder each other if q < 1.
   double ring_overlap = 1;
   double tree_overlap = 0.8;
+  double nvls_overlap = 1;
+  double nvls_pair_overlap = 0.8;  ///< Of NVLSTree on two nodes.
 
   double local_reduce = 0.1;   ///< The work on a rank's own shard, in ring steps: of allreduce,
   double local_gather = 0.2;   ///< and of the others.
@@ -99,10 +101,11 @@ struct Constants {
   double pcie_staged = 0.6;   ///< and where host memory relays both ways for want of peer access.
   double pcie_ll = 0.35;
   double pcie_exchange = 1;
-  double without_gpu_direct = 0.7;  ///< Not fitted.
-  double node_network = 2000;       ///< In GB/s: the most that NCCL's channels move out of one NVLink domain.
+  double without_gpu_direct = 0.85;  ///< Not fitted.
+  double node_network = 2000;        ///< In GB/s: the most that NCCL's channels move out of one NVLink domain.
 
-  double exchange_start = 2;      ///< Alltoall's latency in hops,
+  double exchange = 0.95;         ///< Alltoall's rate as a share of a ring's.
+  double exchange_start = 2;      ///< Its latency in hops,
   double exchange_peer = 0.3;     ///< more for each peer in the node,
   double exchange_simple = 8;     ///< and more once its messages outgrow LL,
   double exchange_size = 65'536;  ///< which is half done at this size.

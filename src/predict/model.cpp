@@ -32,6 +32,7 @@ struct Work {
   double inside = 0;  ///< The transfer within a node.
   double network = 0;
   double overlap = 1;
+  double ramp = 1;  ///< Scales the hardware's.
 };
 
 /// One call with one protocol. Rates are in bytes per microsecond.
@@ -71,25 +72,27 @@ class Call {
                         crossings * network_hop_ * (in_node_ > 1 ? constants_.ring_crossing : 1);
     const double sent = is_rooted() ? size_ : size_ * passes * (ranks_ - 1) / ranks_;
     return {start_ + hops * (is_rooted() ? constants_.chain_hops : passes),
-            (sent + (is_rooted() ? 0 : own_shard * gpu_.own_shard * size_ / ranks_)) / ring_rate(),
-            sent / network_rate(), nodes_ > 1 ? transport_.ring_overlap : constants_.ring_overlap};
+            (sent + (is_rooted() ? 0 : own_shard * size_ / ranks_)) / ring_rate(), sent / network_rate(),
+            nodes_ > 1 ? transport_.ring_overlap : constants_.ring_overlap};
   }
 
   /// A chain within each node, and two binary trees among the nodes.
   [[nodiscard]] Work tree() const {
     return {start_ + 2 * ((in_node_ - 1) * hop_ + std::log2(nodes_) * network_hop_),
-            2 * size_ / (ring_rate() * constants_.tree), tree_transfer(), tree_overlap()};
+            2 * size_ / (ring_rate() * constants_.tree), tree_transfer(),
+            tree_overlap(constants_.tree_overlap, transport_.pair_overlap)};
   }
 
   /// Each GPU sends the whole vector to the switch, and then its reduced shard.
   [[nodiscard]] Work nvls() const {
     const bool allreduce = collective_ == Collective::allreduce;
+    const double crowd = std::max(1.0, in_node_ / 8);
     const NvlsConstants& own = nodes_ > 1 ? constants_.nvls_tree : constants_.nvls;
     const double rate = summary_.ring_rate * per_microsecond * gpu_.nvls * own.rate *
-                        (allreduce ? 1 : constants_.nvls_gather) * std::pow(std::max(1.0, in_node_ / 8), -own.crowd);
+                        (allreduce ? 1 : constants_.nvls_gather) * std::pow(crowd, -own.crowd);
     return {bare_hop_ * (constants_.nvls_start + own.rank * in_node_) + 2 * std::log2(nodes_) * network_hop_,
             size_ * (allreduce ? 1 + 1 / in_node_ : 1) / rate, tree_transfer(),
-            nodes_ > 2 ? transport_.tree_overlap : own.overlap};
+            tree_overlap(constants_.nvls_overlap, constants_.nvls_pair_overlap), crowd};
   }
 
   [[nodiscard]] Work pat() const {
@@ -102,9 +105,9 @@ class Call {
     const double hops = constants_.exchange_start + constants_.exchange_peer * (in_node_ - 1) +
                         constants_.exchange_simple * size_ / (size_ + constants_.exchange_size);
     const double remote = ranks_ - in_node_;
-    const double share = inside_share_ * (over_pcie_ ? constants_.pcie_exchange : gpu_.exchange);
+    const double share = inside_share_ * (over_pcie_ ? constants_.pcie_exchange : constants_.exchange);
     return {hops * bare_hop_ + (nodes_ > 1 ? network_hop_ + remote * constants_.exchange_post * transport_.post : 0),
-            block * (in_node_ - 1 + constants_.local_gather * gpu_.own_shard) / (summary_.exchange_rate * share),
+            block * (in_node_ - 1 + constants_.local_gather) / (summary_.exchange_rate * share),
             block * in_node_ * remote / usable(summary_.network_exchange_rate)};
   }
 
@@ -116,20 +119,21 @@ class Call {
   [[nodiscard]] Estimate total(const Work& work) const {
     const double ramp =
         (over_pcie_ ? constants_.pcie_ramp : gpu_.ramp) * (protocol_ == NcclProtocol::ll ? constants_.ll_ramp : 1);
-    const double inside = work.inside + std::sqrt(ramp * work.inside);
+    const double inside = work.inside + std::sqrt(ramp * work.ramp * work.inside);
     const double transfer = std::max(inside, work.network);
     const double longer = std::max(work.latency, transfer);
     const double both =
         longer * std::pow(1 + std::pow(std::min(work.latency, transfer) / longer, work.overlap), 1 / work.overlap);
+    const double start = gpu_.launch + (nodes_ > 1 ? transport_.start : 0);
     LimitedBy limit = over_pcie_ ? LimitedBy::pcie : LimitedBy::scale_up;
-    if (transfer < gpu_.launch + work.latency) {
-      limit = gpu_.launch > work.latency ? LimitedBy::launch : LimitedBy::latency;
+    if (transfer < start + work.latency) {
+      limit = start > work.latency ? LimitedBy::launch : LimitedBy::latency;
     } else if (protocol_ == NcclProtocol::ll) {
       limit = LimitedBy::protocol;
     } else if (work.network > inside) {
       limit = LimitedBy::network;
     }
-    return {gpu_.launch + both, limit};
+    return {start + both, limit};
   }
 
  private:
@@ -158,7 +162,12 @@ class Call {
   }
   [[nodiscard]] double network_rate() const { return usable(summary_.network_rate); }
 
-  [[nodiscard]] double tree_overlap() const { return nodes_ > 2 ? transport_.tree_overlap : constants_.tree_overlap; }
+  [[nodiscard]] double tree_overlap(double on_one, double on_two) const {
+    if (nodes_ > 2) {
+      return transport_.tree_overlap;
+    }
+    return nodes_ > 1 ? on_two : on_one;
+  }
 
   /// Two nodes send each other the vector once; with more, each sends it twice.
   [[nodiscard]] double tree_transfer() const {

@@ -1,0 +1,43 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "support/run.hpp"
+
+namespace topoplan::test {
+namespace {
+
+double number_at(const std::string& json, const std::string& key) {
+  return std::stod(json.substr(json.find(':', json.find('"' + key + '"')) + 1));
+}
+
+TEST(PredictCommand, BusBandwidthFollowsNcclTests) {
+  for (const auto& [collective, factor] :
+       {std::pair{"all_reduce_perf", 2 * 15.0 / 16}, {"alltoall", 15.0 / 16}, {"reduce", 1.0}}) {
+    const std::string json = run_topoplan({"predict", "dgx-h100", collective, "1GB", "--nodes", "2", "--json"}).out;
+    EXPECT_NEAR(number_at(json, "busbw") * number_at(json, "seconds"), 1e9 * factor, 1) << collective;
+    EXPECT_NEAR(number_at(json, "busbw_low") * number_at(json, "seconds_high"), 1e9 * factor, 1) << collective;
+  }
+}
+
+TEST(PredictCommand, PrintsARowForEachSize) {
+  const Outcome sweep = run_topoplan({"predict", "dgx-h100", "allreduce", "1M..8M", "--algorithm", "tree"});
+  EXPECT_EQ(std::count(sweep.out.begin(), sweep.out.end(), '\n'), 5);
+  EXPECT_TRUE(mentions(sweep.out, "8388608"));
+  EXPECT_TRUE(mentions(sweep.out, "Tree/"));
+  EXPECT_FALSE(mentions(sweep.out, "Ring/"));
+}
+
+TEST(PredictCommand, SaysWhenItIsUnfitted) {
+  EXPECT_TRUE(mentions(run_topoplan({"predict", "trn1.32xlarge", "allreduce", "1G"}).err, "unfitted"));
+  EXPECT_EQ(run_topoplan({"predict", "dgx-a100", "allreduce", "1G"}).err, "");
+}
+
+TEST(PredictCommand, RefusesWhatNcclDoesNotOffer) {
+  EXPECT_TRUE(refused(run_topoplan({"predict", "dgx-a100", "allreduce", "1G", "--algorithm", "nvls_tree"}),
+                      "does not offer NVLSTree"));
+  EXPECT_TRUE(refused(run_topoplan({"predict", "dgx-a100", "allreduce", "1G", "--protocol", "LL64"}), "--protocol"));
+}
+
+}  // namespace
+}  // namespace topoplan::test
