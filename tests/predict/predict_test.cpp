@@ -66,7 +66,8 @@ TEST(Predict, LargeMessagesComeNearThePlannersBoundButNeverBeatIt) {
   for (const auto& [preset, nodes] : {std::pair{"dgx1-v100", 1}, {"dgx-h100", 1}, {"dgx-a100", 2}, {"gh200-quad", 3}}) {
     const Topology topology = replicate(load(preset), nodes);
     for (const Collective collective : {Collective::allreduce, Collective::allgather, Collective::reduce}) {
-      const double bound = plan(topology, {.collective = collective, .size = 8_GiB}).limit_seconds;
+      // The bound holds however short the search is.
+      const double bound = plan(topology, {.collective = collective, .size = 8_GiB, .time_limit = 1_ms}).limit_seconds;
       const double time = predict(topology, {.collective = collective, .size = 8_GiB}).time.seconds();
       EXPECT_GT(time, bound) << preset << ' ' << to_string(collective);
       EXPECT_LT(time, 2 * bound) << preset << ' ' << to_string(collective);
