@@ -83,7 +83,7 @@ void check_op(const Program& program, const Gpu& gpu, const Block& block, const 
     throw Fault(fmt::format("there is no tb_id {} in a group of {}", op.slice, op.slices));
   }
   if (role == Role::release || role == Role::acquire) {
-    at_most(op.ids.size(), semaphores_per_gpu, "semaphores");
+    at_most(op.ids.size(), semaphores_per_operation, "semaphores");
     all_below(op.ids, gpu.semaphores.size(), "semaphore");
   } else {
     at_most(op.ids.size(), channels_per_operation, "channels");
@@ -209,7 +209,6 @@ void check_form(const Program& program) {
       }
       check_chunk_counts(program, gpu);
       check_peers(program, rank);
-      at_most(gpu.semaphores.size(), semaphores_per_gpu, "semaphores");
     };
     located(check, [&] { return fmt::format("gpu {}", rank); });
     check_blocks(program, rank);

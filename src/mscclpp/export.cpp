@@ -148,6 +148,11 @@ class Fitter {
     if (plan_.size.count() > program.most_size) {
       throw Fault(fmt::format("past {} bytes its offsets overflow 32 bits", program.most_size));
     }
+    // The runtime calls this its most semaphores, though today it bounds only those of one operation.
+    if (std::any_of(program.gpus.begin(), program.gpus.end(),
+                    [](const Gpu& gpu) { return gpu.semaphores.size() > semaphores_per_operation; })) {
+      throw Fault(fmt::format("it needs more than {} semaphores", semaphores_per_operation));
+    }
     check_form(program);
   }
 

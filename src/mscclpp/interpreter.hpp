@@ -2,8 +2,8 @@
 //
 // That is enough because nothing in an accepted plan depends on the order: the signals of a channel are ordered among
 // themselves, as are its waits, so the k-th wait always meets the k-th signal; a barrier always joins the same blocks;
-// and a slot gets one packet a call. What happens before what is therefore the same in every run, and vector clocks
-// find it. Each call must leave the channels as it found them, so a few calls stand for any number.
+// and a slot gets one value a call from packets. What happens before what is therefore the same in every run, and
+// vector clocks find it. Each call must leave the channels as it found them, so a few calls stand for any number.
 #pragma once
 
 #include "mscclpp/program.hpp"

@@ -73,6 +73,13 @@ Memory::Symbol Memory::read(const Spot& spot, const Viewpoint& view) {
 void Memory::write(const Spot& spot, const Viewpoint& view, Symbol symbol, const std::shared_ptr<const Clock>& packet) {
   Cell& cell = at(spot, view.access.call);
   if (packet && cell.packet && cell.write.call == view.access.call) {
+    // A multicast returns a packet to its own slot. That changes nothing, but must be over before the slot is reused.
+    const std::vector<std::uint32_t>& made_from = view.from_packets.reads;
+    if (symbol == cell.symbol && std::binary_search(made_from.begin(), made_from.end(), cell.write.id)) {
+      cell.reads.push_back(view.access);
+      cell.reads.back().id = ++last_id_;
+      return;
+    }
     throw Fault(fmt::format("{} gets packets from both {} and {}, whose flags are the same", describe(spot),
                             describe(cell.write), describe(view.access)));
   }

@@ -24,7 +24,7 @@ inline constexpr std::size_t channels_per_block = 16;  ///< Also of remote buffe
 inline constexpr std::size_t channels_per_operation = 8;
 inline constexpr std::size_t buffers_per_operation = 10;
 inline constexpr std::size_t barriers_per_gpu = 16;
-inline constexpr std::size_t semaphores_per_gpu = 16;
+inline constexpr std::size_t semaphores_per_operation = 16;
 inline constexpr std::uint64_t reused_scratch_bytes = std::uint64_t{1} << 26U;
 /// The kernel moves this much at a time, and drops the low bits of an offset.
 inline constexpr std::uint64_t vector_bytes = 16;

@@ -82,6 +82,16 @@ TEST(MscclppExport, ASizeWithFewFactorsOfTwoStillGetsManyBlocks) {
   EXPECT_GE(exported.thread_blocks, 8);
 }
 
+TEST(MscclppExport, WhereTheBestDoesNotFitAnotherIsWrittenWithAWarning) {
+  const Topology torus = load("torus:4x4");
+  const std::string best = plan(torus, {.size = 16_KiB}).algorithm;
+  const MscclppPlan exported = export_mscclpp(torus, {.size = 16_KiB});
+  EXPECT_NE(exported.algorithm, best);
+  ASSERT_EQ(exported.warnings.size(), 1);
+  EXPECT_TRUE(mentions(exported.warnings.front(), best + ", does not fit"));
+  EXPECT_TRUE(computes_its_collective(exported.json, 1));
+}
+
 TEST(MscclppExport, TheTrialRunNoticesAMissingWait) {
   const Topology box = load("ring:4");
   std::string json = export_mscclpp(box, {.size = 64_B, .algorithm = "ring"}).json;

@@ -151,8 +151,7 @@ TEST(MscclppVerify, LimitsHoldToTheLastPlace) {
   for (const auto& [path, filler, limit] : std::vector<std::tuple<const char*, json, std::size_t>>{
            {"/gpus/0/threadblocks/0/ops", {{"name", "nop"}}, 64},
            {"/gpus/0/threadblocks/0/channels/0/channel_ids", 0, 16},
-           {"/gpus/0/threadblocks/0/remote_buffer_refs/0/remote_buffer_ids", 0, 16},
-           {"/gpus/0/semaphores", {{"init_value", 0}}, 16}}) {
+           {"/gpus/0/threadblocks/0/remote_buffer_refs/0/remote_buffer_ids", 0, 16}}) {
     EXPECT_EQ(filled(path, filler, limit), "") << path;
     EXPECT_TRUE(mentions(filled(path, filler, limit + 1), "limit is " + std::to_string(limit))) << path;
   }
@@ -163,6 +162,9 @@ TEST(MscclppVerify, LimitsHoldToTheLastPlace) {
     blocks.push_back({{"id", blocks.size()}, {"channels", json::array()}, {"ops", json::array()}});
   }
   EXPECT_TRUE(mentions(fault_in(crowded), "no more than 132"));
+  json semaphores = plan;
+  block_of(semaphores)["ops"].push_back({{"name", "sem_release"}, {"semaphore_ids", std::vector<int>(17)}});
+  EXPECT_TRUE(mentions(fault_in(semaphores), "17 semaphores"));
   json barrier = plan;
   block_of(barrier)["ops"][2]["barrier_id"] = 16;
   EXPECT_TRUE(mentions(fault_in(barrier), "no barrier 16"));
@@ -223,6 +225,29 @@ TEST_F(MscclppSamples, PacketsNeedRoomForTheirFlags) {
   json plan = sample("allreduce_packet");
   plan["protocol"] = "Simple";
   EXPECT_TRUE(mentions(fault_in(plan), "past the end of the scratch"));
+}
+
+TEST(MscclppVerify, AMulticastMayReturnAPacketToItsOwnSlot) {
+  json plan = json::parse(R"({"name": "spread", "collective": "allgather", "protocol": "LL", "inplace": false,
+                              "use_double_scratch_buffer": true})");
+  const json gpu = json::parse(R"({
+    "input_chunks": 1, "output_chunks": 2, "scratch_chunks": 2, "remote_buffers": [],
+    "channels": [{"channel_type": "switch", "buffer_type": "s", "rank_groups": [{"size": 2, "ranks": [0, 1]}]}],
+    "threadblocks": [{"id": 0, "channels": [{"channel_type": "switch", "channel_ids": [0]}],
+      "ops": [{"name": "cpkt", "src_buff": [{"type": "i", "index": 0, "size": 1}], "dst_buff": [{"type": "s", "size": 1}]},
+              {"name": "gstorepkt", "src_buff": [{"type": "s", "size": 1}],
+               "dst_buff": [{"switch_channel_id": 0, "size": 1}]},
+              {"name": "upkt", "src_buff": [{"type": "s", "index": 0, "size": 2}],
+               "dst_buff": [{"type": "o", "index": 0, "size": 2}]}]}]})");
+  for (const std::size_t rank : {0U, 1U}) {
+    plan["gpus"][rank] = gpu;
+    plan["gpus"][rank]["id"] = rank;
+    json& ops = block_of(plan, rank)["ops"];
+    ops[0]["dst_buff"][0]["index"] = ops[1]["src_buff"][0]["index"] = ops[1]["dst_buff"][0]["index"] = rank;
+  }
+  EXPECT_EQ(fault_in(plan), "");
+  block_of(plan, 1)["ops"][1]["dst_buff"][0]["index"] = 0;
+  EXPECT_TRUE(mentions(fault_in(plan), "gets packets from both"));
 }
 
 TEST(MscclppVerify, PacketsWithNoReplyNeedDoubleScratchBetweenCalls) {
