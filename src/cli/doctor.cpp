@@ -1,6 +1,6 @@
 #include "topoplan/doctor.hpp"
 
-#include <algorithm>
+#include <cstdlib>
 
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
@@ -45,14 +45,19 @@ void print_findings(const std::vector<Finding>& findings) {
   print_line("{}, {}", tally(faults, "fault"), tally(findings.size() - faults, "warning"));
 }
 
+/// `local` follows hwloc to another root.
+std::string sysfs_of(const Arguments& arguments) {
+  const char* root = std::getenv("HWLOC_FSROOT");
+  return arguments.text("TOPOLOGY") == "local" ? fmt::format("{}/sys", root == nullptr ? "" : root) : "";
+}
+
 Status run_doctor(const Arguments& arguments) {
   Job job = load_job(arguments);
   const Damage damage = damage_of(arguments, job.topology);
   if (!damage.without.empty() || !damage.slowed.empty()) {
     job.topology = damaged(job.topology, damage);
   }
-  const std::vector<Finding> findings =
-      doctor(job.topology, {.ranks = job.ranks, .sysfs = arguments.text("TOPOLOGY") == "local" ? "/sys" : ""});
+  const std::vector<Finding> findings = doctor(job.topology, {.ranks = job.ranks, .sysfs = sysfs_of(arguments)});
   if (arguments.json()) {
     print_json(Json::object({{"findings", findings_json(job.topology, findings)}}));
   } else {

@@ -19,6 +19,7 @@ void check_models(const Anatomy& anatomy, Findings& findings);
 void check_pcie(const Anatomy& anatomy, Findings& findings);
 void check_acs(const Anatomy& anatomy, const std::string& sysfs, Findings& findings);
 void check_nics(const Anatomy& anatomy, Findings& findings);
+/// Runs after the checks of links, whose findings it reads.
 void check_choice(const Anatomy& anatomy, Findings& findings);
 void check_network(const Anatomy& anatomy, Findings& findings);
 

@@ -267,9 +267,19 @@ std::string choose_devices(const Anatomy& anatomy, const Nodes& devices) {
 }
 
 void check_choice(const Anatomy& anatomy, Findings& findings) {
+  // Where a job has all of a host, lost links that split it have been reported, and no choice is to blame.
+  std::set<NodeIndex> at_fault;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::fault && (finding.check == "inactive-link" || finding.check == "missing-link")) {
+      at_fault.insert(finding.nodes.begin(), finding.nodes.end());
+    }
+  }
   ChoiceCheck check(anatomy, findings);
   for (const Host& host : anatomy.hosts()) {
-    if (host.ranks.size() > 1) {
+    const bool is_explained =
+        host.ranks.size() == host.accelerators.size() &&
+        std::any_of(host.ranks.begin(), host.ranks.end(), [&](NodeIndex rank) { return at_fault.contains(rank); });
+    if (host.ranks.size() > 1 && !is_explained) {
       check.run(host);
     }
   }

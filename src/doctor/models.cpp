@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "doctor/prose.hpp"
+#include "topology/symptoms.hpp"
 
 namespace topoplan::diagnosis {
 namespace {
@@ -22,9 +23,26 @@ bool are_unlike(const Node& a, const Node& b) {
          has_less_memory(b, a);
 }
 
+constexpr const char* cost_of_mixing = "ranks with equal shares wait for the slowest and must fit the smallest";
+constexpr const char* avoid_mixing = "give the job devices of one model";
+
+/// A matrix gives all its GPUs one model, whatever the list beside it says.
+void check_listed_models(const Anatomy& anatomy, Findings& findings) {
+  for (const std::string& warning : anatomy.topology().warnings()) {
+    if (warning.starts_with(symptoms::mixed_models)) {
+      findings.push_back({.check = "odd-device",
+                          .message = "a GPU is unlike the others",
+                          .evidence = warning,
+                          .cost = cost_of_mixing,
+                          .fix = avoid_mixing});
+    }
+  }
+}
+
 }  // namespace
 
 void check_models(const Anatomy& anatomy, Findings& findings) {
+  check_listed_models(anatomy, findings);
   std::map<std::string, std::size_t> tally;
   std::size_t most = 0;
   NodeIndex usual = 0;
@@ -57,13 +75,12 @@ void check_models(const Anatomy& anatomy, Findings& findings) {
          .message =
              fmt::format("{} {} unlike the other devices", anatomy.ids(devices), devices.size() == 1 ? "is" : "are"),
          .evidence = fmt::format("{}, beside {} x {}", make, most, make_of(model)),
-         .cost = "ranks with equal shares wait for the slowest and must fit the smallest" +
-                 (differ_in_speed ? fmt::format("; the slower has {} of the other's peak GFLOPS",
-                                                percent(std::min(*one.gflops, *model.gflops) /
-                                                        std::max(*one.gflops, *model.gflops)))
-                                  : ""),
+         .cost = cost_of_mixing + (differ_in_speed ? fmt::format("; the slower has {} of the other's peak GFLOPS",
+                                                                 percent(std::min(*one.gflops, *model.gflops) /
+                                                                         std::max(*one.gflops, *model.gflops)))
+                                                   : ""),
          .fix = is_broken ? "compare its ECC and partition modes with the others'; if they match, have it replaced"
-                          : "give the job devices of one model",
+                          : avoid_mixing,
          .nodes = devices});
   }
 }

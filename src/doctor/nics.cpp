@@ -122,8 +122,9 @@ void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics,
   const Reach nearest =
       has_switches && !anatomy.seat(host.ranks.front()).coherent ? Reach::same_switch : Reach::same_cpu;
   const Nodes better = well_served(anatomy, host, nics, nearest);
-  const std::string choice =
-      better.empty() ? "" : choose_devices(anatomy, better) + " gives each a near NIC of its own";
+  const std::string choice = better.empty() ? ""
+                                            : fmt::format("for a job across hosts, {} gives each a near NIC of its own",
+                                                          choose_devices(anatomy, better));
   const std::vector<Pairing> pairings = pair_up(anatomy, host.ranks, nics);
   std::vector<Pairing> far;
   std::map<NodeIndex, Nodes> users;

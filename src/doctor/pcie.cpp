@@ -258,7 +258,7 @@ class PcieCheck {
     Nodes last;
     for (const NodeIndex hub : host_.pcie_switches) {
       const Nodes ranks = ranks_behind(hub);
-      const Nodes users = ranks.empty() ? nics_behind(hub) : ranks;
+      const Nodes users = anatomy_.seat(hub).accelerators_below.empty() ? nics_behind(hub) : ranks;
       // In a matrix, which states no rates, the two ports of one card look like NICs behind a switch.
       const bool may_be_one_card = ranks.empty() && has_rate(hub) && slot(hub).bandwidth_origin == Origin::assumed &&
                                    users.size() == 2 && !anatomy_.job_spans_hosts();

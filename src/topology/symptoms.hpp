@@ -10,6 +10,7 @@ inline constexpr std::string_view too_many_nvlinks = "a GPU lists more NVLinks t
 inline constexpr std::string_view overfull_matrix = "the NVLink matrix needs more links than the GPUs have";
 inline constexpr std::string_view ends_disagree = "some pairs of GPUs disagree on how many links join them";
 inline constexpr std::string_view links_to_itself = "left out the links that lead from a GPU to itself";
+inline constexpr std::string_view mixed_models = "the listed GPUs are not all of one model";
 inline constexpr std::string_view bare_skeleton =
     "this PCI skeleton lists no links between GPUs, so only PCIe is shown";
 

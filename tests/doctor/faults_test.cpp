@@ -47,6 +47,7 @@ TEST(Doctor, SeesMissingLinksInAMatrixAlone) {
   const Diagnosis none(parse_topology(matrix(8, 0, [](int, int b) { return b == 7 ? "SYS" : "NV12"; })));
   EXPECT_EQ(none.ids_of("missing-link"), "gpu7");
   EXPECT_EQ(none.faults(), Checks{"missing-link"});
+  EXPECT_EQ(none.warnings(), Checks{});
   const auto with_display_card = [](int, int b) { return b == 4 ? "PHB" : "NV4"; };
   EXPECT_EQ(Diagnosis(parse_topology(matrix(5, 0, with_display_card))).faults(), Checks{});
 }
@@ -137,6 +138,10 @@ TEST(Doctor, FindsTheDeviceThatIsUnlikeItsPeers) {
   const Topology mixed = edited_nodes(box, [](Node& node) { node.name = node.id == "gpu0" ? "A100X" : node.name; });
   EXPECT_EQ(Diagnosis(mixed).warnings(), Checks{"odd-device"});
   EXPECT_TRUE(Diagnosis(mixed, {.devices = "1-7"}).findings().empty());
+  const std::string list =
+      "GPU 0: NVIDIA GeForce RTX 4090 (UUID: GPU-0)\nGPU 1: NVIDIA GeForce RTX 3090 (UUID: GPU-1)\n";
+  const Diagnosis listed(parse_topology(list + matrix(2, 0, [](int, int) { return "PHB"; })));
+  EXPECT_TRUE(mentions(listed.of("odd-device").evidence, "line 2 has NVIDIA GeForce RTX 3090"));
 }
 
 TEST(Doctor, FindsWhatWasMeasuredFarBelowItsPeersOrItsDataSheet) {

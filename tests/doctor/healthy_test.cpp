@@ -16,6 +16,12 @@ TEST(Healthy, PresetsAndGeneratorsHaveNoFinding) {
   }
 }
 
+TEST(Healthy, AnyPairOnAnNvswitchWithANicEachIsAGoodChoice) {
+  for (const char* devices : {"0,1", "3,4", "7,0"}) {
+    EXPECT_EQ(Diagnosis(load("dgx-a100"), {.devices = devices}).warnings(), Checks{}) << devices;
+  }
+}
+
 TEST(Healthy, ClustersOfPresetsAtMostShareNics) {
   for (const std::string_view name : preset_names()) {
     if (!name.ends_with("ultraserver")) {

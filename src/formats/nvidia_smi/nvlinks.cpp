@@ -7,6 +7,7 @@
 #include "formats/messages.hpp"
 #include "formats/nvidia_smi/groups.hpp"
 #include "formats/nvidia_smi/link_states.hpp"
+#include "topology/symptoms.hpp"
 
 namespace topoplan::nvidia_smi {
 namespace {
@@ -160,6 +161,19 @@ std::optional<GpuModel> listed_model(const Matrix& matrix) {
   return model;
 }
 
+void warn_of_mixed_models(const Matrix& matrix, Topology& box) {
+  const auto differ = [](const ListedGpu& a, const ListedGpu& b) {
+    const auto one = hardware::find_gpu_model(a.name);
+    const auto other = hardware::find_gpu_model(b.name);
+    return one && other && one->name != other->name;
+  };
+  const std::vector<ListedGpu>& listed = matrix.listed_gpus;
+  if (const auto first = std::adjacent_find(listed.begin(), listed.end(), differ); first != listed.end()) {
+    box.warn(fmt::format("{}: line {} has {}, and line {} has {}", symptoms::mixed_models, first[0].line, first[0].name,
+                         first[1].line, first[1].name));
+  }
+}
+
 /// `nvlink -s` counts the links, which tells a switch from direct wiring better than a guessed model does.
 GpuModel with_listed_ports(const GpuModel& guess, const Matrix& matrix, const std::vector<Island>& islands,
                            std::optional<NvlinkWiring> wiring) {
@@ -228,6 +242,7 @@ bool could_be_part_of_switched_box(const Island& island, const GpuChoice& gpu) {
 
 GpuChoice choose_gpu(const Matrix& matrix, const LoadOptions& options, Topology& box) {
   const std::vector<Island> islands = islands_of(matrix);
+  warn_of_mixed_models(matrix, box);
   GpuChoice choice;
   if (!options.gpu.empty()) {
     choice.model = hardware::gpu_model(options.gpu);
