@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS topoplan-cli)
+install(TARGETS topoplan-tuner LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS topoplan EXPORT topoplan-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/topoplan TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

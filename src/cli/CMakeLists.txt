@@ -30,6 +30,7 @@ add_executable(topoplan-cli
   plan_report.cpp
   predict.cpp
   ring.cpp
+  select.cpp
   show.cpp
   tree.cpp
   transfers.cpp

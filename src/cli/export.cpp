@@ -9,6 +9,7 @@
 #include "cli/topology_arguments.hpp"
 #include "formats/files.hpp"
 #include "topoplan/io.hpp"
+#include "topoplan/select.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -22,10 +23,18 @@ struct ExportFormat {
 
 std::string json_text(const Arguments& arguments) { return to_json(load_topology(arguments)); }
 
+std::string nccl_tuner_text(const Arguments& arguments) {
+  const Job job = load_job(arguments);
+  const Predictor predictor(job.topology, job.ranks);
+  std::ranges::for_each(predictor.warnings(), print_warning);
+  return nccl_tuner_table(predictor);
+}
+
 /// The first is the default.
 std::vector<ExportFormat> export_formats() {
   return {
       {"json", "a topology file to edit and read back", {}, json_text},
+      {"nccl-tuner", "a table for libnccl-tuner-topoplan.so", {}, nccl_tuner_text},
       {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
   };
 }

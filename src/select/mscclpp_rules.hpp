@@ -1,0 +1,15 @@
+// The parts of select_mscclpp that its explanation needs too.
+#pragma once
+
+#include "topoplan/select.hpp"
+
+namespace topoplan {
+
+/// Empty if NVLS is usable for the type.
+std::string_view why_no_nvls(const MscclppSetup& setup, DataType type);
+/// Empty if the plan serves the call.
+std::string_view why_plan_misses(const ExecutionPlan& plan, const MscclppSetup& setup, const CollectiveCall& call);
+/// MSCCL++'s message size.
+Bytes input_of_one_rank(const MscclppSetup& setup, const CollectiveCall& call);
+
+}  // namespace topoplan
