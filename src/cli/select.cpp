@@ -51,7 +51,7 @@ int parse_compute_capability(std::string_view text) {
   return static_cast<int>(joined ? *major : *major * 10 + *minor);
 }
 
-std::vector<Parameter> mscclpp_parameters() {
+std::vector<Parameter> mscclpp_only_options() {
   return {
       {"--plans", "MSCCL++: a folder of execution plans, which come first", "DIR"},
       {"--compute-capability", "MSCCL++: in place of the topology's, such as 9.0", "X.Y"},
@@ -85,7 +85,7 @@ Selection mscclpp_selection(const Arguments& arguments, const Job& job, const Co
 
 Selection nccl_selection(const Arguments& arguments, const Job& job, const CollectiveCall& call) {
   Selection selection = explain_nccl(Predictor(job.topology, job.ranks), call, !arguments.has("--no-nvls"));
-  for (const Parameter& parameter : mscclpp_parameters()) {
+  for (const Parameter& parameter : mscclpp_only_options()) {
     if (arguments.has(parameter.name)) {
       selection.warnings.push_back(parameter.name + " has no effect with --runtime nccl");
     }
@@ -170,7 +170,7 @@ Status run_select(const Arguments& arguments) {
 }  // namespace
 
 Command select_command() {
-  std::vector<Parameter> parameters = mscclpp_parameters();
+  std::vector<Parameter> parameters = mscclpp_only_options();
   parameters.insert(parameters.begin(),
                     {
                         {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
