@@ -72,17 +72,20 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
   if (follows_the_fabric(timed, spread)) {
     return {"hierarchical", levels + ", so it pays to work within each and send only shares between them"};
   }
-  return {"flat", levels + ", but at this size separate stages within and between them would take longer"};
+  return {"flat", levels + ", but the planner found no faster plan with separate stages within and between them"};
 }
 
 }  // namespace
 
 Recommendation recommend(const Topology& topology, std::span<const NodeIndex> ranks, const CollectiveCall& call,
                          bool aggregation) {
+  // No runtime could follow a searched packing of hundreds of trees. Given no time, the planner packs only where no
+  // regular algorithm fits.
   const Plan best = plan(topology, {.collective = call.collective,
                                     .size = call.size,
                                     .ranks = {ranks.begin(), ranks.end()},
-                                    .aggregation = aggregation});
+                                    .aggregation = aggregation,
+                                    .time_limit = Duration(0)});
   const RankSpread spread = spread_of(topology, ranks);
   const Timed& chosen = preferred_in(best, spread);
   auto [strategy, reason] = strategy_of(chosen, spread);

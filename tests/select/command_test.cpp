@@ -75,6 +75,7 @@ TEST(SelectCommand, RecommendsByTheFabric) {
       {"gb200-nvl72 allreduce --nodes 4", "multi-node-nvls"},
       {"gb200-nvl72 allreduce --nodes 4 --no-nvls", "multi-node-nvlink"},
       {"gb200-nvl72 allreduce --nodes 4 --dtype uint8", "multi-node-nvlink"},
+      {"gb200-nvl72 allreduce --nodes 36", "hierarchical"},
       {"dgx-h100 allreduce --nodes 4", "hierarchical"},
       {"dgx-a100 allgather --nodes 2", "hierarchical"},
       {"dgx-h100 allreduce --nodes 4 --devices-per-node 1", "flat"},
