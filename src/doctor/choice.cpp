@@ -30,8 +30,8 @@ Topology box_of(const Anatomy& anatomy, const Host& host) {
     queue.push_back(index);
   };
   std::for_each(host.accelerators.begin(), host.accelerators.end(), add);
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    const NodeIndex near = queue[next];
+  for (std::size_t next = 0; next < queue.size();) {
+    const NodeIndex near = queue[next++];
     // A switch that hosts share is kept, but not searched for more.
     if (anatomy.node(near).host != host.name) {
       continue;
@@ -170,7 +170,12 @@ class ChoiceCheck {
 
   /// Devices on one CPU beat those on several even where the bound, which knows only rates, is the same.
   static void find_better(const Topology& box, const Places& ranks, bool over_pcie, Rating& rating) {
-    const Picked best = pick(box, {.count = ranks.size()});
+    Picked best;
+    try {
+      best = pick(box, {.count = ranks.size()});
+    } catch (const Error&) {
+      return;  // The rate of another device's link is unknown.
+    }
     const auto cpus_of = [anatomy = Anatomy(box, ranks)](const Places& devices) {
       std::set<std::optional<NodeIndex>> cpus;
       for (const NodeIndex device : devices) {

@@ -42,6 +42,7 @@ std::vector<Pairing> pair_up(const Anatomy& anatomy, const Nodes& devices, const
 
 std::string map_of(const Anatomy& anatomy, const std::vector<Pairing>& pairings) {
   std::vector<std::string> texts;
+  texts.reserve(pairings.size());
   for (const auto& [device, nic, reach] : pairings) {
     texts.push_back(fmt::format("{} uses {}{}", anatomy.node(device).id, anatomy.node(nic).id,
                                 reach == Reach::same_switch ? ""

@@ -1,4 +1,5 @@
 #include "doctor/helpers.hpp"
+#include "support/random_fabric.hpp"
 #include "topoplan/damage.hpp"
 
 namespace topoplan::test {
@@ -227,6 +228,23 @@ TEST(Doctor, QuotesHostNamesInItsFix) {
     cluster.add_link(added, added % 2, cable);
   }
   EXPECT_TRUE(Diagnosis(cluster).of("host-order").fix.starts_with(R"(--hosts 'a b,it'\''s,$c,d;';)"));
+}
+
+TEST(Doctor, ExplainsEachFindingOnOddTopologies) {
+  std::mt19937 random(7);
+  for (int trial = 0; trial < 200; ++trial) {
+    const Setting setting = random_fabric(random, {.ranks = 2 + random() % 4, .one_way = trial % 2 == 0});
+    const Topology odd = rewired(setting.topology, [&](Link& link) {
+      link.kind = static_cast<LinkKind>(random() % 7);
+      link.generation = static_cast<int>(1 + random() % 5);
+      link.bandwidth = random() % 16 == 0 ? std::nullopt : link.bandwidth;
+      return random() % 8 != 0;
+    });
+    for (const Finding& finding : doctor(odd, {setting.ranks})) {
+      EXPECT_FALSE(finding.evidence.empty() || finding.cost.empty() || finding.fix.empty() || finding.nodes.empty())
+          << trial << ' ' << finding.check;
+    }
+  }
 }
 
 TEST(Doctor, RefusesUnknownAndRepeatedRanks) {
