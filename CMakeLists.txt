@@ -31,7 +31,7 @@ target_include_directories(topoplan PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(topoplan PRIVATE fmt::fmt topoplan::clp)
 topoplan_precompile(topoplan)
 
-foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner execute mpi preload cli)
+foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure execute mpi preload cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -20,6 +20,7 @@ add_executable(topoplan-cli
   main.cpp
 
   doctor.cpp
+  doctor_log.cpp
   export.cpp
   mesh.cpp
   path.cpp

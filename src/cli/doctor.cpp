@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
+#include "cli/doctor_log.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
@@ -57,10 +58,12 @@ Status run_doctor(const Arguments& arguments) {
   if (!damage.without.empty() || !damage.slowed.empty()) {
     job.topology = damaged(job.topology, damage);
   }
-  const std::vector<Finding> findings = doctor(job.topology, {.ranks = job.ranks, .sysfs = sysfs_of(arguments)});
+  std::vector<Finding> findings = doctor(job.topology, {.ranks = job.ranks, .sysfs = sysfs_of(arguments)});
+  const std::vector<CheckedRun> runs = check_log(arguments, job, findings);
   if (arguments.json()) {
-    print_json(Json::object({{"findings", findings_json(job.topology, findings)}}));
+    print_json(Json::object({{"findings", findings_json(job.topology, findings)}, {"runs", runs_json(runs)}}));
   } else {
+    print_runs(runs);
     print_findings(findings);
   }
   return has_fault(findings) ? Status::fault_found : Status::done;
@@ -71,8 +74,11 @@ Status run_doctor(const Arguments& arguments) {
 Command doctor_command() {
   return {.name = "doctor",
           .summary = "Find what is broken or poorly chosen, what it costs, and the fix",
-          .examples = {"topoplan doctor local", "topoplan doctor topo.txt --devices 0,1"},
+          .examples = {"topoplan doctor local", "topoplan doctor topo.txt --devices 0,1",
+                       "topoplan doctor dgx-h100 --log all_reduce.log"},
           .parameters = with_topology({
+              log_parameter(),
+              log_collective_parameter(),
               without_parameter(),
               slow_parameter(),
           }),

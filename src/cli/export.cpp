@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
 #include "formats/files.hpp"
+#include "topoplan/configure.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/select.hpp"
 
@@ -30,12 +31,35 @@ std::string nccl_tuner_text(const Arguments& arguments) {
   return nccl_tuner_table(predictor);
 }
 
+std::string with_warnings(const Configuration& file) {
+  std::ranges::for_each(file.warnings, print_warning);
+  return file.text;
+}
+
+template <Configuration (*Write)(const Topology&)>
+std::string configuration_text(const Arguments& arguments) {
+  return with_warnings(Write(load_topology(arguments)));
+}
+
+std::string nccl_env_text(const Arguments& arguments) {
+  const Job job = load_job(arguments);
+  return with_warnings(nccl_environment(
+      job.topology, {.ranks = job.ranks, .topology_file = arguments.find("--topo-file").value_or("")}));
+}
+
 /// The first is the default.
 std::vector<ExportFormat> export_formats() {
   return {
       {"json", "a topology file to edit and read back", {}, json_text},
       {"nccl-tuner", "a table for libnccl-tuner-topoplan.so", {}, nccl_tuner_text},
       {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
+      {"nccl-topo", "an NCCL_TOPO_FILE", {}, configuration_text<nccl_topology>},
+      {"nccl-env",
+       "a shell script of the NCCL variables worth setting",
+       {{"--topo-file", "For nccl-env: the path to set as NCCL_TOPO_FILE", "PATH"}},
+       nccl_env_text},
+      {"slurm", "a topology.conf of the network's switches", {}, configuration_text<slurm_topology>},
+      {"slurm-block", "a topology.conf of the NVLink domains", {}, configuration_text<slurm_blocks>},
   };
 }
 

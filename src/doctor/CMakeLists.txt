@@ -7,6 +7,8 @@ target_sources(topoplan PRIVATE
   link_counts.cpp
   link_rates.cpp
   link_states.cpp
+  log_checks.cpp
+  log_messages.cpp
   merge.cpp
   models.cpp
   network.cpp

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "formats/shell.hpp"
 #include "formats/words.hpp"
 #include "topology/adjacency.hpp"
 #include "topoplan/query.hpp"
@@ -97,14 +98,6 @@ const std::string& checked_name(const Launch::Host& host) {
     throw Error(fmt::format("'{}' is not a host name that a launcher can read", host.name));
   }
   return host.name;
-}
-
-std::string shell_quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text) {
-    quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  }
-  return quoted + '\'';
 }
 
 }  // namespace

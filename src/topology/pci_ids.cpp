@@ -5,6 +5,8 @@
 #include <array>
 #include <span>
 
+#include "topology/hardware.hpp"
+
 namespace topoplan::hardware {
 namespace {
 
@@ -94,6 +96,24 @@ std::string_view pci_product(std::uint32_t vendor, std::uint32_t device) {
     return name_in(nvidia_products, device);
   }
   return vendor == amd_vendor ? name_in(amd_products, device) : std::string_view();
+}
+
+std::optional<std::uint32_t> pci_device(const Node& gpu) {
+  const std::optional<GpuModel> wanted = find_gpu_model(gpu.name);
+  if (!wanted) {
+    return std::nullopt;
+  }
+  std::optional<std::uint32_t> found;
+  for (const Product& product :
+       wanted->kind == NodeKind::cuda ? std::span<const Product>(nvidia_products) : amd_products) {
+    if (product.name.starts_with(wanted->name) && gpu_model(product.name).name == wanted->name) {
+      if (gpu_node(gpu_model(product.name), {}, 0).memory == gpu.memory) {
+        return product.device;
+      }
+      found = found.value_or(product.device);
+    }
+  }
+  return found;
 }
 
 }  // namespace topoplan::hardware

@@ -115,7 +115,9 @@ class Builder {
                         .name = "PCIe",
                         .bus_id = device.bus_id});
     }
-    if (node) {
+    // A GPU on C2C has a PCI address whether or not it has a PCIe link.
+    const bool only_c2c = device.gpu && device.gpu->c2c_megabytes > 0 && !device.generation && !device.lanes;
+    if (node && !only_c2c) {
       const NodeIndex above = device.parent ? *nodes_[*device.parent] : cpus_[device.cpu];
       box_.add_link({slot_of(device), *node, above, static_cast<std::uint32_t>(device.line)});
     }
@@ -128,7 +130,7 @@ class Builder {
     const NodeIndex nic = add(host, {.id = fmt::format("nic{}", ordinal),
                                      .kind = NodeKind::nic,
                                      .ordinal = ordinal,
-                                     .name = ports.empty() ? "" : ports.front().name,
+                                     .name = ports.empty() || !device.label.empty() ? device.label : ports.front().name,
                                      .bus_id = device.bus_id});
     if (ports.empty()) {
       return nic;

@@ -202,6 +202,7 @@ class Parser {
             .product = code(node, "device").value_or(0),
             .generation = generation_of(text_of(node, "link_speed")),
             .lanes = lanes > 0 && lanes <= 32 ? std::optional(lanes) : std::nullopt,
+            .label = excerpt(node.attribute("label").value()),
             .line = line_of(node)};
   }
 

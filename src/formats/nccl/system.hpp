@@ -42,6 +42,7 @@ struct Device {
   std::uint32_t product = 0;
   std::optional<int> generation{};
   std::optional<int> lanes{};
+  std::string label{};  ///< Our own attribute, for a NIC's name. NCCL ignores it.
   bool has_children = false;
   std::optional<Gpu> gpu{};
   std::optional<std::vector<Port>> nic{};

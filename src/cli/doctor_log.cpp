@@ -1,0 +1,112 @@
+#include "cli/doctor_log.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "cli/output.hpp"
+
+namespace topoplan::cli {
+namespace {
+
+Json logged_row_json(const BenchmarkRow& row, const Prediction* predicted) {
+  Json::Members members = {{"bytes", row.size},  {"seconds", row.time}, {"in_place_seconds", row.in_place_time},
+                           {"busbw", row.busbw}, {"wrong", row.wrong},  {"line", row.line}};
+  if (predicted != nullptr) {
+    members.insert(members.end(), {{"predicted_seconds", predicted->time},
+                                   {"predicted_low_seconds", predicted->low},
+                                   {"predicted_high_seconds", predicted->high},
+                                   {"predicted_busbw", predicted->busbw},
+                                   {"ratio", predicted->time.seconds() / row.time.seconds()}});
+  }
+  return Json::object(members);
+}
+
+const Prediction* prediction_for(const CheckedRun& checked, std::size_t row) {
+  return checked.diagnosis.predictions.empty() ? nullptr : &checked.diagnosis.predictions[row];
+}
+
+}  // namespace
+
+Parameter log_parameter() {
+  return {"--log", "Compare the output of nccl-tests, rccl-tests or nccom-test with the prediction", "FILE"};
+}
+
+Parameter log_collective_parameter() { return {"--collective", "The log's collective, where it fits several", "NAME"}; }
+
+std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<Finding>& findings) {
+  const LogRequest request{.ranks = job.ranks, .collective = arguments.find("--collective", parse_collective)};
+  if (!arguments.has("--log")) {
+    if (request.collective) {
+      throw Error("--collective goes with --log");
+    }
+    return {};
+  }
+  if (arguments.text("--log") == "-" && arguments.text("TOPOLOGY") == "-") {
+    throw Error("the topology and --log cannot both be standard input");
+  }
+  std::vector<BenchmarkRun> runs = load_benchmark_log(arguments.text("--log"));
+  std::vector<CheckedRun> checked;
+  std::set<std::string> noted;
+  for (BenchmarkRun& run : runs) {
+    LogDiagnosis diagnosis = diagnose_log(job.topology, run, request);
+    for (const std::string& note : diagnosis.notes) {
+      if (noted.insert(note).second) {
+        print_warning(note);
+      }
+    }
+    for (Finding finding : diagnosis.findings) {
+      finding.message += runs.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";
+      findings.push_back(std::move(finding));
+    }
+    checked.push_back({std::move(run), std::move(diagnosis)});
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  return checked;
+}
+
+Json runs_json(const std::vector<CheckedRun>& runs) {
+  std::vector<Json> entries;
+  for (const CheckedRun& checked : runs) {
+    const auto& [run, diagnosis] = checked;
+    std::vector<Json> rows;
+    for (std::size_t row = 0; row < run.rows.size(); ++row) {
+      rows.push_back(logged_row_json(run.rows[row], prediction_for(checked, row)));
+    }
+    entries.push_back(
+        Json::object({{"line", run.line},
+                      {"collective", diagnosis.collective ? Json(to_string(*diagnosis.collective)) : Json()},
+                      {"ranks", diagnosis.ranks},
+                      {"hosts", diagnosis.hosts},
+                      {"notes", diagnosis.notes},
+                      {"rows", rows}}));
+  }
+  return entries;
+}
+
+void print_runs(const std::vector<CheckedRun>& runs) {
+  for (const CheckedRun& checked : runs) {
+    const auto& [run, diagnosis] = checked;
+    if (run.rows.empty()) {
+      continue;
+    }
+    print_line("{} on {} device{} of {} host{}, from line {}",
+               diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark", diagnosis.ranks,
+               diagnosis.ranks == 1 ? "" : "s", diagnosis.hosts, diagnosis.hosts == 1 ? "" : "s", run.line);
+    print_line("{:>11}{:>11}{:>12}{}", "size", "time", "busbw GB/s",
+               diagnosis.predictions.empty() ? "" : "   predicted  busbw GB/s  speed");
+    for (std::size_t place = 0; place < run.rows.size(); ++place) {
+      const BenchmarkRow& row = run.rows[place];
+      std::string line = fmt::format("{:>11}{:>11}{:>12.2f}", to_string(row.size), to_string(row.time),
+                                     row.busbw.bytes_per_second() / 1e9);
+      if (const Prediction* predicted = prediction_for(checked, place)) {
+        line += fmt::format("{:>12}{:>12.2f}{:>6.0f}%", to_string(predicted->time),
+                            predicted->busbw.bytes_per_second() / 1e9,
+                            100 * predicted->time.seconds() / row.time.seconds());
+      }
+      print_line(line + (row.wrong ? "  wrong values" : ""));
+    }
+    print_line();
+  }
+}
+
+}  // namespace topoplan::cli

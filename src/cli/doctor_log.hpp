@@ -1,0 +1,26 @@
+// doctor --log: each run of a benchmark beside its prediction.
+#pragma once
+
+#include <vector>
+
+#include "cli/json.hpp"
+#include "cli/topology_arguments.hpp"
+#include "topoplan/benchmark_log.hpp"
+
+namespace topoplan::cli {
+
+Parameter log_parameter();
+Parameter log_collective_parameter();
+
+struct CheckedRun {
+  BenchmarkRun run;
+  LogDiagnosis diagnosis;
+};
+
+/// None without --log. Prints the notes, and adds each run's findings to the others, faults first.
+std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<Finding>& findings);
+
+Json runs_json(const std::vector<CheckedRun>& runs);
+void print_runs(const std::vector<CheckedRun>& runs);
+
+}  // namespace topoplan::cli

@@ -1,0 +1,6 @@
+target_sources(topoplan PRIVATE
+  benchmark_log.cpp
+  log_job.cpp
+  log_line.cpp
+  result_table.cpp
+)
