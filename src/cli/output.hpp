@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,11 @@ namespace topoplan::cli {
 
 /// The text with each control character, line ends included, spelled as in JSON: \u001b. Use it to measure a column.
 std::string printable(std::string_view text);
+
+template <typename Quantity>
+std::string or_unknown(const std::optional<Quantity>& quantity) {
+  return quantity ? to_string(*quantity) : "unknown";
+}
 
 /// One line of the result, on standard output.
 void print_line(std::string_view line = {});

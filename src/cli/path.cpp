@@ -8,11 +8,6 @@
 namespace topoplan::cli {
 namespace {
 
-template <typename Quantity>
-std::string or_unknown(const std::optional<Quantity>& quantity) {
-  return quantity ? to_string(*quantity) : "unknown";
-}
-
 Status run_path(const Arguments& arguments) {
   const std::optional<Bytes> size = arguments.find("--bytes", parse_bytes);
   const Topology topology = load_topology(arguments);

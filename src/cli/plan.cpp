@@ -94,7 +94,7 @@ void report(const Arguments& arguments, const Topology& topology, const std::vec
   print_json(plans.size() == 1 ? plans.front() : Json::object({{"plans", plans}}));
 }
 
-Status run(const Arguments& arguments) {
+Status run_plan(const Arguments& arguments) {
   PlanRequest request = request_of(arguments);
   const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
   const auto schedule_file = arguments.find("--schedule");
@@ -152,7 +152,7 @@ Command plan_command() {
           {"--time-limit", fmt::format("About how long to search (default {})", to_string(defaults.time_limit)),
            "TIME"},
       }),
-      .run = run};
+      .run = run_plan};
 }
 
 }  // namespace topoplan::cli

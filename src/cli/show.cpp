@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
+#include "topology/words.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan::cli {
@@ -35,15 +36,6 @@ void print_table(const Table& table, std::size_t left) {
     }
     print_line(line.substr(0, line.find_last_not_of(' ') + 1));
   }
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-template <typename Quantity>
-std::string or_unknown(const std::optional<Quantity>& quantity) {
-  return quantity ? to_string(*quantity) : "unknown";
 }
 
 /// Prints a row for each sort of item, in order of first appearance. `describe` gives the cells after the count.
@@ -205,7 +197,7 @@ void print_remainder(const Job& job, std::size_t shown) {
   if (const auto far = connection(job.topology, job.ranks.front(), job.ranks.back())) {
     print_line();
     print_line("From {} to {}: bandwidth {}, latency {}, {}", nodes[job.ranks.front()].id, nodes[job.ranks.back()].id,
-               or_unknown(far->bandwidth), or_unknown(far->latency), counted(far->route.size() - 1, "hop"));
+               or_unknown(far->bandwidth), or_unknown(far->latency), words::counted(far->route.size() - 1, "hop"));
   }
 }
 
@@ -216,7 +208,7 @@ Json matrix_json(const Topology& topology, const std::vector<NodeIndex>& devices
   return Json::object({{"devices", ids}, {"bandwidth", bandwidth_matrix(topology, devices)}});
 }
 
-Status run(const Arguments& arguments) {
+Status run_show(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const bool selected = arguments.has("--devices") || arguments.has("--devices-per-node");
   const Census census = census_of(job, selected);
@@ -230,8 +222,9 @@ Status run(const Arguments& arguments) {
                              {"matrix", matrix_json(job.topology, shown)}}));
     return Status::done;
   }
-  print_line("{}{} on {} with {}; class {}", selected ? "Selected: " : "", counted(census.accelerators, "accelerator"),
-             counted(census.hosts, "host"), counted(census.nics, "NIC"), to_string(census.fabric));
+  print_line("{}{} on {} with {}; class {}", selected ? "Selected: " : "",
+             words::counted(census.accelerators, "accelerator"), words::counted(census.hosts, "host"),
+             words::counted(census.nics, "NIC"), to_string(census.fabric));
   if (selected) {
     print_line("The nodes and links below are those of the whole topology.");
   }
@@ -253,7 +246,7 @@ Command show_command() {
           .summary = "Summarise a topology: its devices, links, class and bandwidth matrix",
           .examples = {"nvidia-smi topo -m | topoplan show -", "topoplan show dgx-h100 --nodes 16"},
           .parameters = with_topology({}),
-          .run = run};
+          .run = run_show};
 }
 
 }  // namespace topoplan::cli

@@ -1,7 +1,6 @@
 // The algorithms that follow from the fabric's structure without a search.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "collective/candidate.hpp"
@@ -15,8 +14,5 @@ std::vector<Recipe> tree_recipes(const Job& job);
 
 /// Sets of rings that run side by side: over direct links, and through the boxes by one rail each.
 std::vector<std::vector<std::vector<Rank>>> ring_sets(const Fabric& fabric);
-
-/// "1 ring", "6 rings".
-std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace topoplan

@@ -9,6 +9,7 @@
 #include "collective/grid.hpp"
 #include "collective/layered.hpp"
 #include "collective/torus_alltoall.hpp"
+#include "topology/words.hpp"
 
 namespace topoplan {
 namespace {
@@ -198,7 +199,7 @@ class Catalogue {
   }
 
   void add_rings(std::vector<Lane> rings) {
-    const std::string description = counted(rings.size(), "ring");
+    const std::string description = words::counted(rings.size(), "ring");
     const auto build = [job = job_, rings = std::move(rings)](const Wiring& wiring) {
       return make_grid(wiring, job.collective, rings, {{job.ranks(), Exchange::ring}});
     };

@@ -90,11 +90,13 @@ class Planner::State {
     if (size > largest) {
       throw Error(fmt::format("the size can be at most {}, not {}", to_string(largest), to_string(size)));
     }
-    std::vector<Timing> timings{Timing{.simulated = true}};
-    if (job_.ranks() > 1 && size > Bytes()) {
-      timings = rank_candidates({topology_, job_.ranks(), size, request_.message_cost});
+    if (job_.ranks() == 1 || size == Bytes()) {
+      return describe(size, {Timing{.simulated = true}});
     }
-    return describe(size, timings);
+    const Ranking ranking = rank_candidates({topology_, job_.ranks(), size, request_.message_cost});
+    Plan plan = describe(size, ranking.timings);
+    plan.search_cut_short = ranking.cut_short;
+    return plan;
   }
 
  private:
@@ -102,6 +104,11 @@ class Planner::State {
   struct Reserve {
     Recipe recipe{};
     std::optional<std::shared_ptr<const Candidate>> candidate{};
+  };
+
+  struct Ranking {
+    std::vector<Timing> timings;
+    bool cut_short = false;
   };
 
   /// Null if it is unsuited or not wanted.
@@ -154,7 +161,7 @@ class Planner::State {
     return widest;
   }
 
-  std::vector<Timing> rank_candidates(const Conditions& conditions) {
+  Ranking rank_candidates(const Conditions& conditions) {
     const auto size = static_cast<double>(conditions.size.count());
     std::vector<Timing> timings = time_candidates(constructions_, conditions);
     const auto call_up = [&](Reserve& reserve) {
@@ -164,8 +171,9 @@ class Planner::State {
         timings.insert(std::find_if(timings.begin(), timings.end(), slower), timing);
       }
     };
+    const double widest = widest_limiting_link();
     for (Reserve& reserve : reserves_) {
-      if (timings.empty() || reserve.recipe.undivided * size / widest_limiting_link() < timings.front().seconds) {
+      if (timings.empty() || reserve.recipe.undivided * size / widest < timings.front().seconds) {
         call_up(reserve);
       }
     }
@@ -173,8 +181,7 @@ class Planner::State {
     if (wanted && (affordable_ || timings.empty())) {
       call_up(packing_);
     }
-    cut_short_ = wanted && (!affordable_ || budget_.exhausted());
-    return timings;
+    return {std::move(timings), wanted && (!affordable_ || budget_.exhausted())};
   }
 
   [[nodiscard]] Plan describe(Bytes size, const std::vector<Timing>& timings) const {
@@ -211,7 +218,6 @@ class Planner::State {
         plan.alternatives.push_back(timed(timing));
       }
     }
-    plan.search_cut_short = cut_short_;
     plan.depth = best.candidate->depth();
     plan.steps = static_cast<std::uint64_t>(best.steps);
     return plan;
@@ -228,7 +234,6 @@ class Planner::State {
   std::vector<Reserve> reserves_;
   Reserve packing_;
   bool affordable_ = false;
-  bool cut_short_ = false;  // At the last size.
   Candidate::Scratch scratch_;
   std::string obstacle_;  // Why the last recipe failed.
 };

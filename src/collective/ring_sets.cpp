@@ -25,10 +25,6 @@ std::vector<Ring> rings_by_rail(const std::vector<Rank>& order, std::size_t box)
 
 }  // namespace
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::vector<std::vector<Ring>> ring_sets(const Fabric& fabric) {
   // Rings through more ranks than this are too slow to fill to be worth laying side by side.
   constexpr std::size_t longest = 8192;

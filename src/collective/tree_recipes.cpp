@@ -6,6 +6,7 @@
 #include "collective/forest.hpp"
 #include "collective/shapes.hpp"
 #include "graph/cheap_trees.hpp"
+#include "topology/words.hpp"
 
 namespace topoplan {
 namespace {
@@ -43,7 +44,7 @@ Recipe flat(const Job& job, std::string algorithm, std::string description, cons
 }
 
 Recipe chains(const Job& job, const std::vector<Ranks>& rings) {
-  return even_forest("ring", counted(rings.size(), "chain"), rings.size(),
+  return even_forest("ring", words::counted(rings.size(), "chain"), rings.size(),
                      [root = job.root, rings](std::size_t number, const Wiring& wiring, TreeBuilder& builder) {
                        Ranks chain = starting_at(rings[number], root);
                        if (wiring.reversed) {
@@ -106,7 +107,7 @@ void add_hierarchical(const Job& job, const Nesting::Runs& boxes, std::vector<Re
   const std::size_t rails = std::clamp<std::size_t>(job.ranks() / count, 1, most_edges / 2 / job.ranks() + 1);
   const auto add = [&](const std::vector<Shape>& across, Shape inside, std::string_view name) {
     recipes.push_back(even_forest(
-        "hierarchical", fmt::format("{} across {} groups on {}", name, count, counted(rails, "rail")),
+        "hierarchical", fmt::format("{} across {} groups on {}", name, count, words::counted(rails, "rail")),
         rails * across.size(), [=, &boxes](std::size_t number, const Wiring& /*wiring*/, TreeBuilder& builder) {
           grow_by_rail(job, boxes, number % rails, across[number / rails], inside, builder);
         }));

@@ -29,12 +29,12 @@ std::string address(const nvml::PciInfo& pci) {
   return fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
 }
 
-class Survey {
+class NvmlSurvey {
  public:
-  Survey(hwloc::Machine& machine, OnBus on_bus) : machine_(machine), on_bus_(on_bus) {}
-  Survey(const Survey&) = delete;
-  Survey& operator=(const Survey&) = delete;
-  ~Survey() {
+  NvmlSurvey(hwloc::Machine& machine, OnBus on_bus) : machine_(machine), on_bus_(on_bus) {}
+  NvmlSurvey(const NvmlSurvey&) = delete;
+  NvmlSurvey& operator=(const NvmlSurvey&) = delete;
+  ~NvmlSurvey() {
     if (started_) {
       NVML(nvmlShutdown);
     }
@@ -301,6 +301,6 @@ class Survey {
 
 }  // namespace
 
-std::string add_nvidia_gpus(hwloc::Machine& machine, OnBus on_bus) { return Survey(machine, on_bus).run(); }
+std::string add_nvidia_gpus(hwloc::Machine& machine, OnBus on_bus) { return NvmlSurvey(machine, on_bus).run(); }
 
 }  // namespace topoplan

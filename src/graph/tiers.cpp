@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/rings.hpp"
+#include "topology/adjacency.hpp"
 
 namespace topoplan {
 namespace {
@@ -66,35 +67,14 @@ std::map<std::pair<int, std::uint32_t>, std::vector<ArcIndex>> joining_order(con
   return batches;
 }
 
-class DisjointSets {
- public:
-  explicit DisjointSets(std::size_t count) : parent_(count) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  NodeIndex find(NodeIndex node) {
-    while (parent_[node] != node) {
-      node = parent_[node] = parent_[parent_[node]];
-    }
-    return node;
-  }
-
-  bool join(NodeIndex a, NodeIndex b) {
-    const auto [low, high] = std::minmax({find(a), find(b)});
-    parent_[high] = low;
-    return low != high;
-  }
-
- private:
-  std::vector<NodeIndex> parent_;
-};
-
-Tier snapshot(const Network& network, DisjointSets& sets) {
+Tier snapshot(const Network& network, Groups& sets) {
   Tier tier{std::vector(network.node_count(), absent)};
   for (const NodeIndex rank : network.ranks()) {
-    std::uint32_t& number = tier.group[sets.find(rank)];
+    std::uint32_t& number = tier.group[sets.of(rank)];
     number = number == absent ? tier.group_count++ : number;
   }
   for (NodeIndex node = 0; node < network.node_count(); ++node) {
-    tier.group[node] = tier.group[sets.find(node)];
+    tier.group[node] = tier.group[sets.of(node)];
   }
   return tier;
 }
@@ -120,7 +100,7 @@ void follow_inner_ring(const Network& network, Nesting& nesting) {
 }  // namespace
 
 std::vector<Tier> find_tiers(const Network& network) {
-  DisjointSets sets(network.node_count());
+  Groups sets(network.node_count());
   std::vector<Tier> tiers{snapshot(network, sets)};
   for (const auto& [key, arcs] : joining_order(network)) {
     bool changed = false;

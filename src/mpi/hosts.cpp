@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "topology/host_names.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan {
@@ -13,35 +14,24 @@ namespace {
 
 constexpr Bandwidth assumed_memory_rate = 10_GBps;
 
-std::string without_domain(const std::string& name) { return name.substr(0, name.find('.')); }
-
-/// The candidates on each host. "N1.example.org" also finds "n1", and the reverse, where only one host fits.
+/// The candidates on each host.
 class HostIndex {
  public:
   HostIndex(const Topology& topology, const std::vector<NodeIndex>& candidates) {
     for (const NodeIndex candidate : candidates) {
       const Node& node = topology.nodes()[candidate];
-      const std::string name = words::lower(node.host.empty() ? node.id : node.host);
-      if (!nodes_.contains(name)) {
-        by_short_name_.emplace(without_domain(name), name);
-      }
-      nodes_[name].push_back(candidate);
+      nodes_[names_.add(node.host.empty() ? node.id : node.host, candidate)].push_back(candidate);
     }
   }
 
   [[nodiscard]] const std::vector<NodeIndex>* find(const std::string& hostname) const {
-    const std::string name = words::lower(hostname);
-    for (const std::string& key : {name, without_domain(name)}) {
-      if (const auto found = nodes_.find(key); found != nodes_.end()) {
-        return &found->second;
-      }
-    }
-    return by_short_name_.count(name) == 1 ? &nodes_.at(by_short_name_.find(name)->second) : nullptr;
+    const std::optional<NodeIndex> first = names_.find(hostname);
+    return first ? &nodes_.at(*first) : nullptr;
   }
 
  private:
-  std::unordered_map<std::string, std::vector<NodeIndex>> nodes_;
-  std::unordered_multimap<std::string, std::string> by_short_name_;
+  HostNames names_;
+  std::unordered_map<NodeIndex, std::vector<NodeIndex>> nodes_;  // By the host's first candidate.
 };
 
 NodeIndex add_neighbour(Topology& topology, NodeIndex cpu, int rank) {

@@ -2,24 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
+#include "topology/words.hpp"
 
 namespace topoplan::preload {
 namespace {
 
 /// Between two ranks of one host. It only has to be well above the network's rate, to keep traffic inside hosts.
 constexpr LinkProperties shared_memory{.kind = LinkKind::shared_memory, .bandwidth = 100_GBps};
-
-std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
-bool qualifies(std::string_view full, std::string_view name) {
-  return full.starts_with(name) && full.substr(name.size()).starts_with('.');
-}
 
 bool carries_host_memory(LinkKind kind) {
   return kind != LinkKind::nvlink && kind != LinkKind::xgmi && kind != LinkKind::xelink && kind != LinkKind::neuronlink;
@@ -31,8 +20,8 @@ Hosts::Hosts(const Topology& topology) {
   std::vector<NodeIndex> merged;
   for (const Node& node : topology.nodes()) {
     const auto next = static_cast<NodeIndex>(network_.nodes().size());
-    const std::string name = lower_case(node.host.empty() && node.kind == NodeKind::cpu ? node.id : node.host);
-    merged.push_back(name.empty() ? next : by_name_.emplace(name, next).first->second);
+    const std::string name = words::lower(node.host.empty() && node.kind == NodeKind::cpu ? node.id : node.host);
+    merged.push_back(name.empty() ? next : names_.add(name, next));
     if (merged.back() == next) {
       network_.add_node(
           {.id = "node:" + node.id, .kind = name.empty() ? NodeKind::switch_ : NodeKind::cpu, .host = name});
@@ -43,23 +32,6 @@ Hosts::Hosts(const Topology& topology) {
       network_.add_link(merged[link.from], merged[link.to], link);
     }
   }
-}
-
-std::optional<NodeIndex> Hosts::find(std::string_view name) const {
-  const std::string wanted = lower_case(name);
-  if (const auto exact = by_name_.find(wanted); exact != by_name_.end()) {
-    return exact->second;
-  }
-  std::optional<NodeIndex> found;
-  for (const auto& [known, host] : by_name_) {
-    if (qualifies(known, wanted) || qualifies(wanted, known)) {
-      if (found) {
-        return std::nullopt;
-      }
-      found = host;
-    }
-  }
-  return found;
 }
 
 Placement Hosts::place(std::span<const NodeIndex> hosts) const {

@@ -5,11 +5,10 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "topology/host_names.hpp"
 #include "topoplan/topology.hpp"
 
 namespace topoplan::preload {
@@ -23,8 +22,7 @@ class Hosts {
  public:
   explicit Hosts(const Topology& topology);
 
-  /// Letter case does not matter. A short name matches a fully qualified one, either way round, if only one fits.
-  [[nodiscard]] std::optional<NodeIndex> find(std::string_view name) const;
+  [[nodiscard]] std::optional<NodeIndex> find(std::string_view name) const { return names_.find(name); }
   /// The network with a node for each rank, given the ranks' hosts.
   [[nodiscard]] Placement place(std::span<const NodeIndex> hosts) const;
 
@@ -32,7 +30,7 @@ class Hosts {
 
  private:
   Topology network_;
-  std::unordered_map<std::string, NodeIndex> by_name_;
+  HostNames names_;
 };
 
 }  // namespace topoplan::preload

@@ -9,6 +9,7 @@ target_sources(topoplan PRIVATE
   gpu_presets.cpp
   hardware.cpp
   host_list.cpp
+  host_names.cpp
   neuron_families.cpp
   neuron_presets.cpp
   pci_ids.cpp

@@ -43,7 +43,12 @@ class Groups {
  public:
   explicit Groups(std::size_t nodes) : parent_(nodes) { std::iota(parent_.begin(), parent_.end(), 0); }
 
-  void join(NodeIndex a, NodeIndex b) { parent_[of(a)] = of(b); }
+  /// Whether they were apart.
+  bool join(NodeIndex a, NodeIndex b) {
+    const NodeIndex from = of(a);
+    parent_[from] = of(b);
+    return parent_[from] != from;
+  }
   /// The same node for all members of a group.
   NodeIndex of(NodeIndex node) {
     while (parent_[node] != node) {

@@ -163,7 +163,7 @@ Topology mi300x() {
 }
 
 // clang-format off
-constexpr auto presets = std::to_array<Preset>({
+constexpr auto gpu_table = std::to_array<Preset>({
     {"dgx1-v100", dgx1_v100},
     {"dgx2", dgx2},
     {"dgx-a100", [] { return switched_dgx("A100", {2, 2, "ConnectX-6", hardware::infiniband_hdr}); }},
@@ -179,6 +179,6 @@ constexpr auto presets = std::to_array<Preset>({
 
 }  // namespace
 
-std::span<const Preset> gpu_presets() { return presets; }
+std::span<const Preset> gpu_presets() { return gpu_table; }
 
 }  // namespace topoplan

@@ -128,7 +128,7 @@ Topology trn3() {
 }
 
 // clang-format off
-constexpr auto presets = std::to_array<Preset>({
+constexpr auto neuron_table = std::to_array<Preset>({
     {"inf1.xlarge", [] { return single(hardware::inferentia, 25_Gbps); }},
     {"inf1.2xlarge", [] { return single(hardware::inferentia, 25_Gbps); }},
     {"inf1.6xlarge", [] { return line_of(hardware::inferentia, 4, 1, 25_Gbps); }},
@@ -152,6 +152,6 @@ constexpr auto presets = std::to_array<Preset>({
 
 }  // namespace
 
-std::span<const Preset> neuron_presets() { return presets; }
+std::span<const Preset> neuron_presets() { return neuron_table; }
 
 }  // namespace topoplan

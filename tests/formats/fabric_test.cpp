@@ -4,6 +4,7 @@
 
 #include "formats/files.hpp"
 #include "formats/helpers.hpp"
+#include "support/samples.hpp"
 #include "support/scratch.hpp"
 #include "topology/words.hpp"
 #include "topoplan/cluster.hpp"
@@ -188,28 +189,8 @@ TEST(Hosts, FollowsTheJobOnlyOnItsOwnFabric) {
   EXPECT_EQ(load_combined({.names = {"dgx2"}, .job_hosts = "gpu02"}), load("dgx2"));
 }
 
-class FabricSamples : public testing::Test {
+class FabricSamples : public SampleTest {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
-
-  static std::string path(const std::string& name) { return TOPOPLAN_SHARED_DIR "/data/topologies/" + name; }
-
-  /// Without the heading.
-  static std::vector<Names> rows(const std::string& name) {
-    std::ifstream file(path(name));
-    std::vector<Names> rows;
-    std::string line;
-    for (std::getline(file, line); std::getline(file, line);) {
-      const std::vector<std::string_view> cells = words::split(line, '\t');
-      rows.emplace_back(cells.begin(), cells.end());
-    }
-    return rows;
-  }
-
   static std::size_t number_before(const std::string& text, const std::string& label) {
     const std::size_t end = text.find(label);
     return std::stoul(text.substr(text.find_last_not_of("0123456789", end - 1) + 1));

@@ -3,6 +3,7 @@
 #include "formats/files.hpp"
 #include "formats/helpers.hpp"
 #include "formats/hwloc_xml.hpp"
+#include "support/samples.hpp"
 #include "topology/words.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/query.hpp"
@@ -105,27 +106,14 @@ TEST(Hwloc, RefusesFaultsByLine) {
   EXPECT_TRUE(refuses(box_of(deep), "nest"));
 }
 
-class HwlocSamples : public testing::Test {
+class HwlocSamples : public SampleTest {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
-
-  static std::string path(std::string_view name) { return TOPOPLAN_SHARED_DIR "/data/topologies/" + std::string(name); }
   static Topology sample(const std::string& name) { return load(path("hwloc-xml/" + name + ".xml")); }
 };
 
 TEST_F(HwlocSamples, GiveTheirFactsAndAPlan) {
-  std::istringstream facts(read_file(path("FACTS.tsv")));
-  int checked = 0;
-  for (std::string line; std::getline(facts, line);) {
-    if (!line.starts_with("hwloc-xml/")) {
-      continue;
-    }
-    SCOPED_TRACE(line);
-    const std::vector<std::string_view> fields = words::split(line, '\t');
+  for (const Row& fields : rows("FACTS.tsv", "hwloc-xml/")) {
+    SCOPED_TRACE(fields[0]);
     const Topology box = load(path(fields[0]));
     const auto number = [](std::string_view text) { return std::stoul(std::string(text)); };
     EXPECT_EQ(box.default_ranks().size(), number(fields[1]));
@@ -139,9 +127,7 @@ TEST_F(HwlocSamples, GiveTheirFactsAndAPlan) {
       }
     }
     EXPECT_EQ(plan(box, {.size = 1_MiB}).rank_count, number(fields[1]));
-    ++checked;
   }
-  EXPECT_GT(checked, 0);
 }
 
 TEST_F(HwlocSamples, GiveTheirMachinesWiring) {

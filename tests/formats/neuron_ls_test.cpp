@@ -3,6 +3,7 @@
 
 #include "formats/files.hpp"
 #include "formats/helpers.hpp"
+#include "support/samples.hpp"
 #include "topology/words.hpp"
 #include "topoplan/presets.hpp"
 #include "topoplan/query.hpp"
@@ -72,21 +73,13 @@ TEST(NeuronLs, RefusesDamageWithItsLine) {
   EXPECT_TRUE(refuses(replaced(json, "[3, 1]", "[-3]"), "line 3"));
 }
 
-TEST(NeuronLs, PublicCapturesGiveTheirFactsAndThePresetsWiring) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
-  const std::string folder = TOPOPLAN_SHARED_DIR "/data/topologies/";
-  std::istringstream facts(read_file(folder + "FACTS.tsv"));
-  int samples = 0;
-  for (std::string line; std::getline(facts, line);) {
-    if (!line.starts_with("neuron/")) {
-      continue;
-    }
-    SCOPED_TRACE(line);
-    ++samples;
-    const std::vector<std::string_view> fields = words::split(line, '\t');
-    const std::string text = read_file(folder + std::string(fields[0]));
+using NeuronSamples = SampleTest;
+
+TEST_F(NeuronSamples, GiveTheirFactsAndThePresetsWiring) {
+  for (const Row& fields : rows("FACTS.tsv", "neuron/")) {
+    const std::string& name = fields[0];
+    SCOPED_TRACE(name);
+    const std::string text = read_file(path(name));
     if (fields[3].starts_with("invalid")) {
       EXPECT_TRUE(refuses(text, "neuron-ls --json-output"));
       continue;
@@ -98,8 +91,8 @@ TEST(NeuronLs, PublicCapturesGiveTheirFactsAndThePresetsWiring) {
     if (const std::size_t end = fields[4].find(" links"); end != std::string_view::npos) {
       EXPECT_EQ(std::to_string(neuronlinks(box).size()), fields[4].substr(0, end));
     }
-    if (const std::size_t end = line.find("xlarge"); end != std::string::npos) {
-      const std::string type = line.substr(0, end).substr(line.find('/') + 1) + "xlarge";
+    if (const std::size_t end = name.find("xlarge"); end != std::string::npos) {
+      const std::string type = name.substr(0, end).substr(name.find('/') + 1) + "xlarge";
       EXPECT_EQ(neuronlinks(box), neuronlinks(*builtin_topology(type)));
       for (NodeIndex chip = 0; count_of(box, NodeKind::cpu) > 1 && chip < count_of(box, NodeKind::neuron); ++chip) {
         const auto near_first = [&](const Topology& instance) {
@@ -113,7 +106,6 @@ TEST(NeuronLs, PublicCapturesGiveTheirFactsAndThePresetsWiring) {
       }
     }
   }
-  EXPECT_GT(samples, 0);
 }
 
 }  // namespace

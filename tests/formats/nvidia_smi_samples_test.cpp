@@ -4,6 +4,7 @@
 
 #include "formats/files.hpp"
 #include "formats/helpers.hpp"
+#include "support/samples.hpp"
 #include "topology/words.hpp"
 #include "topoplan/presets.hpp"
 #include "topoplan/query.hpp"
@@ -20,27 +21,13 @@ struct Sample {
   std::string first_row;
 };
 
-class NvidiaSmiSamples : public testing::Test {
+class NvidiaSmiSamples : public SampleTest {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
-
-  static std::string path(std::string_view name) { return TOPOPLAN_SHARED_DIR "/data/topologies/" + std::string(name); }
-
   static std::vector<Sample> samples(std::string_view prefix = "nvidia-smi/topo-") {
     std::vector<Sample> found;
-    std::istringstream facts(read_file(path("FACTS.tsv")));
-    for (std::string line; std::getline(facts, line);) {
-      if (line.starts_with(prefix)) {
-        const std::vector<std::string_view> fields = words::split(line, '\t');
-        const auto field = [&](std::size_t at) { return std::string(fields.at(at)); };
-        found.push_back({path(fields[0]), field(1), field(2), field(3), field(4), field(5)});
-      }
+    for (const Row& row : rows("FACTS.tsv", prefix)) {
+      found.push_back({path(row[0]), row[1], row[2], row[3], row[4], row[5]});
     }
-    EXPECT_FALSE(found.empty());
     return found;
   }
 };

@@ -5,6 +5,7 @@
 
 #include "formats/files.hpp"
 #include "formats/helpers.hpp"
+#include "support/samples.hpp"
 #include "topology/words.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/query.hpp"
@@ -28,22 +29,19 @@ std::string after(std::string_view text, std::string_view start, std::string_vie
   return std::string(text.substr(0, text.find_first_of(ends)));
 }
 
-class VendorSamples : public testing::Test {
+class VendorSamples : public SampleTest {
  protected:
   void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
+    SampleTest::SetUp();
+    if (IsSkipped()) {
+      return;
     }
-    const std::string folder = TOPOPLAN_SHARED_DIR "/data/topologies/";
-    const std::string table = read_file(folder + "FACTS.tsv");
-    for (const std::string_view line : words::split(table, '\n')) {
-      if (line.starts_with("nccl-xml/") || line.starts_with("amd/") || line.starts_with("intel/")) {
-        const std::vector<std::string_view> fields = words::split(line, '\t');
-        const bool holds_none = has(fields[3], "graph") || has(fields[3], "metrics") || has(fields[3], "malformed");
+    for (const std::string_view folder : {"nccl-xml/", "amd/", "intel/"}) {
+      for (const Row& row : rows("FACTS.tsv", folder)) {
+        const bool holds_none = has(row[3], "graph") || has(row[3], "metrics") || has(row[3], "malformed");
         (holds_none ? refused : readable)
-            .push_back({folder + std::string(fields[0]), std::string(fields[1]), std::string(fields[2]),
-                        std::string(fields[3]),
-                        fmt::format("{}\t", fmt::join(fields.begin() + 4, fields.end(), "\t"))});
+            .push_back({path(row[0]), row[1], row[2], row[3],
+                        fmt::format("{}\t", fmt::join(row.begin() + 4, row.end(), "\t"))});
       }
     }
     ASSERT_FALSE(readable.empty() || refused.empty());

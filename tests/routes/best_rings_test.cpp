@@ -14,7 +14,7 @@
 namespace topoplan::test {
 namespace {
 
-constexpr double unlimited = std::numeric_limits<double>::infinity();
+constexpr double any_rate = std::numeric_limits<double>::infinity();
 
 using Loads = std::map<std::pair<NodeIndex, NodeIndex>, int>;
 
@@ -38,7 +38,7 @@ double carried_rate(const Setting& setting, const std::vector<DeviceRing>& rings
     EXPECT_EQ(stops, ring.order.size() + 1);
   }
   const Capacities capacities = capacities_of(setting);
-  double rate = unlimited;
+  double rate = any_rate;
   for (const auto& [ends, load] : loads) {
     rate = std::min(rate, capacities[ends.first][ends.second] / load);
   }
@@ -63,7 +63,7 @@ class AllRings {
   double fastest() {
     std::sort(order_.begin() + 1, order_.end());
     do {
-      extend(1, {order_.front()}, unlimited);
+      extend(1, {order_.front()}, any_rate);
     } while (std::next_permutation(order_.begin() + 1, order_.end()));
     return best_;
   }

@@ -11,8 +11,6 @@
 namespace topoplan::nccl {
 namespace {
 
-constexpr std::size_t absent = std::string_view::npos;
-
 /// The bridges and tunnels of containers, which NCCL lists beside real interfaces.
 bool is_virtual(const Port& port) {
   constexpr auto stems = std::to_array<std::string_view>({"veth", "br-", "docker", "virbr", "cali", "tun", "tap", "lo",
@@ -180,11 +178,12 @@ class Builder {
 }  // namespace
 
 bool recognises(std::string_view text) {
-  return find_element(text, "system") != absent || find_element(text, "graphs") != absent;
+  return find_element(text, "system") != std::string_view::npos ||
+         find_element(text, "graphs") != std::string_view::npos;
 }
 
 Topology read(std::string_view text, const LoadOptions& options) {
-  if (find_element(text, "system") == absent) {
+  if (find_element(text, "system") == std::string_view::npos) {
     throw Error(
         "this is an NCCL graph file, which holds the channels that NCCL chose but not the wiring; "
         "NCCL_TOPO_DUMP_FILE=topo.xml makes NCCL write its topology");
