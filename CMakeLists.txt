@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(topoplan VERSION 0.1.0 DESCRIPTION "Plans communication for the real wiring of accelerators" LANGUAGES CXX)
 
 option(TOPOPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(TOPOPLAN_PRECOMPILE "Precompile the headers that most files include" OFF)
+option(TOPOPLAN_JOIN_SOURCES "Compile each folder as one unit: quicker from scratch, slower after an edit" ON)
 set(TOPOPLAN_SHARED_DIR "" CACHE PATH "A folder with data/ and check/ for further tests; they are skipped without it")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -16,20 +16,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
 
-function(topoplan_precompile target)
-  if(TOPOPLAN_PRECOMPILE)
-    target_precompile_headers(${target} PRIVATE
-      <algorithm> <filesystem> <functional> <map> <optional> <string> <unordered_map> <vector> <fmt/core.h> ${ARGN}
-    )
-  endif()
-endfunction()
-
 add_library(topoplan STATIC)
 add_library(topoplan::topoplan ALIAS topoplan)
 target_compile_features(topoplan PUBLIC cxx_std_20)
 target_include_directories(topoplan PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(topoplan PRIVATE fmt::fmt topoplan::clp)
-topoplan_precompile(topoplan)
 
 foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure execute mpi preload cli)
   add_subdirectory(src/${layer})
@@ -43,4 +34,9 @@ include(cmake/Install.cmake)
 if(TOPOPLAN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(TOPOPLAN_JOIN_SOURCES)
+  include(cmake/JoinSources.cmake)
+  topoplan_join_sources(${PROJECT_SOURCE_DIR})
 endif()

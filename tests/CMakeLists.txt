@@ -1,9 +1,6 @@
 topoplan_find_package(GTest 1.11 libgtest-dev)
 include(GoogleTest)
 
-# A precompiled header serves only files with the same flags, which -fPIC for libraries and -fPIE for programs are not.
-set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
-
 add_library(test-support STATIC support/random_fabric.cpp support/run.cpp support/scratch.cpp)
 target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test-support PUBLIC topoplan fmt::fmt GTest::gtest_main)
@@ -14,15 +11,11 @@ target_compile_definitions(test-support PUBLIC
 )
 # Tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(test-support PUBLIC -O0)
-topoplan_precompile(test-support <random> <gtest/gtest.h>)
 
 # One program for each layer, which may include that layer's private headers.
 function(topoplan_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test-support)
-  if(TOPOPLAN_PRECOMPILE)
-    target_precompile_headers(${name} REUSE_FROM test-support)
-  endif()
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()

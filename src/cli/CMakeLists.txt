@@ -14,7 +14,6 @@ add_library(topoplan-cli-common STATIC
 )
 target_include_directories(topoplan-cli-common PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(topoplan-cli-common PUBLIC topoplan fmt::fmt PRIVATE CLI11::CLI11)
-topoplan_precompile(topoplan-cli-common)
 
 add_executable(topoplan-cli
   main.cpp
@@ -39,12 +38,10 @@ add_executable(topoplan-cli
 )
 set_target_properties(topoplan-cli PROPERTIES OUTPUT_NAME topoplan)
 target_link_libraries(topoplan-cli PRIVATE topoplan-cli-common)
-topoplan_precompile(topoplan-cli)
 # The parser runs once, and optimising CLI11 would take longer than compiling most of the library.
 set_source_files_properties(parser.cpp PROPERTIES
   COMPILE_DEFINITIONS TOPOPLAN_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS -O0
-  SKIP_PRECOMPILE_HEADERS ON
 )
 
 if(TOPOPLAN_MPI_FOUND)
@@ -57,6 +54,5 @@ if(TOPOPLAN_MPI_FOUND)
   )
   set_target_properties(topoplan-mpi-cli PROPERTIES OUTPUT_NAME topoplan-mpi)
   target_link_libraries(topoplan-mpi-cli PRIVATE topoplan-cli-common topoplan-mpi-core)
-  topoplan_precompile(topoplan-mpi-cli)
   add_dependencies(topoplan-cli topoplan-mpi-cli)
 endif()

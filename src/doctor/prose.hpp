@@ -8,9 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "topology/words.hpp"
 #include "topoplan/topology.hpp"
 
 namespace topoplan::diagnosis {
+
+using words::counted;
 
 /// A long list is cut short, with the number left out.
 inline std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
@@ -20,11 +23,6 @@ inline std::string first_few(const std::vector<std::string>& items, std::string_
     text.append(place == 0 ? "" : separator).append(items[place]);
   }
   return items.size() > most_shown ? fmt::format("{} and {} more", text, items.size() - most_shown) : text;
-}
-
-/// "1 NIC", "2 NICs".
-inline std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 inline std::string percent(double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.01 ? 1 : 0); }

@@ -9,7 +9,6 @@ target_sources(topoplan PRIVATE
 )
 set_source_files_properties(combine.cpp TARGET_DIRECTORY topoplan PROPERTIES
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math"
-  SKIP_PRECOMPILE_HEADERS ON
 )
 
 if(TOPOPLAN_MPI_FOUND)

@@ -22,7 +22,6 @@ topoplan_add_tests(preload-tests
 add_dependencies(preload-tests preload-program topoplan-preload)
 target_link_libraries(preload-tests PRIVATE topoplan-preload-logic)
 list(JOIN TOPOPLAN_MPI_TEST_ENVIRONMENT " " environment)
-set_property(SOURCE preload_test.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE preload_test.cpp PROPERTY COMPILE_DEFINITIONS
   TOPOPLAN_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   TOPOPLAN_MPI_ENVIRONMENT="${environment}"
