@@ -1,0 +1,36 @@
+// One web page about a machine, which needs no network and runs no script. See docs/report.md.
+//
+//   std::ofstream("report.html") << report(load("topo.txt"), {.log = load_benchmark_log("all_reduce.log")});
+//
+// The page's size is bounded, whatever the number of devices, steps or rows of the log.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topoplan/benchmark_log.hpp"
+#include "topoplan/damage.hpp"
+
+namespace topoplan {
+
+struct ReportRequest {
+  std::string title{};                     ///< What to call the machine.
+  std::optional<Collective> collective{};  ///< By default the log's, or else allreduce.
+  Bytes size = 1_GiB;                      ///< For the verdict, the bottleneck and the timeline.
+  std::vector<NodeIndex> ranks{};          ///< Empty for Topology::default_ranks().
+  std::size_t root = 0;                    ///< A place in the ranks, for broadcast and reduce.
+  Damage damage{};                         ///< The page is then about the machine with this damage.
+  std::vector<BenchmarkRun> log{};         ///< Measurements to show beside the prediction.
+  std::string sysfs{};                     ///< As in DoctorRequest.
+  /// Called now and then with what is being worked out. To give up, it may throw anything but Error.
+  std::function<void(std::string_view)> progress{};
+};
+
+/// The page, as HTML. A part that this topology does not allow says why, and the others still appear. Throws Error if
+/// the request is wrong: an unknown rank, a size of zero, or a log that cannot have come from this topology.
+std::string report(const Topology& topology, const ReportRequest& request = {});
+
+}  // namespace topoplan
