@@ -21,3 +21,6 @@ topoplan_need("${topoplan_clp_FOUND}" "COIN-OR CLP" "coinor-libclp-dev and pkgco
 
 include(${CMAKE_CURRENT_LIST_DIR}/Hwloc.cmake)
 topoplan_need("${topoplan_hwloc_FOUND}" "hwloc 2" "libhwloc-dev and pkgconf")
+
+include(${CMAKE_CURRENT_LIST_DIR}/Graphviz.cmake)
+topoplan_need("${topoplan_graphviz_FOUND}" "Graphviz 2.42 or later" "libgraphviz-dev and pkgconf")

@@ -19,7 +19,7 @@ if(TOPOPLAN_MPI_FOUND)
   install(TARGETS topoplan-mpi-core EXPORT topoplan-mpi-targets)
   install(EXPORT topoplan-mpi-targets NAMESPACE topoplan:: DESTINATION ${package_dir})
 endif()
-install(FILES cmake/topoplan-config.cmake cmake/Clp.cmake cmake/Hwloc.cmake
+install(FILES cmake/topoplan-config.cmake cmake/Clp.cmake cmake/Graphviz.cmake cmake/Hwloc.cmake
   ${PROJECT_BINARY_DIR}/topoplan-config-version.cmake
   DESTINATION ${package_dir}
 )

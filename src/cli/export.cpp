@@ -10,6 +10,7 @@
 #include "formats/files.hpp"
 #include "topoplan/configure.hpp"
 #include "topoplan/io.hpp"
+#include "topoplan/picture.hpp"
 #include "topoplan/select.hpp"
 
 namespace topoplan::cli {
@@ -47,10 +48,18 @@ std::string nccl_env_text(const Arguments& arguments) {
       job.topology, {.ranks = job.ranks, .topology_file = arguments.find("--topo-file").value_or("")}));
 }
 
+template <std::string (*Draw)(const Topology&, const PictureOptions&)>
+std::string picture_text(const Arguments& arguments) {
+  const Job job = load_job(arguments);
+  return Draw(job.topology, {.ranks = job.ranks});
+}
+
 /// The first is the default.
 std::vector<ExportFormat> export_formats() {
   return {
       {"json", "a topology file to edit and read back", {}, json_text},
+      {"svg", "a picture of the machine", {}, picture_text<to_svg>},
+      {"dot", "the same as a Graphviz graph", {}, picture_text<to_dot>},
       {"nccl-tuner", "a table for libnccl-tuner-topoplan.so", {}, nccl_tuner_text},
       {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
       {"nccl-topo", "an NCCL_TOPO_FILE", {}, configuration_text<nccl_topology>},

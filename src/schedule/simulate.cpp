@@ -25,8 +25,11 @@ struct Wire {
 
 class Simulation {
  public:
-  Simulation(const Topology& topology, const Schedule& schedule, Duration message_cost)
+  Simulation(const Topology& topology, const Schedule& schedule, Duration message_cost,
+             const TransmissionObserver& observe)
       : steps_(schedule.steps),
+        routes_(schedule.routes),
+        observe_(observe),
         dependencies_(schedule),
         pending_(dependencies_.wait_counts()),
         hops_done_(steps_.size()),
@@ -122,9 +125,13 @@ class Simulation {
   }
 
   void send(Wire& wire, std::uint32_t step) {
-    ++hops_done_[step];
+    const std::uint32_t hop = hops_done_[step]++;
     wire.busy_until = now_ + message_cost_ + static_cast<double>(steps_[step].bytes) / wire.bandwidth;
     events_.push({wire.busy_until + wire.latency, Kind::step_arrives, step});
+    if (observe_) {
+      const auto& route = routes_[steps_[step].route];
+      observe_({step, route[hop], route[hop + 1], Duration(now_), Duration(wire.busy_until)});
+    }
   }
 
   void finish(std::uint32_t step) {
@@ -147,6 +154,8 @@ class Simulation {
   }
 
   const std::vector<Step>& steps_;
+  const std::vector<std::vector<NodeIndex>>& routes_;
+  const TransmissionObserver& observe_;
   Dependencies dependencies_;
   std::vector<std::uint32_t> pending_;
   std::vector<std::uint32_t> hops_done_;
@@ -160,8 +169,9 @@ class Simulation {
 
 }  // namespace
 
-Duration simulate(const Topology& topology, const Schedule& schedule, Duration message_cost) {
-  return Duration(Simulation(topology, schedule, message_cost).run());
+Duration simulate(const Topology& topology, const Schedule& schedule, Duration message_cost,
+                  const TransmissionObserver& observe) {
+  return Duration(Simulation(topology, schedule, message_cost, observe).run());
 }
 
 }  // namespace topoplan

@@ -3,12 +3,25 @@
 // O(h log h) for h hops in all.
 #pragma once
 
+#include <functional>
+
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
 
+/// One hop of a step, for as long as it holds the link. It arrives the link's latency after `end`.
+struct Transmission {
+  std::uint32_t step = 0;
+  NodeIndex from = 0;
+  NodeIndex to = 0;
+  Duration start{};
+  Duration end{};
+};
+using TransmissionObserver = std::function<void(const Transmission&)>;
+
 /// Every hop of every step's route must be an active link, and every step must lie inside the data. Throws Error if a
-/// link that the schedule uses has no known bandwidth.
-Duration simulate(const Topology& topology, const Schedule& schedule, Duration message_cost);
+/// link that the schedule uses has no known bandwidth. `observe` sees every hop, in the order of their starts.
+Duration simulate(const Topology& topology, const Schedule& schedule, Duration message_cost,
+                  const TransmissionObserver& observe = {});
 
 }  // namespace topoplan
