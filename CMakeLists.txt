@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(topoplan VERSION 0.1.0 DESCRIPTION "Plans communication for the real wiring of accelerators" LANGUAGES CXX)
 
 option(TOPOPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TOPOPLAN_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(TOPOPLAN_JOIN_SOURCES "Compile each folder as one unit: quicker from scratch, slower after an edit" ON)
 set(TOPOPLAN_SHARED_DIR "" CACHE PATH "A folder with data/ and check/ for further tests; they are skipped without it")
 
@@ -25,6 +26,10 @@ target_link_libraries(topoplan PRIVATE fmt::fmt topoplan::clp)
 foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture execute mpi preload cli)
   add_subdirectory(src/${layer})
 endforeach()
+
+if(TOPOPLAN_PYTHON)
+  add_subdirectory(python)
+endif()
 
 add_subdirectory(bench/assignment)
 add_subdirectory(bench/prediction)

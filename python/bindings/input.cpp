@@ -1,0 +1,144 @@
+#include "input.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace topoplan::python {
+namespace {
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) {
+    throw nb::python_error();
+  }
+  return nb::steal(result);
+}
+
+std::string bytes_in(const nb::object& bytes) {
+  return {PyBytes_AsString(bytes.ptr()), static_cast<std::size_t>(PyBytes_Size(bytes.ptr()))};
+}
+
+double amount_in(const Input& input) {
+  const auto amount = input.as<double>();
+  if (amount < 0) {
+    input.refuse_value("0 or more");
+  }
+  return amount;
+}
+
+}  // namespace
+
+Input Input::operator[](const char* key) const {
+  if (name_.empty()) {
+    return {value_[key], key};
+  }
+  if (!nb::hasattr(value_, key)) {
+    refuse_type(fmt::format("an object with the attribute '{}'", key));
+  }
+  return {value_.attr(key), name_ + "." + key};
+}
+
+void Input::for_each(const std::function<void(const Input&)>& visit) const {
+  if (is_text() || nb::isinstance<nb::bytes>(value_) || nb::isinstance<nb::dict>(value_) ||
+      !nb::isinstance<nb::iterable>(value_)) {
+    refuse_type("a sequence");
+  }
+  std::size_t place = 0;
+  for (const nb::handle item : value_) {
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+    visit({nb::borrow(item), fmt::format("{}[{}]", name_, place++)});
+  }
+}
+
+std::size_t Input::one_of(std::span<const std::string_view> choices) const {
+  const auto found = std::find(choices.begin(), choices.end(), as<std::string>());
+  if (found == choices.end()) {
+    refuse_value(fmt::format("one of {}", fmt::join(choices, ", ")));
+  }
+  return found - choices.begin();
+}
+
+std::uint64_t Input::whole_number(std::uint64_t most) const {
+  if (PyBool_Check(value_.ptr()) || PyIndex_Check(value_.ptr()) == 0) {
+    refuse_type("an integer");
+  }
+  const std::uint64_t number = PyLong_AsUnsignedLongLong(checked(PyNumber_Index(value_.ptr())).ptr());
+  if (PyErr_Occurred() != nullptr || number > most) {
+    PyErr_Clear();
+    refuse_value(fmt::format("from 0 to {}", most));
+  }
+  return number;
+}
+
+void Input::refuse_type(std::string_view wanted) const {
+  throw nb::type_error(fmt::format("{} must be {}, not {}", name_, wanted, nb::inst_name(value_).c_str()).c_str());
+}
+
+void Input::refuse_value(std::string_view wanted) const {
+  throw Error(fmt::format("{} must be {}, not {}", name_, wanted, nb::repr(value_).c_str()));
+}
+
+void read(const Input& input, bool& value) {
+  if (input.is_text()) {
+    input.refuse_type("True or False");
+  }
+  value = static_cast<bool>(nb::bool_(nb::handle(input.object())));
+}
+
+void read(const Input& input, double& value) {
+  const nb::object real = nb::module_::import_("numbers").attr("Real");
+  if (PyBool_Check(input.object().ptr()) || !nb::isinstance(input.object(), real)) {
+    input.refuse_type("a number");
+  }
+  value = PyFloat_AsDouble(input.object().ptr());
+  if (PyErr_Occurred() != nullptr || !std::isfinite(value)) {
+    PyErr_Clear();
+    input.refuse_value("finite");
+  }
+}
+
+void read(const Input& input, std::string& value) {
+  if (!input.is_text()) {
+    input.refuse_type("a string");
+  }
+  value = bytes_in(checked(PyUnicode_AsEncodedString(input.object().ptr(), "utf-8", "surrogateescape")));
+}
+
+void read(const Input& input, std::filesystem::path& value) {
+  if (!input.is_text() && !nb::hasattr(input.object(), "__fspath__")) {
+    input.refuse_type("a string or a path");
+  }
+  const std::string name = bytes_in(nb::module_::import_("os").attr("fsencode")(input.object()));
+  if (name.find('\0') != std::string::npos) {
+    input.refuse_value("free of null characters");
+  }
+  value = name;
+}
+
+void read(const Input& input, Bytes& value) {
+  if (input.is_text()) {
+    value = input.parsed(parse_bytes);
+  } else if (PyIndex_Check(input.object().ptr()) != 0) {
+    value = Bytes(input.as<std::uint64_t>());
+  } else {
+    const double count = amount_in(input);
+    if (count != std::floor(count) || count >= 0x1p64) {
+      input.refuse_value("a whole number of bytes below 2**64");
+    }
+    value = Bytes(static_cast<std::uint64_t>(count));
+  }
+}
+
+void read(const Input& input, Bandwidth& value) {
+  value = input.is_text() ? input.parsed(parse_bandwidth) : Bandwidth(amount_in(input));
+}
+
+void read(const Input& input, Duration& value) {
+  value = input.is_text() ? input.parsed(parse_duration) : Duration(amount_in(input));
+}
+
+void read(const Input& input, Collective& value) { value = parse_collective(input.as<std::string>()); }
+
+}  // namespace topoplan::python

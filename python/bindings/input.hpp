@@ -1,0 +1,98 @@
+// From Python's values to C++'s. A wrong type is a TypeError and a wrong value an Error; both name the argument.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <algorithm>
+#include <concepts>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "topoplan/schedule.hpp"
+
+namespace topoplan::python {
+
+namespace nb = nanobind;
+
+/// A function's keyword arguments, one of them, or a part of one.
+class Input {
+ public:
+  Input(nb::object value, std::string name) : value_(std::move(value)), name_(std::move(name)) {}
+
+  /// An argument, or an attribute of one.
+  Input operator[](const char* key) const;
+
+  template <class T>
+  [[nodiscard]] T as() const {
+    T value{};
+    read(*this, value);
+    return value;
+  }
+  template <class T>
+  void into(T& value) const {
+    read(*this, value);
+  }
+
+  /// Takes any iterable but text.
+  void for_each(const std::function<void(const Input&)>& visit) const;
+  /// The place of this word among the choices.
+  [[nodiscard]] std::size_t one_of(std::span<const std::string_view> choices) const;
+  [[nodiscard]] std::uint64_t whole_number(std::uint64_t most) const;
+
+  /// Runs `work`, and names this input in any Error that it throws.
+  template <class Work>
+  [[nodiscard]] auto blamed_for(const Work& work) const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      throw Error(name_ + ": " + error.what());
+    }
+  }
+  template <class Parse>
+  [[nodiscard]] auto parsed(const Parse& parse) const {
+    const auto text = as<std::string>();
+    return blamed_for([&] { return parse(text); });
+  }
+
+  [[noreturn]] void refuse_type(std::string_view wanted) const;
+  [[noreturn]] void refuse_value(std::string_view wanted) const;
+
+  [[nodiscard]] bool given() const { return !value_.is_none(); }
+  [[nodiscard]] bool is_text() const { return nb::isinstance<nb::str>(value_); }
+  [[nodiscard]] const nb::object& object() const { return value_; }
+
+ private:
+  nb::object value_;
+  std::string name_;
+};
+
+void read(const Input& input, bool& value);
+void read(const Input& input, double& value);
+void read(const Input& input, std::string& value);
+void read(const Input& input, std::filesystem::path& value);
+void read(const Input& input, Bytes& value);
+void read(const Input& input, Bandwidth& value);
+void read(const Input& input, Duration& value);
+void read(const Input& input, Collective& value);
+
+template <std::integral T>
+void read(const Input& input, T& value) {
+  value = static_cast<T>(input.whole_number(std::numeric_limits<T>::max()));
+}
+
+template <class T>
+void read(const Input& input, std::optional<T>& value) {
+  value = input.given() ? std::optional(input.as<T>()) : std::nullopt;
+}
+
+template <class T>
+void read(const Input& input, std::vector<T>& values) {
+  input.for_each([&](const Input& item) { values.push_back(item.as<T>()); });
+}
+
+}  // namespace topoplan::python

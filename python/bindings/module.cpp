@@ -1,0 +1,43 @@
+#include "module.hpp"
+
+#include <cstring>
+
+namespace topoplan::python {
+namespace {
+
+void translate_error(const std::exception_ptr& thrown, void* type) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // A message may quote a file that is not UTF-8.
+    const auto length = static_cast<Py_ssize_t>(std::strlen(error.what()));
+    const nb::object message = nb::steal(PyUnicode_DecodeUTF8(error.what(), length, "backslashreplace"));
+    PyErr_SetObject(static_cast<PyObject*>(type), message.ptr());
+  }
+}
+
+void bind_all(nb::module_& module) {
+  // A daemon thread may still hold objects when the interpreter ends.
+  nb::set_leak_warnings(false);
+  module.attr("version") = TOPOPLAN_VERSION;
+  nb::object error = nb::module_::import_("topoplan._error").attr("Error");
+  nb::register_exception_translator(translate_error, error.release().ptr());
+  nb::class_<Snapshot>(module, "Snapshot", nb::is_final()).def(nb::init<>());
+  for (const auto bind : {bind_io, bind_plan}) {
+    bind(module);
+  }
+}
+
+}  // namespace
+
+void define(nb::module_& module, std::initializer_list<Binding> bindings) {
+  for (const Binding& binding : bindings) {
+    module.def(binding.name, [function = binding.function](const nb::kwargs& arguments) -> nb::object {
+      return function(Input(arguments, "")).object();
+    });
+  }
+}
+
+}  // namespace topoplan::python
+
+NB_MODULE(_core, module) { topoplan::python::bind_all(module); }

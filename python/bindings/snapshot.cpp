@@ -1,0 +1,97 @@
+#include "snapshot.hpp"
+
+#include <fmt/core.h>
+
+#include "topology/device_names.hpp"
+#include "topoplan/cluster.hpp"
+
+namespace topoplan::python {
+namespace {
+
+NodeIndex node_named(const DeviceNames& devices, const Input& name) {
+  if (name.is_text()) {
+    return name.parsed([&](std::string_view word) { return devices.named(word); });
+  }
+  if (PyIndex_Check(name.object().ptr()) == 0) {
+    name.refuse_type("an id or an ordinal");
+  }
+  const auto ordinal = name.as<NodeIndex>();
+  return name.blamed_for([&] { return devices.numbered(ordinal); });
+}
+
+}  // namespace
+
+Snapshot::Snapshot(const Input& input) {
+  const nb::module_ package = nb::module_::import_("topoplan");
+  nb::object topology = input.object();
+  if (input.is_text() || nb::hasattr(topology, "__fspath__")) {
+    topology = package.attr("load")(topology);
+  } else if (!nb::isinstance(topology, nb::object(package.attr("Topology")))) {
+    input.refuse_type("a Topology, or a name or path to load");
+  }
+  const nb::object held = topology.attr("_snapshot");
+  topology_ = nb::cast<const Snapshot&>(held).topology_;
+}
+
+Topology& Snapshot::edit() {
+  if (topology_.use_count() > 1) {
+    topology_ = std::make_shared<Topology>(*topology_);
+  }
+  return *topology_;
+}
+
+NodeIndex Snapshot::node(const Input& name) const { return node_named(DeviceNames(**this), name); }
+
+std::vector<NodeIndex> Snapshot::nodes(const Input& names) const {
+  if (names.is_text()) {
+    return names.parsed([&](const std::string& list) { return select_ranks(**this, {.devices = list}); });
+  }
+  std::vector<NodeIndex> nodes;
+  if (names.given()) {
+    const DeviceNames devices(**this);
+    names.for_each([&](const Input& name) {
+      if (nodes.size() == Topology::max_nodes) {
+        throw Error(fmt::format("a list can name at most {} devices", Topology::max_nodes));
+      }
+      nodes.push_back(node_named(devices, name));
+    });
+  }
+  return nodes;
+}
+
+std::vector<NodeIndex> Snapshot::ranks(const Input& names) const {
+  if (!names.given()) {
+    return topology_->default_ranks();
+  }
+  if (PyAnySet_Check(names.object().ptr())) {
+    names.refuse_type("in an order");
+  }
+  std::vector<NodeIndex> ranks = nodes(names);
+  if (ranks.empty()) {
+    names.refuse_value("at least one device");
+  }
+  std::vector<bool> taken(topology_->nodes().size());
+  for (const NodeIndex rank : ranks) {
+    const Node& node = topology_->nodes()[rank];
+    if (!is_accelerator(node.kind) && node.kind != NodeKind::cpu) {
+      throw Error(fmt::format("'{}' is a {}, and not an accelerator or a CPU", node.id, to_string(node.kind)));
+    }
+    if (taken[rank]) {
+      throw Error(fmt::format("the device '{}' is named twice", node.id));
+    }
+    taken[rank] = true;
+  }
+  return ranks;
+}
+
+Output Snapshot::ids(const std::vector<NodeIndex>& nodes) const {
+  return list_of(nodes, [&](NodeIndex node) { return id(node); });
+}
+
+Output topology_output(Topology topology) {
+  nb::object result = nb::module_::import_("topoplan").attr("Topology")();
+  result.attr("_snapshot") = nb::cast(Snapshot(std::move(topology)));
+  return result;
+}
+
+}  // namespace topoplan::python

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "input.hpp"
+#include "output.hpp"
+#include "topoplan/topology.hpp"
+
+namespace topoplan::python {
+
+/// A topology as it was at one moment. Copies share it until one is edited, so a call that runs without the GIL, or a
+/// plan, never sees what Python adds meanwhile.
+class Snapshot {
+ public:
+  explicit Snapshot(Topology topology = {}) : topology_(std::make_shared<Topology>(std::move(topology))) {}
+  /// Of a topoplan.Topology, or of anything that topoplan.load takes.
+  explicit Snapshot(const Input& input);
+
+  const Topology& operator*() const { return *topology_; }
+  const Topology* operator->() const { return topology_.get(); }
+  /// Needs the GIL, which must stay held, with no Python code run, for as long as the reference is used.
+  Topology& edit();
+
+  /// Any node by its id, or a device by its ordinal.
+  [[nodiscard]] NodeIndex node(const Input& name) const;
+  /// A sequence of those, or a text such as "0-3,6". None gives no nodes.
+  [[nodiscard]] std::vector<NodeIndex> nodes(const Input& names) const;
+  /// The same for distinct devices, at least one. None gives the default ranks.
+  [[nodiscard]] std::vector<NodeIndex> ranks(const Input& names) const;
+
+  [[nodiscard]] Output id(NodeIndex node) const { return topology_->nodes().at(node).id; }
+  [[nodiscard]] Output id(std::optional<NodeIndex> node) const { return node ? id(*node) : std::nullopt; }
+  [[nodiscard]] Output ids(const std::vector<NodeIndex>& nodes) const;
+
+ private:
+  std::shared_ptr<Topology> topology_;
+};
+
+/// A topoplan.Topology.
+Output topology_output(Topology topology);
+
+}  // namespace topoplan::python
