@@ -3,7 +3,7 @@
 // with "-" for a choice left to NCCL. Prints "constant NAME VALUE" for each that the fit moved. Then it prints, for
 // each measurement, "point FITTED LEFT-OUT SPREAD": its time with and without its system in the fit, and the Spread
 // that applies to the latter.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <map>

@@ -1,7 +1,7 @@
 // All that commands print goes through here, so that control characters in users' text never reach the terminal.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <string>

@@ -1,6 +1,7 @@
 #include "topoplan/pick.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

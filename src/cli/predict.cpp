@@ -1,6 +1,6 @@
 #include "topoplan/predict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"

@@ -1,6 +1,7 @@
 #include "topoplan/transfers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"

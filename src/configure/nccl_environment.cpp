@@ -1,5 +1,6 @@
 // NCCL's defaults are mostly right, and a variable outlives the reason for it, so few are set.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

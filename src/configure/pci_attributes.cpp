@@ -1,6 +1,7 @@
 #include "configure/pci_attributes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

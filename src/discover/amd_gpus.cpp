@@ -1,5 +1,5 @@
 // The amdgpu driver lists a node for each CPU, GPU or partition of a GPU under /sys/class/kfd.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "discover/local.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwloc.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // Access Control Services, with which a PCI bridge sends traffic between peers up to the CPU. The registers are those
 // of the PCI Express Base Specification, as Linux's pci_regs.h has them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>

@@ -1,5 +1,6 @@
 // The job's devices within each host: whether others, or another order, would be better joined.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

@@ -1,5 +1,5 @@
 // Puts a figure on a finding, with the planner's bound.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "doctor/checks.hpp"
 #include "topoplan/pick.hpp"

@@ -1,5 +1,6 @@
 // A benchmark's results against the prediction.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // The job's hosts on the network: whether all are cabled and connected, and whether their order suits the switches.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

@@ -1,7 +1,7 @@
 // Phrases that several findings use.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

@@ -1,6 +1,7 @@
 #include "topoplan/io.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>

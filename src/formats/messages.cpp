@@ -1,6 +1,6 @@
 #include "formats/messages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "topoplan/error.hpp"
 

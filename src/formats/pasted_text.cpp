@@ -1,6 +1,6 @@
 #include "formats/pasted_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

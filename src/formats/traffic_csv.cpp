@@ -1,6 +1,6 @@
 #include "formats/traffic_csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <optional>

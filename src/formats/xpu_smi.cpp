@@ -1,6 +1,6 @@
 #include "formats/xpu_smi.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,7 @@
 #include "topoplan/benchmark_log.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "mesh/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "mpi/team.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The runtime checks only the number of operations. Past its other limits it writes beyond its arrays.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "mscclpp/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

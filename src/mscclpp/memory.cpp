@@ -1,6 +1,7 @@
 #include "mscclpp/memory.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Annealing finds good permutations; crossing them and annealing the children leaves the valleys that trap it.
 #include "topoplan/assignment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

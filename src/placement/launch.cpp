@@ -1,6 +1,6 @@
 #include "topoplan/launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

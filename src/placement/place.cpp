@@ -1,6 +1,6 @@
 #include "topoplan/place.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

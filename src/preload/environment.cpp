@@ -1,6 +1,6 @@
 #include "preload/environment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "preload/hosts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "topology/words.hpp"
 

@@ -1,6 +1,6 @@
 #include "preload/rival.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "preload/world.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // The quickest route for a size is the one of least latency over the links of at least some width. So this finds such
 // routes at ever greater widths, until latency alone rules out a gain.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "schedule/proof.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "schedule/route_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

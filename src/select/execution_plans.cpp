@@ -1,5 +1,5 @@
 // Reads from MSCCL++'s plan files only what decides whether a plan serves a call.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "select/recommend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "topology/box_pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Widest routes. A link of unknown bandwidth may carry anything from next to nothing upwards, so a bandwidth is known
 // if both extremes give the same answer.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

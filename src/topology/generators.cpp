@@ -1,5 +1,5 @@
 // Regular shapes from a description: NAME:SIDES[:OVERSUBSCRIPTION][@RATE].
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

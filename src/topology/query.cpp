@@ -1,7 +1,7 @@
 // The questions that need no search for a route.
 #include "topoplan/query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,5 @@
 // `local` on made-up machines: a folder stands in for /sys, a library for NVML and a script for neuron-ls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,7 +1,7 @@
 // Pieces of hwloc XML for made-up machines.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

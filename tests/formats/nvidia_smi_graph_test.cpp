@@ -1,5 +1,5 @@
 // What is inferred from a whole matrix.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <random>

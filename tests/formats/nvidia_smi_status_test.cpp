@@ -1,5 +1,5 @@
 // `nvlink -s` and `topo -p2p` beside a matrix.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,5 +1,6 @@
 // Public files of NCCL, AMD and Intel, against the answers that come with them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // Logs in the layout of today's nccl-tests.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "topoplan/mesh.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "support/run.hpp"

@@ -1,5 +1,5 @@
 // Runs on five ranks, which take turns at being the hosts "h2", "h1" and "h0".
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "mpi/team.hpp"

@@ -1,6 +1,6 @@
 #include "schedule/random_schedules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

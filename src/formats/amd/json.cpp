@@ -1,5 +1,5 @@
 // The JSON of `rocm-smi --showtopo --json` and `amd-smi topology --json`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "formats/amd/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

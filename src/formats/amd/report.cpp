@@ -1,6 +1,6 @@
 #include "formats/amd/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/messages.hpp"
 #include "topology/words.hpp"

@@ -1,5 +1,6 @@
 // The text of rocm-smi and amd-smi: square tables under titles, with rows labelled GPU0 or 0000:0c:00.0.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <span>

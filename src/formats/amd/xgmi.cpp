@@ -1,6 +1,6 @@
 #include "formats/amd/xgmi.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

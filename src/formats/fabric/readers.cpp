@@ -1,6 +1,6 @@
 #include "formats/fabric/readers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/fabric/assemble.hpp"
 #include "formats/fabric/slurm_layout.hpp"

@@ -1,6 +1,6 @@
 #include "formats/fabric/slurm_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

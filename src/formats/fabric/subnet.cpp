@@ -1,6 +1,6 @@
 #include "formats/fabric/subnet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

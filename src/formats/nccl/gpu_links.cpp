@@ -1,6 +1,6 @@
 #include "formats/nccl/gpu_links.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "formats/neuron_ls/reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 // The columns vary with the version and the flags, and pasting loses their borders. But every row has a memory size and
 // a PCI address, and the other cells keep their places around those two.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

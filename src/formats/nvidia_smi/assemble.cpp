@@ -1,6 +1,7 @@
 #include "formats/nvidia_smi/assemble.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,6 @@
 #include "formats/nvidia_smi/link_states.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

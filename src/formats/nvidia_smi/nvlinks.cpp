@@ -1,6 +1,6 @@
 #include "formats/nvidia_smi/nvlinks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

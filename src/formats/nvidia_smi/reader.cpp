@@ -1,6 +1,6 @@
 #include "formats/nvidia_smi/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/messages.hpp"
 #include "formats/nvidia_smi/assemble.hpp"

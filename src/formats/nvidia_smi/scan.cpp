@@ -1,6 +1,7 @@
 #include "formats/nvidia_smi/scan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <span>
