@@ -17,7 +17,7 @@ topoplan_find_package(nlohmann_json 3.11 nlohmann-json3-dev)
 topoplan_find_package(pugixml 1.11 libpugixml-dev)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Clp.cmake)
-topoplan_need("${topoplan_clp_FOUND}" "COIN-OR CLP" "coinor-libclp-dev and pkgconf")
+topoplan_need("${topoplan_clp_FOUND}" "COIN-OR CLP" coinor-libclp-dev)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Hwloc.cmake)
 topoplan_need("${topoplan_hwloc_FOUND}" "hwloc 2" "libhwloc-dev and pkgconf")
