@@ -1,6 +1,6 @@
 #include "snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "topology/device_names.hpp"
 #include "topoplan/cluster.hpp"

@@ -1,6 +1,6 @@
 #include "topoplan/picture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gvc.h>
 
 #include <array>
