@@ -29,6 +29,7 @@ add_executable(topoplan-cli
   plan.cpp
   plan_report.cpp
   predict.cpp
+  report.cpp
   ring.cpp
   select.cpp
   show.cpp

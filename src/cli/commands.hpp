@@ -16,6 +16,7 @@ Command place_command();
 Command pick_command();
 Command plan_command();
 Command predict_command();
+Command report_command();
 Command ring_command();
 Command select_command();
 Command show_command();
@@ -26,9 +27,9 @@ Command verify_command();
 /// In the order that --help lists them.
 inline std::vector<Command> all_commands() {
   return {
-      show_command(),   plan_command(),    verify_command(),  path_command(),      ring_command(), tree_command(),
-      export_command(), place_command(),   mesh_command(),    transfers_command(), pick_command(), select_command(),
-      doctor_command(), predict_command(), cluster_command(), measure_command(),   run_command(),
+      show_command(),   plan_command(),    verify_command(), path_command(),      ring_command(),    tree_command(),
+      export_command(), place_command(),   mesh_command(),   transfers_command(), pick_command(),    select_command(),
+      doctor_command(), predict_command(), report_command(), cluster_command(),   measure_command(), run_command(),
   };
 }
 

@@ -1,7 +1,5 @@
 #include "topoplan/doctor.hpp"
 
-#include <cstdlib>
-
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
@@ -44,12 +42,6 @@ void print_findings(const std::vector<Finding>& findings) {
     return count == 0 ? fmt::format("no {}", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
   print_line("{}, {}", tally(faults, "fault"), tally(findings.size() - faults, "warning"));
-}
-
-/// `local` follows hwloc to another root.
-std::string sysfs_of(const Arguments& arguments) {
-  const char* root = std::getenv("HWLOC_FSROOT");
-  return arguments.text("TOPOLOGY") == "local" ? fmt::format("{}/sys", root == nullptr ? "" : root) : "";
 }
 
 Status run_doctor(const Arguments& arguments) {

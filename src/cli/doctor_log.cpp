@@ -33,6 +33,16 @@ Parameter log_parameter() {
 
 Parameter log_collective_parameter() { return {"--collective", "The log's collective, where it fits several", "NAME"}; }
 
+std::vector<BenchmarkRun> logged_runs(const Arguments& arguments) {
+  if (!arguments.has("--log")) {
+    return {};
+  }
+  if (arguments.text("--log") == "-" && arguments.text("TOPOLOGY") == "-") {
+    throw Error("the topology and --log cannot both be standard input");
+  }
+  return load_benchmark_log(arguments.text("--log"));
+}
+
 std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<Finding>& findings) {
   const LogRequest request{.ranks = job.ranks, .collective = arguments.find("--collective", parse_collective)};
   if (!arguments.has("--log")) {
@@ -41,10 +51,7 @@ std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, st
     }
     return {};
   }
-  if (arguments.text("--log") == "-" && arguments.text("TOPOLOGY") == "-") {
-    throw Error("the topology and --log cannot both be standard input");
-  }
-  std::vector<BenchmarkRun> runs = load_benchmark_log(arguments.text("--log"));
+  std::vector<BenchmarkRun> runs = logged_runs(arguments);
   std::vector<CheckedRun> checked;
   std::set<std::string> noted;
   for (BenchmarkRun& run : runs) {

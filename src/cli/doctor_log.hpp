@@ -12,6 +12,9 @@ namespace topoplan::cli {
 Parameter log_parameter();
 Parameter log_collective_parameter();
 
+/// None without --log.
+std::vector<BenchmarkRun> logged_runs(const Arguments& arguments);
+
 struct CheckedRun {
   BenchmarkRun run;
   LogDiagnosis diagnosis;

@@ -16,17 +16,6 @@
 namespace topoplan::cli {
 namespace {
 
-std::size_t root_of(const Arguments& arguments, const Job& job) {
-  if (!arguments.has("--root") || words::whole_number(arguments.text("--root"))) {
-    return arguments.find("--root", parse_count).value_or(0);
-  }
-  const auto place = std::find(job.ranks.begin(), job.ranks.end(), job.topology.find(arguments.text("--root")));
-  if (place == job.ranks.end()) {
-    throw Error(fmt::format("--root: '{}' is not one of the ranks", arguments.text("--root")));
-  }
-  return place - job.ranks.begin();
-}
-
 PlanRequest request_of(const Arguments& arguments) {
   PlanRequest request{.collective = parse_collective(arguments.text("COLLECTIVE"))};
   request.algorithm = words::lower(arguments.find("--algorithm").value_or(""));
@@ -141,7 +130,7 @@ Command plan_command() {
       .parameters = with_topology({
           {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
           {"SIZE", "The larger of one rank's input and output, such as 1GiB, or a range such as 1KiB..1GiB"},
-          {"--root", "The root of a broadcast or reduce, by rank or id (default 0)", "R"},
+          root_parameter(),
           {"--algorithm", fmt::format("Use only this one: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--schedule", "Write the steps to this file, or with - print them in place of the report", "FILE"},
           without_parameter(),

@@ -3,17 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "cli/output.hpp"
+#include "collective/plan_words.hpp"
 
 namespace topoplan::cli {
 namespace {
-
-std::string time_of(const Timed& timed) { return (timed.simulated ? "" : "~") + to_string(Duration(timed.seconds)); }
-
-/// Rounded down, so that only a plan at the limit shows 100%.
-std::string percent(double share) { return fmt::format("{:.1f}%", std::floor(share * 1000 + 1e-6) / 10); }
 
 Json::Members timed_json(const Timed& timed) {
   return {{"algorithm", timed.algorithm},
@@ -99,7 +93,7 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   print_line("{} of {} on {} rank{}", to_string(plan.collective), to_string(plan.size), plan.rank_count,
              plan.rank_count == 1 ? "" : "s");
   print_line("  algorithm   {}: {}; depth {}, {} steps", plan.algorithm, plan.description, plan.depth, plan.steps);
-  print_line("  time        {}, which is {} of the limit of {}", time_of(plan), percent(plan.efficiency()),
+  print_line("  time        {}, which is {} of the limit of {}", time_text(plan), share_of_limit(plan),
              to_string(Duration(plan.limit_seconds)));
   print_line("  bandwidth   {} algorithm, {} bus", to_string(plan.algorithm_bandwidth()),
              to_string(plan.bus_bandwidth()));
@@ -108,7 +102,7 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   std::vector<std::string> others;
   for (std::size_t place = 0; place < std::min(plan.alternatives.size(), most_shown); ++place) {
     const Timed& other = plan.alternatives[place];
-    others.push_back(fmt::format("{} {}{}", other.algorithm, time_of(other),
+    others.push_back(fmt::format("{} {}{}", other.algorithm, time_text(other),
                                  other.seconds < plan.seconds ? " (a near tie, but deeper)" : ""));
     any_estimate = any_estimate || !other.simulated;
   }
@@ -117,7 +111,7 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   }
   if (outcome.undamaged) {
     print_line("  damage      {} in time: undamaged, {} on {} ranks takes {}", cost_of_damage(outcome),
-               outcome.undamaged->algorithm, outcome.undamaged->rank_count, time_of(*outcome.undamaged));
+               outcome.undamaged->algorithm, outcome.undamaged->rank_count, time_text(*outcome.undamaged));
     any_estimate = any_estimate || !outcome.undamaged->simulated;
   }
   print_notes(any_estimate, plan.search_cut_short);
@@ -139,7 +133,7 @@ void print_sweep(const Topology& topology, const std::vector<Outcome>& outcomes)
   for (const Outcome& outcome : outcomes) {
     const Plan& plan = outcome.plan;
     const std::string choice = plan.algorithm + ": " + plan.description;
-    print_row(to_string(plan.size), time_of(plan), to_string(plan.bus_bandwidth()), percent(plan.efficiency()),
+    print_row(to_string(plan.size), time_text(plan), to_string(plan.bus_bandwidth()), share_of_limit(plan),
               damage_cell(outcome.undamaged ? cost_of_damage(outcome) : ""), choice == previous ? "" : choice);
     previous = choice;
     any_estimate = any_estimate || !plan.simulated;

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
 #include "cli/output.hpp"
+#include "topology/words.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 
@@ -91,6 +93,25 @@ Topology load_topology(const Arguments& arguments) {
   Job job = load_job(arguments);
   print_warning("--devices and --devices-per-node have no effect on this command, which takes the whole topology");
   return std::move(job.topology);
+}
+
+Parameter root_parameter() { return {"--root", "The root of a broadcast or reduce, by rank or id (default 0)", "R"}; }
+
+std::size_t root_of(const Arguments& arguments, const Job& job) {
+  if (!arguments.has("--root") || words::whole_number(arguments.text("--root"))) {
+    return arguments.find("--root", parse_count).value_or(0);
+  }
+  const auto place = std::find(job.ranks.begin(), job.ranks.end(), job.topology.find(arguments.text("--root")));
+  if (place == job.ranks.end()) {
+    throw Error(fmt::format("--root: '{}' is not one of the ranks", arguments.text("--root")));
+  }
+  return place - job.ranks.begin();
+}
+
+// `local` follows hwloc to another root.
+std::string sysfs_of(const Arguments& arguments) {
+  const char* root = std::getenv("HWLOC_FSROOT");
+  return arguments.text("TOPOLOGY") == "local" ? fmt::format("{}/sys", root == nullptr ? "" : root) : "";
 }
 
 }  // namespace topoplan::cli

@@ -22,4 +22,11 @@ Job load_job(const Arguments& arguments);
 /// For a command that has no use for ranks. It warns if the user selected some.
 Topology load_topology(const Arguments& arguments);
 
+Parameter root_parameter();
+/// The place in the job's ranks that --root names.
+std::size_t root_of(const Arguments& arguments, const Job& job);
+
+/// For DoctorRequest::sysfs.
+std::string sysfs_of(const Arguments& arguments);
+
 }  // namespace topoplan::cli

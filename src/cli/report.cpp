@@ -1,0 +1,88 @@
+#include "topoplan/report.hpp"
+
+#include <filesystem>
+#include <ostream>
+
+#include "cli/commands.hpp"
+#include "cli/damage_arguments.hpp"
+#include "cli/doctor_log.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/topology_arguments.hpp"
+#include "formats/files.hpp"
+
+namespace topoplan::cli {
+namespace {
+
+std::string page_file(const Arguments& arguments) {
+  const std::optional<std::string> file = arguments.find("--output");
+  if (!file) {
+    throw Error("name the page's file, as in -o report.html, or -o - for standard output");
+  }
+  for (const std::string input : {"TOPOLOGY", "--with", "--log"}) {
+    for (const std::string& path : arguments.all(input)) {
+      if (std::error_code missing; std::filesystem::equivalent(path, *file, missing)) {
+        throw Error(fmt::format("the page would replace its own input, '{}'", path));
+      }
+    }
+  }
+  return *file;
+}
+
+/// Without folders, which mean nothing to the page's other readers. Empty leaves it to the library.
+std::string default_title(const Arguments& arguments) {
+  const std::string& source = arguments.text("TOPOLOGY");
+  if (source == "-" || source == "local") {
+    return "";
+  }
+  const int copies = arguments.find("--nodes", parse_count).value_or(1);
+  return (copies > 1 ? fmt::format("{} × ", copies) : "") + std::filesystem::path(source).filename().string();
+}
+
+std::string requested_page(const Arguments& arguments) {
+  ReportRequest request{.title = arguments.find("--title").value_or(default_title(arguments)),
+                        .collective = arguments.find("--collective", parse_collective),
+                        .sysfs = sysfs_of(arguments)};
+  request.size = arguments.find("--size", parse_bytes).value_or(request.size);
+  request.log = logged_runs(arguments);
+  const Job job = load_job(arguments);
+  request.ranks = job.ranks;
+  request.root = root_of(arguments, job);
+  request.damage = damage_of(arguments, job.topology);
+  Progress progress;
+  request.progress = [&](std::string_view work) { progress.update(work); };
+  return topoplan::report(job.topology, request);
+}
+
+Status run_report(const Arguments& arguments) {
+  const std::string file = page_file(arguments);
+  const std::string page = requested_page(arguments);
+  write_file(file, [&](std::ostream& out) { out << page; });
+  if (arguments.json() && file != "-") {
+    print_json(Json::object({{"file", file}, {"bytes", page.size()}}));
+  }
+  return Status::done;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {.name = "report",
+          .summary = "Write one web page about a machine: picture, bandwidths, schedule and findings",
+          .examples = {"topoplan report local -o report.html",
+                       "topoplan report dgx-h100 --nodes 2 --log all_reduce.log -o report.html",
+                       "topoplan report topo.txt --collective alltoall --size 64MiB -o report.html"},
+          .parameters = with_topology({
+              {"--output", "The page's file, or - for standard output (required)", "FILE", "-o"},
+              log_parameter(),
+              {"--collective", "The collective to plan (default the log's, or else allreduce)", "NAME"},
+              {"--size", "The size for the verdict, the bottleneck and the timeline (default 1GiB)", "SIZE"},
+              root_parameter(),
+              {"--title", "The page's heading (default the topology's name)", "TEXT"},
+              without_parameter(),
+              slow_parameter(),
+          }),
+          .run = run_report};
+}
+
+}  // namespace topoplan::cli
