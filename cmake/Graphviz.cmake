@@ -8,7 +8,7 @@ endif()
 
 if(topoplan_graphviz_FOUND AND NOT TARGET topoplan::graphviz)
   set(topoplan_graphviz_plugin_dir ${topoplan_graphviz_LIBDIR}/graphviz)
-  set(topoplan_graphviz_plugins core dot_layout neato_layout)
+  set(topoplan_graphviz_plugins dot_layout neato_layout)
   list(TRANSFORM topoplan_graphviz_plugins REPLACE ".+"
     "${topoplan_graphviz_plugin_dir}/libgvplugin_\\0${CMAKE_SHARED_LIBRARY_SUFFIX}"
   )

@@ -49,18 +49,27 @@ std::string nccl_env_text(const Arguments& arguments) {
       job.topology, {.ranks = job.ranks, .topology_file = arguments.find("--topo-file").value_or("")}));
 }
 
+std::vector<Parameter> picture_parameters() {
+  return {{"--bottleneck", "svg, dot: mark the links that limit this collective, such as allreduce", "C"}};
+}
+
 template <std::string (*Draw)(const Topology&, const PictureOptions&)>
 std::string picture_text(const Arguments& arguments) {
+  const std::optional<Collective> collective = arguments.find("--bottleneck", parse_collective);
   const Job job = load_job(arguments);
-  return Draw(job.topology, {.ranks = job.ranks});
+  PictureOptions options{.ranks = job.ranks};
+  if (collective) {
+    options.bottleneck = plan(job.topology, {.collective = *collective, .size = 1_GiB, .ranks = job.ranks}).bottleneck;
+  }
+  return Draw(job.topology, options);
 }
 
 /// The first is the default.
 std::vector<ExportFormat> export_formats() {
   return {
       {"json", "a topology file to edit and read back", {}, json_text},
-      {"svg", "a picture of the machine", {}, picture_text<to_svg>},
-      {"dot", "the same as a Graphviz graph", {}, picture_text<to_dot>},
+      {"svg", "a picture of the machine", picture_parameters(), picture_text<to_svg>},
+      {"dot", "the same as a Graphviz graph", picture_parameters(), picture_text<to_dot>},
       {"nccl-tuner", "a table for libnccl-tuner-topoplan.so", {}, nccl_tuner_text},
       {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
       {"nccl-topo", "an NCCL_TOPO_FILE", {}, configuration_text<nccl_topology>},
@@ -125,7 +134,8 @@ Command export_command() {
                                          {"--output", "Write to this file instead of standard output", "FILE", "-o"}});
   return {.name = "export",
           .summary = "Write a topology, or settings for it, as a file for another program",
-          .examples = {"topoplan export dgx-h100 --nodes 4 --format json -o cluster.json"},
+          .examples = {"topoplan export dgx-h100 --nodes 4 --format json -o cluster.json",
+                       "topoplan export local --format svg --bottleneck allreduce -o machine.svg"},
           .parameters = with_topology(parameters),
           .run = run_export};
 }

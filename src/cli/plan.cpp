@@ -10,6 +10,7 @@
 #include "cli/progress.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/trace_argument.hpp"
 #include "topology/words.hpp"
 #include "topoplan/damage.hpp"
 
@@ -88,8 +89,12 @@ Status run_plan(const Arguments& arguments) {
   PlanRequest request = request_of(arguments);
   const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
   const auto schedule_file = arguments.find("--schedule");
-  if (schedule_file && sizes.size() > 1) {
-    throw Error("--schedule needs one size, not several");
+  const auto trace_file = arguments.find("--trace");
+  if ((schedule_file || trace_file) && sizes.size() > 1) {
+    throw Error(fmt::format("{} needs one size, not several", schedule_file ? "--schedule" : "--trace"));
+  }
+  if (trace_file && trace_file == schedule_file) {
+    throw Error("--schedule and --trace cannot both go to " + *trace_file);
   }
   const Job job = load_job(arguments);
   request.ranks = job.ranks;
@@ -108,10 +113,13 @@ Status run_plan(const Arguments& arguments) {
   if (broken) {
     add_undamaged(job.topology, request, sizes, outcomes);
   }
+  if (trace_file) {
+    save_trace(broken ? *broken : job.topology, outcomes.front().plan.schedule(), request.message_cost, *trace_file);
+  }
   if (schedule_file) {
     save_schedule(job.topology, outcomes.front().plan.schedule(), *schedule_file);
   }
-  if (schedule_file != "-") {
+  if (schedule_file != "-" && trace_file != "-") {
     report(arguments, job.topology, outcomes);
   }
   return Status::done;
@@ -133,6 +141,7 @@ Command plan_command() {
           root_parameter(),
           {"--algorithm", fmt::format("Use only this one: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--schedule", "Write the steps to this file, or with - print them in place of the report", "FILE"},
+          trace_parameter(),
           without_parameter(),
           slow_parameter(),
           {"--no-aggregation", "Let switches only forward, even those with NVLS or SHARP"},

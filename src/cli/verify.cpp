@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/trace_argument.hpp"
 #include "formats/files.hpp"
 #include "schedule/verify_text.hpp"
 #include "topoplan/mscclpp.hpp"
@@ -9,6 +10,9 @@ namespace topoplan::cli {
 namespace {
 
 Status verify_execution_plan(const Arguments& arguments, const std::string& text) {
+  if (arguments.has("--trace")) {
+    throw Error("--trace needs a schedule file; an MSCCL++ execution plan is not timed");
+  }
   const Job job = load_job(arguments);
   MscclppVerdict verdict;
   try {
@@ -43,7 +47,14 @@ Status run_verify(const Arguments& arguments) {
   if (is_mscclpp_plan(text)) {
     return verify_execution_plan(arguments, text);
   }
-  const Verdict verdict = verify_text(load_topology(arguments), text, arguments.text("SCHEDULE"), message_cost);
+  const Topology topology = load_topology(arguments);
+  const Verdict verdict = verify_text(topology, text, arguments.text("SCHEDULE"), message_cost);
+  if (const auto file = arguments.find("--trace"); file && verdict.valid) {
+    save_trace(topology, schedule_from_text(topology, text, arguments.text("SCHEDULE")), message_cost, *file);
+    if (file == "-") {
+      return Status::done;
+    }
+  }
   if (arguments.json()) {
     print_json(Json::object({{"valid", verdict.valid},
                              {"seconds", verdict.valid ? Json(verdict.time) : Json()},
@@ -65,9 +76,11 @@ Command verify_command() {
   return {
       .name = "verify",
       .summary = "Prove a schedule right and time it, or name its first wrong step",
-      .examples = {"topoplan verify dgx-h100 schedule.json"},
+      .examples = {"topoplan verify dgx-h100 schedule.json",
+                   "topoplan verify dgx-h100 schedule.json --trace trace.json"},
       .parameters = with_topology({
           {"SCHEDULE", "A schedule file or an MSCCL++ execution plan, or - for standard input"},
+          trace_parameter(),
           {"--message-cost",
            fmt::format("The fixed time that a message holds each link (default {})", to_string(default_message_cost)),
            "TIME"},

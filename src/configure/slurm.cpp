@@ -9,6 +9,7 @@
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
 #include "topology/adjacency.hpp"
+#include "topology/host_list.hpp"
 #include "topology/words.hpp"
 #include "topoplan/configure.hpp"
 
@@ -21,32 +22,6 @@ using Names = std::vector<std::string_view>;
 /// Slurm's lists have no quotes, and give meanings to other characters.
 bool is_name_letter(char letter) {
   return is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.';
-}
-
-/// "gpu[01-03,07],login1", in the given order.
-std::string host_list(const Names& names) {
-  const auto stem_of = [](std::string_view name) {
-    const std::size_t length = name.find_last_not_of("0123456789") + 1;
-    return name.substr(0, length == 0 || name.size() - length > 9 ? name.size() : length);
-  };
-  std::vector<std::string> items;
-  for (std::size_t first = 0, end = 1; first < names.size(); first = end++) {
-    const std::string_view stem = stem_of(names[first]);
-    const auto digits = [&](std::size_t at) { return names[at].substr(stem.size()); };
-    while (end < names.size() && stem_of(names[end]) == stem && !digits(end).empty() && !digits(first).empty()) {
-      ++end;
-    }
-    std::vector<std::string> runs;
-    for (std::size_t low = first, high = first; end - first > 1 && low < end; low = ++high) {
-      while (high + 1 < end &&
-             digits(high + 1) == fmt::format("{:0{}}", *words::whole_number(digits(high)) + 1, digits(low).size())) {
-        ++high;
-      }
-      runs.push_back(low == high ? std::string(digits(low)) : fmt::format("{}-{}", digits(low), digits(high)));
-    }
-    items.push_back(runs.empty() ? std::string(names[first]) : fmt::format("{}[{}]", stem, fmt::join(runs, ",")));
-  }
-  return fmt::to_string(fmt::join(items, ","));
 }
 
 /// The hosts in the order of the topology.
@@ -276,7 +251,7 @@ Configuration slurm_blocks(const Topology& topology) {
   }
   Configuration file{"# For TopologyPlugin=topology/block\n"};
   for (std::size_t block = 0; block < blocks.size(); ++block) {
-    file.text += fmt::format("BlockName=block{} Nodes={}\n", block, configure::host_list(blocks[block]));
+    file.text += fmt::format("BlockName=block{} Nodes={}\n", block, host_list(blocks[block]));
   }
   const auto [fewest, most] = std::ranges::minmax_element(blocks, {}, &configure::Names::size);
   file.text += fmt::format("BlockSizes={}\n", fewest->size());

@@ -165,10 +165,13 @@ ScheduleFile read_schedule(const Topology& topology, std::string_view text, std:
 }  // namespace
 
 Schedule load_schedule(const Topology& topology, const std::filesystem::path& file) {
-  auto [schedule, wrong] = read_schedule(topology, read_file(file.native()), file.native());
+  return schedule_from_text(topology, read_file(file.native()), file.native());
+}
+
+Schedule schedule_from_text(const Topology& topology, std::string_view text, std::string_view path) {
+  auto [schedule, wrong] = read_schedule(topology, text, path);
   if (wrong) {
-    throw Error(
-        fmt::format("{}: line {}: step {}: {}", input_name(file.native()), wrong->line, wrong->number, wrong->fault));
+    throw Error(fmt::format("{}: line {}: step {}: {}", input_name(path), wrong->line, wrong->number, wrong->fault));
   }
   return std::move(schedule);
 }

@@ -1,4 +1,7 @@
+#include "topology/host_list.hpp"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -145,6 +148,31 @@ std::vector<std::string> expand_hosts(std::string_view list) {
     expand(expression, names);
   }
   return names;
+}
+
+std::string host_list(const std::vector<std::string_view>& names) {
+  const auto stem_of = [](std::string_view name) {
+    const std::size_t length = name.find_last_not_of("0123456789") + 1;
+    return name.substr(0, length == 0 || name.size() - length > 9 ? name.size() : length);
+  };
+  std::vector<std::string> items;
+  for (std::size_t first = 0, end = 1; first < names.size(); first = end++) {
+    const std::string_view stem = stem_of(names[first]);
+    const auto digits = [&](std::size_t at) { return names[at].substr(stem.size()); };
+    while (end < names.size() && stem_of(names[end]) == stem && !digits(end).empty() && !digits(first).empty()) {
+      ++end;
+    }
+    std::vector<std::string> runs;
+    for (std::size_t low = first, high = first; end - first > 1 && low < end; low = ++high) {
+      while (high + 1 < end &&
+             digits(high + 1) == fmt::format("{:0{}}", *words::whole_number(digits(high)) + 1, digits(low).size())) {
+        ++high;
+      }
+      runs.push_back(low == high ? std::string(digits(low)) : fmt::format("{}-{}", digits(low), digits(high)));
+    }
+    items.push_back(runs.empty() ? std::string(names[first]) : fmt::format("{}[{}]", stem, fmt::join(runs, ",")));
+  }
+  return fmt::to_string(fmt::join(items, ","));
 }
 
 }  // namespace topoplan
