@@ -13,14 +13,10 @@ constexpr std::size_t most_rows = 48;
 
 using Shape = Series::Shape;
 
-Series limit_series(const Study& study) {
-  Series limit{"limit of the links", "limit"};
-  for (const Plan& plan : study.sweep) {
-    if (plan.limit_seconds > 0) {
-      limit.points.push_back({plan.size, bus_rate(plan, plan.limit_seconds)});
-    }
-  }
-  return limit;
+/// The limit is a rate, so it is the same at every size. The largest shows it best, as its shards are nearly even.
+Series limit_series(const Plan& largest, const Scale& scale) {
+  const Bandwidth rate = bus_rate(largest, largest.limit_seconds);
+  return {"limit, " + to_string(rate), "limit", Shape::line, {{scale.smallest, rate}, {scale.largest, rate}}};
 }
 
 /// The chosen one comes last, and before it those that are fastest at the largest size.
@@ -103,13 +99,11 @@ Html panel(std::string_view heading, std::string_view about, const Html& content
 
 Html sweep_table(const Study& study) {
   Html rows;
-  for (std::size_t place = 0; place < study.sweep.size(); ++place) {
-    const Plan& plan = study.sweep[place];
+  for (const Plan& plan : study.sweep) {
     rows += html(R"(<tr><td>{}<td class="text">{}<td>{}<td>{}<td>{})", plan.size, plan.algorithm, time_text(plan),
                  plan.bus_bandwidth(), share_of_limit(plan));
-    if (study.forecasts.value) {
-      const Prediction& prediction = (*study.forecasts.value)[place].prediction;
-      rows += html("<td>{}<td>{}", prediction.time, prediction.busbw);
+    if (const Prediction* prediction = study.prediction(plan.size)) {
+      rows += html("<td>{}<td>{}", prediction->time, prediction->busbw);
     }
   }
   return html(R"(<details><summary>The plans as a table</summary><div class="wide"><table id="sweep" class="figures">)"
@@ -149,11 +143,13 @@ Html main_panels(const Study& study) {
     about += fmt::format(" Measured: {}.", job_of_run(study.runs[*study.comparable_run]));
   }
   Scale scale;
+  scale.include(plans);
+  scale.include(nccl);
   for (std::vector<Series>* all : {&plans, &nccl}) {
-    if (!all->empty() && study.plan.value) {
-      all->push_back(limit_series(study));
+    if (!all->empty() && !study.sweep.empty()) {
+      all->push_back(limit_series(study.sweep.back(), scale));
+      scale.include(*all);
     }
-    scale.include(*all);
   }
   Html out =
       panel("Simulated: each algorithm",
@@ -161,7 +157,8 @@ Html main_panels(const Study& study) {
             plans.empty() ? absence("plan", study.plan.obstacle) : chart(plans, scale));
   Html content = nccl.empty() ? Html() : chart(nccl, scale);
   content += study.forecasts.value ? Html() : absence("prediction", study.forecasts.obstacle);
-  return out += panel(study.comparable_run ? "Measured, beside NCCL's predicted" : "Predicted: NCCL", about, content);
+  return out +=
+         panel(study.comparable_run ? "Measured, beside the prediction for NCCL" : "Predicted: NCCL", about, content);
 }
 
 Html other_run_panel(const LoggedRun& logged) {

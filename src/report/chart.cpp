@@ -13,7 +13,7 @@ class Axes {
   explicit Axes(const Scale& scale)
       : left_(std::floor(doublings(scale.smallest))),
         right_(std::max(doublings(scale.largest), left_ + 1)),
-        step_(round_step(std::max(scale.highest.bytes_per_second(), 1.0))),
+        step_(round_step(scale.highest > Bandwidth() ? scale.highest.bytes_per_second() : 1e9)),
         steps_(static_cast<int>(scale.highest.bytes_per_second() * 1.02 / step_) + 1) {}
 
   [[nodiscard]] double x(Bytes size) const { return 100 * (doublings(size) - left_) / (right_ - left_); }
@@ -26,7 +26,7 @@ class Axes {
       out += html(R"(<line x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/><text class="y" x="-8" y="{0:.2f}%">{1}</text>)",
                   y(rate), gigabytes(rate));
     }
-    const int stride = right_ - left_ > 27 ? 10 : right_ - left_ > 10 ? 5 : 2;
+    const int stride = right_ - left_ > 34 ? 10 : right_ - left_ > 10 ? 5 : right_ - left_ > 5 ? 2 : 1;
     for (int power = 0; power < 64 && power <= right_; power += stride) {
       const Bytes size(std::uint64_t{1} << static_cast<unsigned>(power));
       if (power >= left_) {

@@ -20,11 +20,27 @@ Html first_few(const std::vector<Item>& items, Show show) {
   return out;
 }
 
+/// What stands between backticks is a command.
+Html prose(const std::string& whole) {
+  const std::string text = shortened(whole, longest_text);
+  Html out;
+  std::string_view rest = text;
+  for (std::size_t open = rest.find('`'); open != std::string_view::npos; open = rest.find('`')) {
+    const std::size_t close = rest.find('`', open + 1);
+    if (close == std::string_view::npos) {
+      break;
+    }
+    out += html("{}<code>{}</code>", rest.substr(0, open), rest.substr(open + 1, close - open - 1));
+    rest.remove_prefix(close + 1);
+  }
+  return out += html("{}", rest);
+}
+
 Html finding_card(const Finding& finding) {
   Html facts;
   for (const auto& [label, text] :
        {std::pair("Evidence", &finding.evidence), std::pair("Cost", &finding.cost), std::pair("Fix", &finding.fix)}) {
-    facts += text->empty() ? Html() : html("<dt>{}<dd>{}", label, *text);
+    facts += text->empty() ? Html() : html("<dt>{}<dd>{}", label, prose(*text));
   }
   return html(
       R"(<li class="finding {0}"><p><span class="badge">{0}</span> <b>{1}</b> <code>{2}</code></p><dl>{3}</dl></li>)",
@@ -56,7 +72,7 @@ Html findings_section(const Study& study) {
 }
 
 Html assumptions_section(const Study& study) {
-  Html items = first_few(study.assumptions, [](const std::string& note) { return html("<li>{}</li>", note); });
+  Html items = first_few(study.assumptions, [](const std::string& note) { return html("<li>{}</li>", prose(note)); });
   if (study.plan.value && study.plan.value->search_cut_short) {
     items += html("<li>The search for a plan ran out of time, so a better one may exist.</li>");
   }

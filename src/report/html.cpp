@@ -18,10 +18,7 @@ std::string shortened(std::string_view text, std::size_t most) {
                      text.substr(character_at(text.size() - most / 2)));
 }
 
-std::string escaped(std::string_view text) {
-  constexpr std::size_t longest_text = 2000;
-  return markup_escaped(shortened(text, longest_text));
-}
+std::string escaped(std::string_view text) { return markup_escaped(shortened(text, longest_text)); }
 
 Html absence(std::string_view what, std::string_view obstacle) {
   return html(R"(<p class="absent">There is no {}: {}.</p>)", what, obstacle);

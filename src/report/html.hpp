@@ -23,6 +23,9 @@ struct Html {
 /// With an ellipsis in place of the middle, if it has more bytes than `most`. By default that suits a name.
 std::string shortened(std::string_view text, std::size_t most = 48);
 
+/// Any text beyond this many bytes is shortened.
+inline constexpr std::size_t longest_text = 2000;
+
 std::string escaped(std::string_view text);
 inline std::string_view escaped(const Html& part) { return part.markup; }
 inline std::string escaped(Bytes size) { return to_string(size); }

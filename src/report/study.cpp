@@ -112,6 +112,7 @@ class Inquiry {
 
   void read_log() {
     for (const BenchmarkRun& run : request_.log) {
+      tell("reading the log");
       LogDiagnosis diagnosis =
           diagnose_log(study_.topology, run, {.ranks = all_ranks_, .collective = request_.collective});
       assume(diagnosis.notes);
@@ -173,11 +174,18 @@ class Inquiry {
     return *std::ranges::find(study_.sweep, study_.size, &Plan::size);
   }
 
-  std::vector<Forecast> forecast(const std::vector<Bytes>& sizes) {
+  std::vector<Forecast> forecast(const std::vector<Bytes>& planned) {
     const Predictor predictor(study_.topology, needing_peers());
     PredictOptions options;
+    Bytes first = 1_KiB;
     if (study_.comparable_run) {
-      options.launch = study_.runs[*study_.comparable_run].run.launch;
+      const BenchmarkRun& run = study_.runs[*study_.comparable_run].run;
+      options.launch = run.launch;
+      first = std::clamp(std::ranges::min(run.rows, {}, &BenchmarkRow::size).size, 1_B, first);
+    }
+    std::set<Bytes> sizes(planned.begin(), planned.end());
+    for (Bytes size = first; size < planned.back(); size = size * 2) {
+      sizes.insert(size);
     }
     std::vector<Forecast> forecasts;
     forecasts.reserve(sizes.size());
@@ -215,8 +223,8 @@ const BenchmarkRow* Study::measurement() const {
   return &*std::ranges::min_element(runs[*comparable_run].run.rows, {}, distance);
 }
 
-const Prediction* Study::prediction() const {
-  return forecasts.value ? &std::ranges::find(*forecasts.value, size, &Forecast::size)->prediction : nullptr;
+const Prediction* Study::prediction(Bytes at) const {
+  return forecasts.value ? &std::ranges::find(*forecasts.value, at, &Forecast::size)->prediction : nullptr;
 }
 
 Bandwidth bus_rate(const Plan& plan, double seconds) {

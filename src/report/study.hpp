@@ -42,7 +42,7 @@ struct Study {
   Part<Plan> plan;
   std::optional<Plan> undamaged;
   std::vector<Plan> sweep;                ///< By size, with `size` among them; empty without a plan.
-  Part<std::vector<Forecast>> forecasts;  ///< At the same sizes.
+  Part<std::vector<Forecast>> forecasts;  ///< At those sizes and more.
   std::vector<LoggedRun> runs;
   std::optional<std::size_t> comparable_run;  ///< The first that ran this collective on these ranks.
 
@@ -52,8 +52,8 @@ struct Study {
   std::vector<Finding> findings;  ///< Faults first.
   std::vector<std::string> assumptions;
 
-  /// At `size`, or null.
-  [[nodiscard]] const Prediction* prediction() const;
+  /// At a size of the sweep, or null.
+  [[nodiscard]] const Prediction* prediction(Bytes at) const;
   /// The row of the comparable run that is nearest to `size`, or null.
   [[nodiscard]] const BenchmarkRow* measurement() const;
 };

@@ -19,6 +19,7 @@ h3 { margin: 0; font-size: 15px }
 p { margin: 8px 0 }
 header p, .note, small, code, dt { color: var(--soft) }
 .note, code { font-size: 13px }
+dd code { color: inherit; background: var(--wash) }
 .wide { overflow-x: auto; overflow-wrap: normal }
 .absent { padding: 8px 14px; border-radius: 6px; background: var(--wash) }
 
@@ -71,14 +72,14 @@ figcaption p { margin: 0 }
 .legend i { display: inline-block; width: 18px; margin-right: 6px; border-top: 3px solid var(--hue); vertical-align: middle }
 .legend .limit { border-top: 2px dashed var(--hue) }
 .legend .box, .legend .range { height: 12px; border: 0; background: var(--hue) }
-.limit { --hue: var(--red) }
+.limit { --hue: var(--soft) }
 .simulated { --hue: #1560a8 }
 .predicted { --hue: #7349b5 }
 .range { --hue: #7349b526 }
 .measured { --hue: #111 }
 .hue0 { --hue: #0072b2 } .hue1 { --hue: #8c6d31 } .hue2 { --hue: #9aa31a } .hue3 { --hue: #e69f00 }
-.hue4 { --hue: #cc79a7 } .hue5 { --hue: #7d8794 } .hue6 { --hue: #009e73 } .hue7 { --hue: #d55e00 }
-.hue8 { --hue: #56b4e9 } .hue9 { --hue: #24357f }
+.hue4 { --hue: #e3a0c6 } .hue5 { --hue: #a5adb8 } .hue6 { --hue: #009e73 } .hue7 { --hue: #d55e00 }
+.hue8 { --hue: #56b4e9 } .hue9 { --hue: #a3195b }
 
 .lanes { display: grid; grid-template-columns: fit-content(38%) minmax(0, 1fr) auto; gap: 2px 10px; align-items: center;
   font-size: 12px }

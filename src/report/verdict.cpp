@@ -30,12 +30,14 @@ Html figure_cards(const Study& study) {
   Html cards;
   if (study.plan.value) {
     const Plan& plan = *study.plan.value;
-    cards += card("limit", "Limit of the links", bus_rate(plan, plan.limit_seconds),
-                  html("{}; no schedule is faster", Duration(plan.limit_seconds)));
+    if (plan.limit_seconds > 0) {
+      cards += card("limit", "Limit of the links", bus_rate(plan, plan.limit_seconds),
+                    html("{}; no schedule is faster", Duration(plan.limit_seconds)));
+    }
     cards += card("simulated", plan.simulated ? "Best plan, simulated" : "Best plan, estimated", plan.bus_bandwidth(),
                   html("{} by {}, {} of the limit", time_text(plan), plan.algorithm, share_of_limit(plan)));
   }
-  if (const Prediction* prediction = study.prediction()) {
+  if (const Prediction* prediction = study.prediction(study.size)) {
     cards += card("predicted", "NCCL, predicted", prediction->busbw,
                   html("{}, likely {} to {}", prediction->time, prediction->low, prediction->high));
   }
