@@ -19,8 +19,31 @@ nanobind_add_module(topoplan-python NB_SUPPRESS_WARNINGS
   bindings/snapshot.cpp
   bindings/without_gil.cpp
 
+  bindings/assignment.cpp
+  bindings/benchmark_log.cpp
+  bindings/cluster.cpp
+  bindings/configure.cpp
+  bindings/damage.cpp
+  bindings/doctor.cpp
   bindings/io.cpp
+  bindings/launch.cpp
+  bindings/mesh.cpp
+  bindings/mscclpp.cpp
+  bindings/parallel.cpp
+  bindings/pick.cpp
+  bindings/picture.cpp
+  bindings/place.cpp
   bindings/plan.cpp
+  bindings/predict.cpp
+  bindings/presets.cpp
+  bindings/query.cpp
+  bindings/report.cpp
+  bindings/routes.cpp
+  bindings/schedule.cpp
+  bindings/select.cpp
+  bindings/topology.cpp
+  bindings/transfers.cpp
+  bindings/units.cpp
 )
 set_target_properties(topoplan-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(topoplan-python PRIVATE TOPOPLAN_VERSION="${PROJECT_VERSION}")

@@ -12,6 +12,7 @@
 namespace topoplan {
 
 using SquareMatrix = std::vector<std::vector<double>>;
+inline constexpr std::size_t max_assignment_size = 2048;
 
 struct AssignmentOptions {
   /// Turned into a count of steps that takes a core about this long. No clock is read, so results repeat.

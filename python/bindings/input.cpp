@@ -1,8 +1,11 @@
 #include "input.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
+
+#include "topology/spellings.hpp"
 
 namespace topoplan::python {
 namespace {
@@ -51,6 +54,14 @@ void Input::for_each(const std::function<void(const Input&)>& visit) const {
     visit({nb::borrow(item), fmt::format("{}[{}]", name_, place++)});
   }
 }
+
+std::string Input::text_or_bytes() const {
+  return nb::isinstance<nb::bytes>(value_) ? bytes_in(value_) : as<std::string>();
+}
+
+std::string Input::text_or_empty() const { return given() ? as<std::string>() : ""; }
+
+std::string Input::path_or_empty() const { return given() ? as<std::filesystem::path>() : ""; }
 
 std::size_t Input::one_of(std::span<const std::string_view> choices) const {
   const auto found = std::find(choices.begin(), choices.end(), as<std::string>());
@@ -140,5 +151,13 @@ void read(const Input& input, Duration& value) {
 }
 
 void read(const Input& input, Collective& value) { value = parse_collective(input.as<std::string>()); }
+
+void read(const Input& input, LaunchStyle& value) { value = parse_launch_style(input.as<std::string>()); }
+
+void read(const Input& input, NcclAlgorithm& value) { value = parse_nccl_algorithm(input.as<std::string>()); }
+
+void read(const Input& input, NcclProtocol& value) { value = parse_nccl_protocol(input.as<std::string>()); }
+
+void read(const Input& input, NodeKind& value) { value = NodeKind(input.one_of(node_kind_names)); }
 
 }  // namespace topoplan::python

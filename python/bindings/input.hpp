@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "topoplan/schedule.hpp"
+#include "topoplan/predict.hpp"
 
 namespace topoplan::python {
 
@@ -38,8 +38,18 @@ class Input {
     read(*this, value);
   }
 
+  [[nodiscard]] std::string text_or_bytes() const;
+  /// None is the empty text.
+  [[nodiscard]] std::string text_or_empty() const;
+  [[nodiscard]] std::string path_or_empty() const;
   /// Takes any iterable but text.
   void for_each(const std::function<void(const Input&)>& visit) const;
+  template <class Convert>
+  [[nodiscard]] auto each(const Convert& convert) const {
+    std::vector<decltype(convert(*this))> items;
+    for_each([&](const Input& item) { items.push_back(convert(item)); });
+    return items;
+  }
   /// The place of this word among the choices.
   [[nodiscard]] std::size_t one_of(std::span<const std::string_view> choices) const;
   [[nodiscard]] std::uint64_t whole_number(std::uint64_t most) const;
@@ -79,6 +89,10 @@ void read(const Input& input, Bytes& value);
 void read(const Input& input, Bandwidth& value);
 void read(const Input& input, Duration& value);
 void read(const Input& input, Collective& value);
+void read(const Input& input, LaunchStyle& value);
+void read(const Input& input, NcclAlgorithm& value);
+void read(const Input& input, NcclProtocol& value);
+void read(const Input& input, NodeKind& value);
 
 template <std::integral T>
 void read(const Input& input, T& value) {
@@ -92,7 +106,7 @@ void read(const Input& input, std::optional<T>& value) {
 
 template <class T>
 void read(const Input& input, std::vector<T>& values) {
-  input.for_each([&](const Input& item) { values.push_back(item.as<T>()); });
+  values = input.each([](const Input& item) { return item.as<T>(); });
 }
 
 }  // namespace topoplan::python

@@ -8,20 +8,13 @@ namespace topoplan::python {
 namespace {
 
 LoadOptions load_options_in(const Input& in) {
-  LoadOptions options{.gpu = in["gpu"].as<std::optional<std::string>>().value_or(""),
-                      .topology_name = in["topology_name"].as<std::optional<std::string>>().value_or("")};
+  LoadOptions options{.gpu = in["gpu"].text_or_empty(), .topology_name = in["topology_name"].text_or_empty()};
   in["pcie_generation"].into(options.pcie_generation);
   in["network_bandwidth"].into(options.network_bandwidth);
   if (in["nvlink"].given()) {
     options.nvlink = NvlinkWiring(in["nvlink"].one_of(std::to_array<std::string_view>({"direct", "switched"})));
   }
   return options;
-}
-
-Output call_load(const Input& in) {
-  const std::string source = in["source"].as<std::filesystem::path>();
-  const LoadOptions options = load_options_in(in);
-  return topology_output(without_gil([&] { return load(source, options); }));
 }
 
 Output call_load_combined(const Input& in) {
@@ -36,7 +29,7 @@ Output call_load_combined(const Input& in) {
 }
 
 Output call_parse_topology(const Input& in) {
-  const auto text = in["text"].as<std::string>();
+  const auto text = in["text"].text_or_bytes();
   const LoadOptions options = load_options_in(in);
   return topology_output(without_gil([&] { return parse_topology(text, options); }));
 }
@@ -48,7 +41,7 @@ Output call_to_json(const Input& in) {
 
 Output call_save(const Input& in) {
   const Snapshot topology(in["topology"]);
-  const std::string path = in["path"].as<std::filesystem::path>();
+  const std::string path = in["file"].as<std::filesystem::path>();
   without_gil([&] { save(*topology, path); });
   return std::nullopt;
 }
@@ -56,8 +49,7 @@ Output call_save(const Input& in) {
 }  // namespace
 
 void bind_io(nb::module_& module) {
-  define(module, {{"load", call_load},
-                  {"load_combined", call_load_combined},
+  define(module, {{"load_combined", call_load_combined},
                   {"parse_topology", call_parse_topology},
                   {"to_json", call_to_json},
                   {"save", call_save}});

@@ -1,5 +1,7 @@
 #include "module.hpp"
 
+#include <cxxabi.h>
+
 #include <cstring>
 
 namespace topoplan::python {
@@ -23,7 +25,11 @@ void bind_all(nb::module_& module) {
   nb::object error = nb::module_::import_("topoplan._error").attr("Error");
   nb::register_exception_translator(translate_error, error.release().ptr());
   nb::class_<Snapshot>(module, "Snapshot", nb::is_final()).def(nb::init<>());
-  for (const auto bind : {bind_io, bind_plan}) {
+  for (const auto bind :
+       {bind_assignment, bind_benchmark_log, bind_cluster,   bind_configure, bind_damage, bind_doctor,  bind_io,
+        bind_launch,     bind_mesh,          bind_mscclpp,   bind_parallel,  bind_pick,   bind_picture, bind_place,
+        bind_plan,       bind_predict,       bind_presets,   bind_query,     bind_report, bind_routes,  bind_schedule,
+        bind_select,     bind_topology,      bind_transfers, bind_units}) {
     bind(module);
   }
 }
@@ -33,7 +39,11 @@ void bind_all(nb::module_& module) {
 void define(nb::module_& module, std::initializer_list<Binding> bindings) {
   for (const Binding& binding : bindings) {
     module.def(binding.name, [function = binding.function](const nb::kwargs& arguments) -> nb::object {
-      return function(Input(arguments, "")).object();
+      try {
+        return function(Input(arguments, "")).object();
+      } catch (const abi::__forced_unwind&) {
+        sleep_until_exit();
+      }
     });
   }
 }

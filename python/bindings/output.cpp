@@ -9,6 +9,9 @@ Output::Output(std::string_view text)
   }
 }
 
+Output::Output(const std::filesystem::path& path)
+    : value_(nb::module_::import_("pathlib").attr("Path")(Output(path.native()).object())) {}
+
 Output record(const char* type, std::initializer_list<Field> fields) {
   const nb::dict arguments;
   for (const Field& field : fields) {

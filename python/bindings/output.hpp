@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <concepts>
+#include <filesystem>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -27,6 +28,7 @@ class Output {
   Output(std::string_view text);
   Output(const std::string& text) : Output(std::string_view(text)) {}
   Output(const char* text) : Output(std::string_view(text)) {}
+  Output(const std::filesystem::path& path);
   Output(Bytes size) : Output(size.count()) {}
   Output(Bandwidth rate) : Output(rate.bytes_per_second()) {}
   Output(Duration time) : Output(time.seconds()) {}

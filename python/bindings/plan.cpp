@@ -1,6 +1,7 @@
 #include "topoplan/plan.hpp"
 
 #include "module.hpp"
+#include "shared.hpp"
 
 namespace topoplan::python {
 namespace {
@@ -10,22 +11,17 @@ struct HeldPlan {
   Plan plan;
 };
 
-/// A number is a place in the ranks, as everywhere in MPI and NCCL.
-std::size_t root_in(const Input& root, const Snapshot& topology, const std::vector<NodeIndex>& ranks) {
-  if (!root.is_text()) {
-    return root.as<std::size_t>();
-  }
-  const auto place = std::find(ranks.begin(), ranks.end(), topology->find(root.as<std::string>()));
-  if (place == ranks.end()) {
-    root.refuse_value("a rank's number or id");
-  }
-  return place - ranks.begin();
-}
+struct HeldPlanner {
+  Snapshot topology;
+  PlanRequest request;
+  /// A call takes it out, and puts it back only if it succeeds. So threads never share it, and nothing is kept from an
+  /// interrupted search.
+  std::shared_ptr<Planner> idle{};
+};
 
 PlanRequest plan_request_in(const Input& in, const Snapshot& topology) {
-  PlanRequest request{.ranks = topology.ranks(in["ranks"]),
-                      .algorithm = in["algorithm"].as<std::optional<std::string>>().value_or("")};
-  request.root = root_in(in["root"], topology, request.ranks);
+  PlanRequest request{.ranks = topology.ranks(in["ranks"]), .algorithm = in["algorithm"].text_or_empty()};
+  request.root = topology.root(in["root"], request.ranks);
   in["collective"].into(request.collective);
   in["message_cost"].into(request.message_cost);
   in["aggregation"].into(request.aggregation);
@@ -40,8 +36,8 @@ Output timed_output(const Timed& timed) {
                           {"simulated", timed.simulated}});
 }
 
-Output plan_output(const Snapshot& topology, const Plan& plan) {
-  const auto link_output = [&](const LimitingLink& link) {
+Output plan_output(const Snapshot& topology, const Plan& plan, const Input& planner) {
+  const auto limiting_output = [&](const LimitingLink& link) {
     return record("LimitingLink",
                   {{"from_", topology.id(link.from)}, {"to", topology.id(link.to)}, {"bandwidth", link.bandwidth}});
   };
@@ -53,7 +49,7 @@ Output plan_output(const Snapshot& topology, const Plan& plan) {
                          {"size", plan.size},
                          {"rank_count", plan.rank_count},
                          {"limit_seconds", plan.limit_seconds},
-                         {"bottleneck", list_of(plan.bottleneck, link_output)},
+                         {"bottleneck", list_of(plan.bottleneck, limiting_output)},
                          {"bottleneck_reason", plan.bottleneck_reason},
                          {"load_seconds", plan.load_seconds},
                          {"alternatives", list_of(plan.alternatives, timed_output)},
@@ -63,21 +59,46 @@ Output plan_output(const Snapshot& topology, const Plan& plan) {
                          {"efficiency", plan.efficiency()},
                          {"algorithm_bandwidth", plan.algorithm_bandwidth()},
                          {"bus_bandwidth", plan.bus_bandwidth()},
-                         {"_held", nb::cast(HeldPlan{topology, plan})}});
+                         {"request", planner["_request"].object()},
+                         {"held", nb::cast(HeldPlan{topology, plan})}});
+}
+
+Output call_make_planner(const Input& in) {
+  const Snapshot topology(in["topology"]);
+  return nb::cast(HeldPlanner{topology, plan_request_in(in, topology)});
 }
 
 Output call_plan(const Input& in) {
-  const Snapshot topology(in["topology"]);
-  PlanRequest request = plan_request_in(in, topology);
-  in["size"].into(request.size);
-  return plan_output(topology, without_gil([&] { return plan(*topology, request); }));
+  const auto size = in["size"].as<Bytes>();
+  const Input handle = in["planner"]["_held"];
+  auto& held = nb::cast<HeldPlanner&>(handle.object());
+  std::shared_ptr<Planner> planner = std::move(held.idle);
+  const Plan best = without_gil([&] {
+    if (!planner) {
+      planner = std::make_shared<Planner>(*held.topology, held.request);
+    }
+    return planner->plan(size);
+  });
+  held.idle = std::move(planner);
+  return plan_output(held.topology, best, in["planner"]);
+}
+
+Output call_plan_schedule(const Input& in) {
+  const auto& held = nb::cast<const HeldPlan&>(in["plan"].object());
+  const auto rank = in["rank"].as<std::optional<std::size_t>>();
+  return schedule_output(held.topology,
+                         without_gil([&] { return rank ? held.plan.schedule_for(*rank) : held.plan.schedule(); }));
 }
 
 }  // namespace
 
 void bind_plan(nb::module_& module) {
   const nb::class_<HeldPlan> held_plan(module, "HeldPlan", nb::is_final());
-  define(module, {{"plan", call_plan}, {"algorithm_names", [](const Input&) { return Output(algorithm_names()); }}});
+  const nb::class_<HeldPlanner> held_planner(module, "HeldPlanner", nb::is_final());
+  define(module, {{"make_planner", call_make_planner},
+                  {"plan", call_plan},
+                  {"plan_schedule", call_plan_schedule},
+                  {"algorithm_names", [](const Input&) { return Output(algorithm_names()); }}});
 }
 
 }  // namespace topoplan::python

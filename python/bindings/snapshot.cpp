@@ -6,7 +6,6 @@
 #include "topoplan/cluster.hpp"
 
 namespace topoplan::python {
-namespace {
 
 NodeIndex node_named(const DeviceNames& devices, const Input& name) {
   if (name.is_text()) {
@@ -18,8 +17,6 @@ NodeIndex node_named(const DeviceNames& devices, const Input& name) {
   const auto ordinal = name.as<NodeIndex>();
   return name.blamed_for([&] { return devices.numbered(ordinal); });
 }
-
-}  // namespace
 
 Snapshot::Snapshot(const Input& input) {
   const nb::module_ package = nb::module_::import_("topoplan");
@@ -40,7 +37,22 @@ Topology& Snapshot::edit() {
   return *topology_;
 }
 
-NodeIndex Snapshot::node(const Input& name) const { return node_named(DeviceNames(**this), name); }
+NodeIndex Snapshot::node(const Input& name) const {
+  // Ordinals take a pass over the nodes, which ids can do without.
+  const auto found = name.is_text() ? topology_->find(name.as<std::string>()) : std::nullopt;
+  return found ? *found : node_named(DeviceNames(**this), name);
+}
+
+std::size_t Snapshot::root(const Input& name, const std::vector<NodeIndex>& ranks) const {
+  if (!name.is_text()) {
+    return name.as<std::size_t>();
+  }
+  const auto place = std::find(ranks.begin(), ranks.end(), topology_->find(name.as<std::string>()));
+  if (place == ranks.end()) {
+    name.refuse_value("a rank's number or id");
+  }
+  return place - ranks.begin();
+}
 
 std::vector<NodeIndex> Snapshot::nodes(const Input& names) const {
   if (names.is_text()) {
@@ -88,10 +100,12 @@ Output Snapshot::ids(const std::vector<NodeIndex>& nodes) const {
   return list_of(nodes, [&](NodeIndex node) { return id(node); });
 }
 
-Output topology_output(Topology topology) {
+Output Snapshot::output() const {
   nb::object result = nb::module_::import_("topoplan").attr("Topology")();
-  result.attr("_snapshot") = nb::cast(Snapshot(std::move(topology)));
+  result.attr("_snapshot") = nb::cast(*this, nb::rv_policy::copy);
   return result;
 }
+
+Output topology_output(Topology topology) { return Snapshot(std::move(topology)).output(); }
 
 }  // namespace topoplan::python

@@ -6,6 +6,10 @@
 #include "output.hpp"
 #include "topoplan/topology.hpp"
 
+namespace topoplan {
+class DeviceNames;
+}  // namespace topoplan
+
 namespace topoplan::python {
 
 /// A topology as it was at one moment. Copies share it until one is edited, so a call that runs without the GIL, or a
@@ -27,7 +31,11 @@ class Snapshot {
   [[nodiscard]] std::vector<NodeIndex> nodes(const Input& names) const;
   /// The same for distinct devices, at least one. None gives the default ranks.
   [[nodiscard]] std::vector<NodeIndex> ranks(const Input& names) const;
+  /// A place in the ranks, given by its number, as everywhere in MPI and NCCL, or by its id.
+  [[nodiscard]] std::size_t root(const Input& name, const std::vector<NodeIndex>& ranks) const;
 
+  /// A new topoplan.Topology.
+  [[nodiscard]] Output output() const;
   [[nodiscard]] Output id(NodeIndex node) const { return topology_->nodes().at(node).id; }
   [[nodiscard]] Output id(std::optional<NodeIndex> node) const { return node ? id(*node) : std::nullopt; }
   [[nodiscard]] Output ids(const std::vector<NodeIndex>& nodes) const;
@@ -36,7 +44,9 @@ class Snapshot {
   std::shared_ptr<Topology> topology_;
 };
 
-/// A topoplan.Topology.
+/// As Snapshot::node, for many names in a row.
+NodeIndex node_named(const DeviceNames& devices, const Input& name);
+
 Output topology_output(Topology topology);
 
 }  // namespace topoplan::python

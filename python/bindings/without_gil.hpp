@@ -13,7 +13,8 @@ class WithoutGil {
   ~WithoutGil();
 
  private:
-  PyThreadState* thread_;
+  void (*outer_check_)();  // A signal handler may call this package too.
+  PyThreadState* thread_ = nullptr;
 };
 
 /// `work` must touch no Python object.
@@ -22,5 +23,8 @@ auto without_gil(const Work& work) {
   const WithoutGil released;
   return work();
 }
+
+/// For a daemon thread that Python ends at its exit, by unwinding it: to go on would abort the process.
+[[noreturn]] void sleep_until_exit();
 
 }  // namespace topoplan::python

@@ -1,27 +1,49 @@
-from dataclasses import dataclass, field
+from dataclasses import InitVar
+from typing import Any
 
 from . import _core
-from ._topology import Topology
-from ._types import Size
+from ._record import Record
+from ._schedule import DEFAULT_MESSAGE_COST, Schedule
+from ._types import Device, Devices, Size, Time, TopologyLike
 
 
-@dataclass(frozen=True)
-class Timed:
+class Timed(Record):
+    """One algorithm's time.
+
+    Attributes:
+        description: Its shape on this topology, for people.
+        simulated: Step by step; otherwise `seconds` is an estimate from the links' loads.
+    """
+
     algorithm: str
     description: str
     seconds: float
     simulated: bool
 
 
-@dataclass(frozen=True)
-class LimitingLink:
+class LimitingLink(Record):
+    """One direction between two nodes, with their parallel links added up."""
+
     from_: str
     to: str
     bandwidth: float
 
 
-@dataclass(frozen=True)
 class Plan(Timed):
+    """The fastest way that was found to run a collective. Jupyter draws it as the machine with its bottleneck.
+
+    Attributes:
+        limit_seconds: No schedule is faster.
+        bottleneck: The links that prove it, and `bottleneck_reason` says why.
+        load_seconds: The busiest link's bytes over its bandwidth.
+        alternatives: The other algorithms that were tried, fastest first.
+        search_cut_short: A longer time limit might find a better plan.
+        depth: The longest chain of steps that a byte goes through.
+        steps: Exact if `simulated`, and otherwise at most.
+        efficiency: `limit_seconds` over `seconds`.
+        algorithm_bandwidth: As nccl-tests defines it and `bus_bandwidth`.
+    """
+
     collective: str
     size: int
     rank_count: int
@@ -36,19 +58,109 @@ class Plan(Timed):
     efficiency: float
     algorithm_bandwidth: float
     bus_bandwidth: float
-    _held: _core.HeldPlan = field(compare=False, repr=False)
+    request: InitVar[dict[str, Any]]
+    held: InitVar[_core.HeldPlan]
+
+    # These are no fields, so that dataclasses.asdict gives plain data.
+    def __post_init__(self, request: dict[str, Any], held: _core.HeldPlan) -> None:
+        vars(self).update(_request=request, _held=held)
+
+    def schedule(self) -> Schedule:
+        """All the steps. More than 10,000,000 are an Error."""
+        return _core.plan_schedule(plan=self._compiled(), rank=None)
+
+    def schedule_for(self, rank: int) -> Schedule:
+        """The steps that start or end at one rank, found without unrolling the others."""
+        return _core.plan_schedule(plan=self._compiled(), rank=rank)
+
+    def _compiled(self) -> object:
+        """Planning always gives the same result, so a pickle need only hold the request."""
+        state = vars(self)
+        if state["_held"] is None:
+            state["_held"] = Planner(**state["_request"]).plan(self.size)._compiled()
+        return state["_held"]
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_held": None}
+
+    def __repr__(self) -> str:
+        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {self.rank_count} ranks"
+        time = ("" if self.simulated else "~") + _core.format_duration(time=self.seconds)
+        return f"<Plan: {job}; {self.algorithm}, {time}, {self.efficiency:.1%} of the limit>"
+
+    def _repr_svg_(self) -> str:
+        request = vars(self)["_request"]
+        return _core.to_svg(topology=request["topology"], ranks=request["ranks"], bottleneck=self.bottleneck)
 
 
-def plan(topology: Topology, collective: str, size: Size) -> Plan:
-    """The fastest way to run a collective."""
-    return _core.plan(
-        topology=topology,
-        collective=collective,
-        size=size,
-        ranks=None,
-        root=0,
-        algorithm=None,
-        message_cost=20e-9,
-        aggregation=True,
-        time_limit=10,
-    )
+class Planner:
+    """Plans one collective at many sizes, and does the work that they share only once. The arguments are `plan`'s.
+
+    It keeps the topology as it is now.
+    """
+
+    def __init__(
+        self,
+        topology: TopologyLike,
+        collective: str,
+        *,
+        ranks: Devices | None = None,
+        root: Device = 0,
+        algorithm: str | None = None,
+        message_cost: Time = DEFAULT_MESSAGE_COST,
+        aggregation: bool = True,
+        time_limit: Time = 10,
+    ) -> None:
+        topology = _core.copy(topology=topology)
+        ranks = _core.job_ranks(topology=topology, ranks=ranks)
+        self._request = {name: value for name, value in locals().items() if name != "self"}
+        self._held = _core.make_planner(**self._request)
+
+    def plan(self, size: Size) -> Plan:
+        """The same plan as the function `plan` gives."""
+        return _core.plan(planner=self, size=size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._request
+
+    def __setstate__(self, request: dict[str, Any]) -> None:
+        Planner.__init__(self, **request)
+
+    def __repr__(self) -> str:
+        return f"<Planner: {self._request['collective']} on {len(self._request['ranks'])} ranks>"
+
+
+def plan(
+    topology: TopologyLike,
+    collective: str,
+    size: Size,
+    *,
+    ranks: Devices | None = None,
+    root: Device = 0,
+    algorithm: str | None = None,
+    message_cost: Time = DEFAULT_MESSAGE_COST,
+    aggregation: bool = True,
+    time_limit: Time = 10,
+) -> Plan:
+    """The fastest way to run a collective, and how near that is to what the links allow.
+
+    >>> plan("dgx1-v100", "allgather", "1GiB").efficiency > 0.95
+    True
+
+    Args:
+        collective: allreduce, allgather, reducescatter, broadcast, reduce or alltoall.
+        size: The larger of one rank's input and output.
+        ranks: The job's devices in order. By default, all accelerators.
+        root: For broadcast and reduce: a place in the ranks, or an id.
+        algorithm: One of `algorithm_names()`. By default, the fastest.
+        message_cost: How long each message holds each link, beyond the time of its bytes.
+        aggregation: Whether switches that can reduce and multicast may do so.
+        time_limit: For the search. It is turned into an amount of work, so it is approximate and results repeat.
+    """
+    request = {name: value for name, value in locals().items() if name != "size"}
+    return Planner(**request).plan(size)
+
+
+def algorithm_names() -> list[str]:
+    """What `plan` takes as its algorithm."""
+    return _core.algorithm_names()

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
+
+if TYPE_CHECKING:
+    from ._topology import Topology
 
 File: TypeAlias = str | PathLike[str]
+#: A Topology, or anything that `load` takes.
+TopologyLike: TypeAlias = "Topology | str | PathLike[str]"
 #: Bytes, or a text such as "1GiB".
 Size: TypeAlias = SupportsIndex | float | str
 #: Bytes per second, or a text such as "400Gb/s".

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collective/packing.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -70,6 +71,7 @@ class Balancer {
   }
 
   void offer(Demand& demand, Column fresh) {
+    allow_interruption();
     auto& columns = demand.columns;
     if (columns.empty()) {
       fresh.weight = demand.amount;

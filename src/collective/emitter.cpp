@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/random.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 
@@ -39,6 +40,7 @@ Emitter::Route Emitter::route(std::span<const ArcIndex> path) {
 }
 
 void Emitter::send(Route route, Range range, Slot slot, Operation operation, bool with_previous) {
+  allow_interruption();
   if (route == absent || range.begin == range.end) {
     return;
   }

@@ -6,6 +6,7 @@
 
 #include "collective/packing.hpp"
 #include "graph/arborescence.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -47,6 +48,7 @@ class Program {
 
   /// False if the solver fails, and then the weights stay as they were.
   bool solve(Budget& budget) {
+    allow_interruption();
     const std::vector<double> zeros(charges_.size());
     const std::vector<double> unlimited(charges_.size(), COIN_DBL_MAX);
     model_.addColumns(static_cast<int>(charges_.size()), zeros.data(), unlimited.data(), charges_.data(),

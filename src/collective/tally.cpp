@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 
 namespace {
@@ -59,6 +61,7 @@ void Tally::restart(const Network& network) {
 }
 
 void Tally::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
+  allow_interruption();
   for (const ArcIndex arc : path) {
     if (accounts_[arc].stage.messages == 0) {
       used_.push_back(arc);

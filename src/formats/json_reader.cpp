@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "formats/messages.hpp"
+#include "topology/interruption.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan {
@@ -177,6 +178,7 @@ class JsonBuilder {
   }
 
   bool descend(Type type) {
+    allow_interruption();
     if (path_.size() == max_depth) {
       fail_at(line(), fmt::format("the JSON is nested more than {} levels deep", max_depth));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/cheap_trees.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -84,6 +85,7 @@ Arborescences::Arborescences(const Network& network, std::span<const double> pri
 }
 
 Tree Arborescences::from(Rank root) const {
+  allow_interruption();
   const auto ranks = static_cast<Rank>(cost_.size());
   std::vector<Edge> edges;
   for (Rank from = 0; from < ranks; ++from) {

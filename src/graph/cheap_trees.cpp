@@ -5,11 +5,14 @@
 #include <queue>
 #include <tuple>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 
 CheapTrees::CheapTrees(const Network& network, bool aggregate) : network_(network), aggregate_(aggregate) {}
 
 void CheapTrees::reset() {
+  allow_interruption();
   cost_.assign(network_.node_count(), infinity);
   handicap_.assign(network_.node_count(), 0);
   via_.assign(network_.node_count(), absent);

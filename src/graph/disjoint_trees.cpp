@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -57,6 +59,7 @@ class Growth {
 
   /// An arc that is unsafe now stays so, and is not tried again.
   bool extend(std::size_t number) {
+    allow_interruption();
     Growing& tree = trees_[number];
     for (; !tree.frontier.empty(); tree.frontier.pop()) {
       const ArcIndex index = tree.frontier.front();

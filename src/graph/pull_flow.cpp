@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -57,6 +59,7 @@ PullFlow::Inlet PullFlow::inlet(NodeIndex node, std::size_t number) const {
 }
 
 bool PullFlow::survey(NodeIndex sink, double enough) {
+  allow_interruption();
   for (const NodeIndex node : reached_) {
     level_[node] = absent;
   }

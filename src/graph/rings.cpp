@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "graph/random.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -89,6 +90,7 @@ class RingSearch {
 
   /// A random neighbour of the path's end, if possible one that is not yet on the path.
   Member next_member() {
+    allow_interruption();
     Member chosen = absent;
     std::uint64_t best = 0;
     for (const Hop& hop : hops_[path_.back()]) {

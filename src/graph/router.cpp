@@ -4,6 +4,8 @@
 #include <queue>
 #include <utility>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 
 /// Dijkstra's algorithm from each rank, along arcs or against them.
@@ -80,6 +82,7 @@ class Router::Search {
 
   /// Only rises, except at nodes with at most `free_degree` arcs. Returns the highest level reached.
   std::uint32_t label(NodeIndex start, std::size_t free_degree) {
+    allow_interruption();
     constexpr std::size_t entries_in_all = 6'000'000;
     const std::size_t most = arcs(start).size() + std::max<std::size_t>(entries_in_all / network_.rank_count(), 32);
     std::uint32_t height = 0;

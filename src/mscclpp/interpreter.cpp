@@ -9,6 +9,7 @@
 #include <set>
 
 #include "mscclpp/memory.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan::msccl {
 namespace {
@@ -147,6 +148,7 @@ class Interpreter {
 
   /// Returns whether anything happened.
   bool step(std::uint32_t actor) {
+    allow_interruption();
     BlockState& block = blocks_[actor];
     const std::vector<Action>& actions = unrolled_.blocks[actor].actions;
     if (block.done || block.at_barrier) {

@@ -7,6 +7,7 @@
 
 #include "collective/bounds.hpp"
 #include "pick/pool.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace picking {
@@ -64,6 +65,7 @@ class Search {
   }
 
   void rate(const Choice& choice) {
+    allow_interruption();
     if (rated_.contains(choice) || rated_.size() >= most_ratings_) {
       return;
     }

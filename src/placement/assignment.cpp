@@ -9,11 +9,11 @@
 
 #include "graph/random.hpp"
 #include "placement/swap_table.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
 
-constexpr std::size_t max_size = 2048;
 constexpr double max_seconds = 1e6;
 constexpr double max_entry = 1e140;  // Sums of products stay finite.
 constexpr double steps_per_second = 1.2e9;
@@ -123,6 +123,7 @@ class AssignmentSearch {
 
   /// Offers every swap once, or until the table's steps reach `limit`. Returns whether any was made.
   bool sweep(double temperature, std::uint64_t limit) {
+    allow_interruption();
     bool moved = false;
     for (std::size_t rows = 0; rows < size_ && table_.steps() < limit; ++rows) {
       row_ = row_ + 1 < size_ ? row_ + 1 : 0;
@@ -247,8 +248,8 @@ class AssignmentSearch {
 }  // namespace
 
 Assignment quadratic_assignment(const SquareMatrix& a, const SquareMatrix& b, const AssignmentOptions& options) {
-  if (a.size() > max_size) {
-    throw Error(fmt::format("a dense assignment can have at most {} rows, not {}", max_size, a.size()));
+  if (a.size() > max_assignment_size) {
+    throw Error(fmt::format("a dense assignment can have at most {} rows, not {}", max_assignment_size, a.size()));
   }
   check_matrix(a, a.size(), 'A');
   check_matrix(b, a.size(), 'B');

@@ -7,6 +7,7 @@
 
 #include "graph/network.hpp"
 #include "placement/matching.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan::placement {
 namespace {
@@ -92,6 +93,7 @@ class Refiner {
 
   /// Moves each vertex at most once, uphill too, and goes back to the best cut seen.
   bool improve() {
+    allow_interruption();
     const std::size_t patience = std::clamp<std::size_t>(graph_.size() / 8, 6, 150);
     Merit best = merit();
     moved_.assign(graph_.size(), false);

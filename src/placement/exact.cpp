@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::placement {
 namespace {
 
@@ -85,6 +87,7 @@ class Search {
   }
 
   void descend(std::size_t turn, std::uint32_t taken, Score score) {
+    allow_interruption();
     if (turn == turns_.size()) {
       best_ = seating_;
       best_score_ = score;

@@ -2,6 +2,8 @@
 
 #include <queue>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::placement {
 
 Machine::Machine(const Network& network)
@@ -27,6 +29,7 @@ double Machine::width(Rank from, Rank to) {
 }
 
 void Machine::find_widths(NodeIndex source) {
+  allow_interruption();
   widths_source_ = source;
   widths_.assign(network_.node_count(), 0);
   steps_ += network_.arcs().size();
@@ -57,6 +60,7 @@ const Path& Machine::route(Rank from, Rank to) {
 }
 
 void Machine::find_route(Rank from, Rank to, Path& path) {
+  allow_interruption();
   path.clear();
   if (from == to) {
     return;

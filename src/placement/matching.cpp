@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "graph/network.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan::placement {
 namespace {
@@ -146,6 +147,7 @@ class Matcher {
 }  // namespace
 
 Matching match(const TaskGraph& graph, std::uint32_t most_tasks, Random& random) {
+  allow_interruption();
   return Matcher(graph, most_tasks, random).run();
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology/interruption.hpp"
+
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define TOPOPLAN_VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
@@ -122,6 +124,7 @@ void SwapTable::start_from(const Permutation& permutation) {
   permutation_ = permutation;
   std::fill(table_.begin(), table_.end(), 0);
   const auto add = [&](const double* of_a, const double* of_b) {
+    allow_interruption();
     for (std::size_t i = 0; i < size_; ++i) {
       down_[i] = of_a[i];
       across_[i] = of_b[permutation_[i]];
@@ -155,6 +158,7 @@ std::optional<std::size_t> SwapTable::find_swap(std::size_t r, std::size_t first
 }
 
 void SwapTable::swap(std::size_t r, std::size_t s) {
+  allow_interruption();
   for (const Term& term : terms_) {
     const double* b_of_r = &term.b[permutation_[r] * stride_];
     const double* b_of_s = &term.b[permutation_[s] * stride_];

@@ -1,5 +1,7 @@
 #include "placement/swaps.hpp"
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::placement {
 namespace {
 
@@ -161,6 +163,7 @@ class SwapSearch {
     const std::uint64_t start = measure_.steps();
     const auto spent = [&] { return measure_.steps() - start; };
     while (spent() < steps) {
+      allow_interruption();
       for (std::size_t swaps = 0; swaps < 2 * std::size_t{graph_.size()} && spent() < steps; ++swaps) {
         const double left = 1 - static_cast<double>(spent()) / static_cast<double>(steps);
         try_swap(heat * left * left);

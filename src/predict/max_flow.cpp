@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::prediction {
 
 std::uint32_t MaxFlow::vertex(NodeIndex node) {
@@ -22,6 +24,7 @@ void MaxFlow::add(NodeIndex from, NodeIndex to, double capacity) {
 }
 
 bool MaxFlow::find_levels() {
+  allow_interruption();
   level_.assign(out_.size(), absent);
   tried_.assign(out_.size(), 0);
   level_[0] = 0;

@@ -4,9 +4,12 @@
 #include <queue>
 #include <utility>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 
 std::vector<double> rank_widths(const Network& network, Rank source, bool relays) {
+  allow_interruption();
   const NodeIndex start = network.ranks()[source];
   std::vector<double> best(network.node_count());
   std::priority_queue<std::pair<double, NodeIndex>> open;

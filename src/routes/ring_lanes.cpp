@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 
 Lanes lanes_at(const std::vector<double>& capacities, double rate) {
@@ -53,6 +55,7 @@ NodeIndex RingLayer::advance(bool forward, const Lanes& lanes, bool scale_up_onl
 }
 
 std::optional<Path> RingLayer::search(NodeIndex from, NodeIndex to, const Lanes& lanes, bool scale_up_only) {
+  allow_interruption();
   if (const ArcIndex direct = network_.find(from, to);
       direct != absent && lanes[direct] > 0 && (!scale_up_only || scale_up_[direct] > 0)) {
     return Path{direct};

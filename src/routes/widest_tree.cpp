@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "routes/rank_widths.hpp"
+#include "topology/interruption.hpp"
 #include "topoplan/routes.hpp"
 
 namespace topoplan {
@@ -24,6 +25,7 @@ struct Growth {
 };
 
 Growth grow(const Network& network, Rank root, double width) {
+  allow_interruption();
   const NodeIndex start = network.ranks()[root];
   Growth tree{
       root, width, std::vector(network.node_count(), absent), std::vector(network.node_count(), absent), {start}};

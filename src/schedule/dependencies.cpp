@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -103,6 +105,7 @@ class Tracker {
   }
 
   void record_group() {
+    allow_interruption();
     for (const Access& access : group_) {
       for (std::size_t cell = access.target.first; cell < access.target.second; ++cell) {
         if (schedule_.steps[access.step].operation == Operation::copy) {

@@ -8,6 +8,7 @@
 #include "schedule/rank_sets.hpp"
 #include "schedule/route_check.hpp"
 #include "schedule/view.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -64,6 +65,7 @@ class Proof {
  private:
   /// The verdict names a step if one is wrong.
   Verdict run_group(std::size_t first, std::size_t end) {
+    allow_interruption();
     Verdict verdict;
     sent_.clear();
     sent_ends_.clear();

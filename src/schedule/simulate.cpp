@@ -8,6 +8,7 @@
 
 #include "graph/network.hpp"
 #include "schedule/dependencies.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
@@ -135,6 +136,7 @@ class Simulation {
   }
 
   void finish(std::uint32_t step) {
+    allow_interruption();
     done_.push_back(step);
     while (!done_.empty()) {
       const auto followers = dependencies_.followers(done_.back());

@@ -7,6 +7,7 @@
 #include <queue>
 
 #include "topology/adjacency.hpp"
+#include "topology/interruption.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan {
@@ -152,6 +153,7 @@ BandwidthMatrix bandwidth_matrix(const Topology& topology, std::span<const NodeI
   const RouteSearch search(topology);
   BandwidthMatrix matrix;
   for (const NodeIndex from : checked) {
+    allow_interruption();
     matrix.push_back(search.bandwidths(from, checked));
   }
   return matrix;

@@ -4,6 +4,8 @@
 #include <functional>
 #include <queue>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::transfers {
 
 std::size_t Demand::share_of(const Network& network, Path path) {
@@ -37,6 +39,7 @@ RouteSearch::RouteSearch(const Network& network)
       wanted_(network.node_count()) {}
 
 void RouteSearch::explore(std::span<const Demand> demands, std::span<const double> prices) {
+  allow_interruption();
   for (const NodeIndex node : std::exchange(reached_, {})) {
     cost_[node] = infinity;
   }

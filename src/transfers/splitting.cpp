@@ -3,6 +3,8 @@
 #include <ClpSimplex.hpp>
 #include <algorithm>
 
+#include "topology/interruption.hpp"
+
 namespace topoplan::transfers {
 namespace {
 
@@ -28,6 +30,7 @@ class SplitProgram {
 
   /// Takes in the routes that are new. False if there is no answer.
   bool solve(std::uint64_t& work) {
+    allow_interruption();
     add_columns();
     model_.primal();
     work += (model_.numberIterations() + 20ULL) * (model_.getNumElements() / 2 + 10ULL * model_.numberRows());
@@ -128,6 +131,7 @@ double Splitter::price(ArcIndex arc, double extra_bytes) const {
 
 /// Moves bytes until the two routes cost the same.
 void Splitter::shift(Share& from, Share& to) {
+  allow_interruption();
   const auto only_on = [](Path path, const Path& other) {
     std::erase_if(path, [&](ArcIndex arc) { return std::find(other.begin(), other.end(), arc) != other.end(); });
     return path;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "topology/adjacency.hpp"
+#include "topology/interruption.hpp"
 
 namespace topoplan::transfers {
 namespace {
@@ -43,6 +44,7 @@ void pour(const Demand& demand, std::span<const TransferRequest> rows, std::vect
 
 /// When some parts can all have arrived, as far as one arc is concerned: they send until then less their latencies.
 double arrival(const Parts& parts, double capacity) {
+  allow_interruption();
   double bytes = 0;
   double least = infinity;
   double most = 0;
@@ -108,6 +110,7 @@ class Timer {
 
   /// Sends it alone, after those that have had their turn on its arcs.
   TimedTransfer take_turn(const Parts& parts) {
+    allow_interruption();
     share({&parts, 1});
     double start = 0;
     for (const Part& part : parts) {

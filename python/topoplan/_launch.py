@@ -1,0 +1,56 @@
+from . import _core
+from ._record import Record
+from ._types import Devices, TopologyLike
+
+
+class LaunchRank(Record):
+    """Where one rank runs. What is unknown is empty.
+
+    Attributes:
+        nic: The id of the NIC fewest links away; equally near ones take turns.
+        nic_name: Such as "mlx5_2".
+        cores: Of the nearest CPU, such as "0-15,32-47".
+    """
+
+    host: str
+    local_rank: int
+    nic: str
+    nic_name: str
+    cores: str
+
+
+class LaunchHost(Record):
+    """After `visible_devices`, such as "CUDA_VISIBLE_DEVICES=2,0", local rank i has device i. It may be empty."""
+
+    name: str
+    visible_devices: str
+
+
+class Launch:
+    """What launchers need to start rank i on `devices[i]`.
+
+    Attributes:
+        ranks: One for each device.
+        hosts: In the order of their first ranks.
+    """
+
+    def __init__(self, topology: TopologyLike, devices: Devices) -> None:
+        topology = _core.copy(topology=topology)
+        self._job = {"topology": topology, "devices": _core.job_ranks(topology=topology, ranks=devices)}
+        self.ranks: list[LaunchRank] = _core.launch_ranks(**self._job)
+        self.hosts: list[LaunchHost] = _core.launch_hosts(**self._job)
+
+    def slurm_host_file(self) -> str:
+        """For SLURM_HOSTFILE with `srun --distribution=arbitrary`."""
+        return _core.slurm_host_file(**self._job)
+
+    def rank_file(self) -> str:
+        """For Open MPI 4's `mpirun --mca rmaps_rank_file_physical 1 --rankfile`."""
+        return _core.rank_file(**self._job)
+
+    def environment_script(self) -> str:
+        """For each rank's shell to source. It exports the visible devices, the nearest NIC and the nearest cores."""
+        return _core.environment_script(**self._job)
+
+    def __repr__(self) -> str:
+        return f"<Launch: ranks: {len(self.ranks)}, hosts: {len(self.hosts)}>"

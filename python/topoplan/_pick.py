@@ -1,0 +1,29 @@
+from . import _core
+from ._record import Record
+from ._types import Devices, TopologyLike
+
+
+class Picked(Record):
+    """The devices for a job.
+
+    Attributes:
+        devices: In the topology's order. The first is a broadcast's or a reduce's root.
+        limit: No plan's size over its time is higher on them.
+        exhaustive: Every choice was tried.
+    """
+
+    devices: list[str]
+    limit: float
+    exhaustive: bool
+
+
+def pick(
+    topology: TopologyLike,
+    count: int,
+    *,
+    collective: str = "allreduce",
+    among: Devices | None = None,
+    busy: Devices | None = None,
+) -> Picked:
+    """The `count` free devices on which the collective can run fastest, and which break up the others least."""
+    return _core.pick(**locals())

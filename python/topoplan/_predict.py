@@ -1,0 +1,93 @@
+from typing import Self
+
+from . import _core
+from ._error import warn
+from ._record import Record
+from ._types import Devices, Size, TopologyLike
+
+
+class Prediction(Record):
+    """What nccl-tests should print, in seconds and bytes per second.
+
+    Attributes:
+        low: About nine in ten measurements of healthy machines lie from `low` to `high` seconds.
+        algorithm: As NCCL_ALGO spells it. Like `protocol`, it is None for alltoall and for one rank.
+        limit: What takes most of the time: launch, latency, scale-up, pcie, network, protocol or memory.
+    """
+
+    seconds: float
+    low: float
+    high: float
+    algbw: float
+    busbw: float
+    algorithm: str | None
+    protocol: str | None
+    limit: str
+
+
+class Predictor:
+    """Reduces a topology once to the few figures from which NCCL's times follow.
+
+    Attributes:
+        rank_count: The number of ranks.
+        node_count: What NCCL counts as nodes: hosts, or NVLink domains where those span hosts.
+        fitted: False where no measurement of such hardware was in the model's fit.
+        warnings: What the model had to assume. Each is a TopologyWarning too.
+    """
+
+    def __init__(self, topology: TopologyLike, ranks: Devices | None = None) -> None:
+        self._topology = _core.copy(topology=topology)
+        self._ranks = _core.job_ranks(topology=self._topology, ranks=ranks)
+        self._held = _core.make_predictor(topology=self._topology, ranks=self._ranks)
+        self.rank_count: int = len(self._ranks)
+        self.node_count: int = _core.predictor_nodes(predictor=self)
+        self.fitted: bool = _core.predictor_fitted(predictor=self)
+        self.warnings: list[str] = _core.predictor_warnings(predictor=self)
+        warn(self.warnings)
+
+    def predict(
+        self,
+        collective: str,
+        size: Size,
+        *,
+        algorithm: str | None = None,
+        protocol: str | None = None,
+        launch: str = "per-gpu",
+    ) -> Prediction:
+        """As the function `predict`, in constant time."""
+        return _core.predict(**locals())
+
+    def time(self, collective: str, size: Size, algorithm: str, protocol: str) -> float | None:
+        """One cell of NCCL's cost table, or None where NCCL does not offer it by default on this hardware."""
+        return _core.predictor_time(**locals())
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (self._topology, self._ranks)
+
+    def __repr__(self) -> str:
+        return f"<Predictor: ranks: {self.rank_count}, nodes: {self.node_count}, fitted: {self.fitted}>"
+
+
+def predict(
+    topology: TopologyLike,
+    collective: str,
+    size: Size,
+    *,
+    ranks: Devices | None = None,
+    algorithm: str | None = None,
+    protocol: str | None = None,
+    launch: str = "per-gpu",
+) -> Prediction:
+    """What nccl-tests or rccl-tests should print on this topology.
+
+    Args:
+        algorithm: As if forced by NCCL_ALGO, such as "Ring".
+        protocol: As if forced by NCCL_PROTO, such as "LL128".
+        launch: "per-gpu", as under mpirun, or "one-thread", as with nccl-tests' -g 8.
+    """
+    return Predictor(topology, ranks).predict(collective, size, algorithm=algorithm, protocol=protocol, launch=launch)
+
+
+def bus_factor(collective: str, ranks: int) -> float:
+    """nccl-tests' busbw is its algbw times this."""
+    return _core.bus_factor(**locals())

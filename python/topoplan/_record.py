@@ -1,0 +1,46 @@
+import reprlib
+from dataclasses import dataclass, fields
+from typing import Any, dataclass_transform
+
+import numpy as np
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlist = _BRIEF.maxtuple = 8
+_BRIEF.maxstring = 200
+_BRIEF.maxother = 400
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return np.array2string(value, threshold=16, separator=", ", max_line_width=400).replace("\n", "")
+    return _BRIEF.repr(value)
+
+
+def _equal(one: Any, other: Any) -> bool:
+    return np.array_equal(one, other) if isinstance(one, np.ndarray) else bool(one == other)
+
+
+@dataclass_transform(frozen_default=True)
+class Record:
+    """Makes each subclass a frozen dataclass that compares arrays by value, and whose repr stays short."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, repr=False, eq=False)(cls)
+
+    def _items(self: Any) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Record) or type(other) is not type(self):
+            return NotImplemented
+        return all(map(_equal, self._items().values(), other._items().values()))
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._items().values()))
+
+    def __repr__(self: Any) -> str:
+        defaults = {field.name: field.default for field in fields(self)}
+        shown = (
+            f"{name}={_brief(value)}" for name, value in self._items().items() if not _equal(value, defaults[name])
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
