@@ -21,7 +21,7 @@ Output call_surviving(const Input& in) {
 
 Damage damage_in(const Input& in) {
   const auto spelled = [](const Input& item) {
-    return PyIndex_Check(item.object().ptr()) != 0 ? std::to_string(item.as<NodeIndex>()) : item.as<std::string>();
+    return item.is_integer() ? std::to_string(item.as<NodeIndex>()) : item.as<std::string>();
   };
   const auto listed = [&](const Input& items) {
     return items.is_text() ? std::vector{spelled(items)} : items.each(spelled);

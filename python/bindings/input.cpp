@@ -55,6 +55,18 @@ void Input::for_each(const std::function<void(const Input&)>& visit) const {
   }
 }
 
+bool Input::is_integer() const {
+  // Every NumPy array has __index__, but few can answer it.
+  const nb::object number = nb::steal(PyNumber_Index(value_.ptr()));
+  if (!number.is_valid()) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) {
+      throw nb::python_error();
+    }
+    PyErr_Clear();
+  }
+  return number.is_valid();
+}
+
 std::string Input::text_or_bytes() const {
   return nb::isinstance<nb::bytes>(value_) ? bytes_in(value_) : as<std::string>();
 }
@@ -72,7 +84,7 @@ std::size_t Input::one_of(std::span<const std::string_view> choices) const {
 }
 
 std::uint64_t Input::whole_number(std::uint64_t most) const {
-  if (PyBool_Check(value_.ptr()) || PyIndex_Check(value_.ptr()) == 0) {
+  if (PyBool_Check(value_.ptr()) || !is_integer()) {
     refuse_type("an integer");
   }
   const std::uint64_t number = PyLong_AsUnsignedLongLong(checked(PyNumber_Index(value_.ptr())).ptr());
@@ -92,7 +104,7 @@ void Input::refuse_value(std::string_view wanted) const {
 }
 
 void read(const Input& input, bool& value) {
-  if (input.is_text()) {
+  if (!input.is_integer() && !nb::isinstance(input.object(), nb::object(nb::module_::import_("numpy").attr("bool_")))) {
     input.refuse_type("True or False");
   }
   value = static_cast<bool>(nb::bool_(nb::handle(input.object())));
@@ -131,7 +143,7 @@ void read(const Input& input, std::filesystem::path& value) {
 void read(const Input& input, Bytes& value) {
   if (input.is_text()) {
     value = input.parsed(parse_bytes);
-  } else if (PyIndex_Check(input.object().ptr()) != 0) {
+  } else if (input.is_integer()) {
     value = Bytes(input.as<std::uint64_t>());
   } else {
     const double count = amount_in(input);

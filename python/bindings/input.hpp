@@ -73,6 +73,7 @@ class Input {
   [[noreturn]] void refuse_value(std::string_view wanted) const;
 
   [[nodiscard]] bool given() const { return !value_.is_none(); }
+  [[nodiscard]] bool is_integer() const;
   [[nodiscard]] bool is_text() const { return nb::isinstance<nb::str>(value_); }
   [[nodiscard]] const nb::object& object() const { return value_; }
 

@@ -11,7 +11,7 @@ NodeIndex node_named(const DeviceNames& devices, const Input& name) {
   if (name.is_text()) {
     return name.parsed([&](std::string_view word) { return devices.named(word); });
   }
-  if (PyIndex_Check(name.object().ptr()) == 0) {
+  if (!name.is_integer()) {
     name.refuse_type("an id or an ordinal");
   }
   const auto ordinal = name.as<NodeIndex>();

@@ -1,9 +1,11 @@
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
 from . import _core
+from ._error import Error
 from ._topology import Link, Node, Topology
 from ._types import Rate, Time, TopologyLike
 
@@ -18,7 +20,7 @@ def to_networkx(topology: TopologyLike) -> Any:
     edges have the fields of Node and Link as attributes, but for those that are unknown. An edge's `index` is its
     link's place, and `tail` is the link's `from_`. Links that are not active are there too.
     """
-    import networkx  # type: ignore[import-untyped, import-not-found, unused-ignore]
+    import networkx
 
     topology = _core.copy(topology=topology)
     one_way = any(link.directed for link in topology.links)
@@ -54,14 +56,24 @@ def from_networkx(
         raise TypeError(f"graph must be a NetworkX graph, not {type(graph).__name__}")
     topology = Topology(warnings=json.loads(graph.graph.get("topoplan_warnings", "[]")))
     for node, attributes in graph.nodes(data=True):
-        topology.add_node(str(node), **{"kind": kind, **_known(attributes, _NODE_FIELDS)})
+        with _blaming(f"the node {node!r}"):
+            topology.add_node(str(node), **{"kind": kind, **_known(attributes, _NODE_FIELDS)})
     edges = [(str(one), str(other), attributes) for one, other, attributes in graph.edges(data=True)]
     if all(isinstance(attributes.get("index"), int) for _, _, attributes in edges):
         edges.sort(key=lambda edge: edge[2]["index"])
     for from_, to, attributes in _paired(edges) if graph.is_directed() else edges:
         ends = (to, from_) if attributes.get("tail") == to and not _one_way(graph, attributes) else (from_, to)
-        topology.add_link(*ends, **{"bandwidth": bandwidth, "latency": latency, **_known(attributes, _LINK_FIELDS)})
+        with _blaming(f"the edge {from_!r} to {to!r}"):
+            topology.add_link(*ends, **{"bandwidth": bandwidth, "latency": latency, **_known(attributes, _LINK_FIELDS)})
     return topology
+
+
+@contextmanager
+def _blaming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except (Error, TypeError) as error:
+        raise type(error)(f"{part}: {error}") from None
 
 
 def _known(attributes: Mapping[str, Any], names: list[str]) -> dict[str, Any]:

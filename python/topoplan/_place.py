@@ -11,8 +11,6 @@ from ._record import Record
 from ._traffic import traffic_rows
 from ._types import Devices, File, Size, TopologyLike
 
-_AXES = ("pp", "dp", "cp", "tp")  # The slowest first.
-
 
 class BusiestLink(Record):
     """One direction of the links between two nodes, with the bytes that it carries and the time that they take."""
@@ -46,24 +44,51 @@ class Placement(Record):
     naive_busiest: BusiestLink | None
     parallelism: Parallelism | None = None
 
-    def rank_array(self, *axes: str) -> NDArray[np.int64]:
+    def rank_array(self, *axes: str, ascending: bool = True) -> NDArray[np.int64]:
         """`ranks` with these axes of the parallelism, as PyTorch's DeviceMesh and JAX's Mesh take them.
 
-        The axes are any of "pp", "dp", "cp" and "tp", in any order; one of size 1 may be left out. For a placement of
-        other traffic, reshape `ranks`.
+        For a placement of other traffic, reshape `ranks`.
 
         >>> place("dgx1-v100", parallel="tp=4,dp=2").rank_array("dp", "tp").shape
         (2, 4)
+
+        Args:
+            axes: "pp", "dp", "cp" and "tp", in any order; one of size 1 may be left out. For the experts' mesh, "ep"
+                and its replicas "edp" take the place of "dp" and "cp".
+            ascending: Keep each group's members, but order them so that the ranks rise along every axis; an Error if
+                no order does. PyTorch needs this: it sorts each group, and DTensor would silently mix up the shards.
+                JAX does not.
         """
         if self.parallelism is None:
             raise Error("only a placement for parallel=... has named axes; reshape its ranks instead")
-        sizes = {axis: getattr(self.parallelism, axis) for axis in _AXES}
-        needed = [axis for axis in _AXES if sizes[axis] > 1]
-        if not all(axis in _AXES for axis in axes) or len(set(axes)) < len(axes) or not set(needed) <= set(axes):
-            raise Error(f"the axes must be distinct, among {_AXES} and include {tuple(needed)}, but are {axes}")
-        present = [axis for axis in _AXES if axis in axes]
+        sizes = _axis_sizes(self.parallelism, experts="ep" in axes or "edp" in axes)
+        needed = [axis for axis, size in sizes.items() if size > 1]
+        if not all(axis in sizes for axis in axes) or len(set(axes)) < len(axes) or not set(needed) <= set(axes):
+            raise Error(f"the axes must be distinct, among {list(sizes)} and include {needed}, but are {list(axes)}")
+        present = [axis for axis in sizes if axis in axes]
         grid = self.ranks.reshape([sizes[axis] for axis in present])
-        return grid.transpose([present.index(axis) for axis in axes]).copy()
+        grid = grid.transpose([present.index(axis) for axis in axes]).copy()
+        return _ascending(grid) if ascending else grid
+
+
+def _axis_sizes(job: Parallelism, experts: bool) -> dict[str, int]:
+    """The slowest first."""
+    replicas = {"edp": job.dp * job.cp // job.ep, "ep": job.ep} if experts else {"dp": job.dp, "cp": job.cp}
+    return {"pp": job.pp, **replicas, "tp": job.tp}
+
+
+def _ascending(grid: NDArray[np.int64]) -> NDArray[np.int64]:
+    for axis in range(grid.ndim):
+        # Moving whole slices keeps every group together, so one group's order decides that of all.
+        groups = np.moveaxis(grid, axis, -1).reshape(-1, grid.shape[axis])
+        order = np.argsort(groups[0])
+        if (np.diff(groups[:, order]) < 0).any():
+            raise Error(
+                "no order of these groups ascends along every axis, as PyTorch's DeviceMesh needs. Start process p "
+                "with rank=placement.ranks.tolist().index(p) and use init_device_mesh; for JAX, pass ascending=False"
+            )
+        grid = grid.take(order, axis)
+    return grid
 
 
 def place(
