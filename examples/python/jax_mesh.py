@@ -1,6 +1,6 @@
 """A placement as a JAX mesh. Four CPU devices stand in for the GPUs of topo.txt, whose NVLinks join 0-2 and 1-3.
 
-    python jax_mesh.py topo.txt
+python jax_mesh.py topo.txt
 """
 
 import sys

@@ -1,6 +1,6 @@
-"""A placement as a PyTorch DeviceMesh. Four CPU ranks stand in for the GPUs of topo.txt, whose NVLinks join 0-2 and 1-3.
+"""A placement as a PyTorch DeviceMesh. CPU ranks stand in for the GPUs of topo.txt, whose NVLinks join 0-2 and 1-3.
 
-    torchrun --nproc-per-node 4 torch_mesh.py topo.txt
+torchrun --nproc-per-node 4 torch_mesh.py topo.txt
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Any placement in PyTorch, exactly: each process takes its task's number as its rank, and the mesh is the plain one.
 
-    torchrun --nproc-per-node 4 torch_renumber.py topo.txt
+torchrun --nproc-per-node 4 torch_renumber.py topo.txt
 """
 
 import os

@@ -33,7 +33,11 @@ Output call_select_ranks(const Input& in) {
 
 Output call_job_ranks(const Input& in) {
   const Snapshot topology(in["topology"]);
-  return topology.ids(topology.ranks(in["ranks"]));
+  const std::vector<NodeIndex> ranks = topology.ranks(in["ranks"]);
+  if (ranks.empty()) {
+    throw Error("the topology has no accelerators and no CPUs to be ranks");
+  }
+  return topology.ids(ranks);
 }
 
 Output call_find_device(const Input& in) {

@@ -21,7 +21,10 @@ Output call_plan_transfers(const Input& in) {
   const std::vector<TransferRequest> transfers = in["transfers"].each([&](const Input& row) {
     return TransferRequest{node_named(devices, row["from_"]), node_named(devices, row["to"]), row["size"].as<Bytes>()};
   });
-  const std::vector<NodeIndex> relays = topology.ranks(in["relays"]);
+  std::vector<NodeIndex> relays = topology.nodes(in["relays"]);
+  if (in["relays"].given() && relays.empty() && !transfers.empty()) {
+    relays.push_back(transfers.front().from);  // An empty list would mean all, and the ends relay anyway.
+  }
   const TransferPlan best = without_gil([&] { return plan_transfers(*topology, transfers, relays); });
   const auto stream_output = [&](const Stream& stream) {
     return record("Stream", {{"route", topology.ids(stream.route)}, {"size", stream.size}, {"rate", stream.rate}});

@@ -21,9 +21,13 @@ def as_array(values: object, name: str) -> NDArray[Any]:
     if np.ma.is_masked(values):
         raise Error(f"{name} has masked entries; fill them first")
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError:
         raise Error(f"the rows of {name} differ in length") from None
+    if array.ndim == 0:
+        raise TypeError(f"{name} must be an array or a sequence, not {type(values).__name__}")
+    # Beside one text, NumPy would turn the numbers into texts too.
+    return np.asarray(values, object) if array.dtype.kind == "U" else array
 
 
 def real_array(values: object, name: str) -> NDArray[np.float64]:
@@ -44,7 +48,7 @@ def real_array(values: object, name: str) -> NDArray[np.float64]:
 def whole_array(values: object, name: str, most: int) -> NDArray[np.uint64]:
     """Texts such as "1GiB" count as sizes."""
     array = as_array(values, name)
-    if array.dtype.kind in "OU":
+    if array.dtype.kind == "O":
         try:
             sizes = [_core.parse_bytes(text=entry) for entry in array.ravel().tolist()]
         except (Error, TypeError) as error:
@@ -77,8 +81,8 @@ def step_array(steps: Any) -> NDArray[np.void]:
     rows = [tuple(row) for row in (steps.tolist() if isinstance(steps, np.ndarray) else steps)]
     if any(not 3 <= len(row) <= 5 for row in rows):
         raise Error("a step is (offset, bytes, route), and then optionally reduce and with_previous")
-    cells = as_array([(*row, False, False)[:5] for row in rows], "steps").reshape(len(rows), 5)
-    return table(list(cells.T), STEP, "a step")
+    columns = zip(*((*row, False, False)[:5] for row in rows), strict=True)
+    return table(list(columns), STEP, "a step") if rows else np.zeros(0, STEP)
 
 
 def columns_by_name(rows: Any) -> list[Any]:

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from numbers import Integral
 
 from . import _core
 from ._error import warn
@@ -35,7 +36,7 @@ def load(
         topology_name: Which topology of a Slurm topology.yaml to read.
     """
     options = {**locals(), "names": (source, *more), "hosts": None if hosts is None else host_list(hosts)}
-    if nodes == 1:
+    if isinstance(nodes, Integral) and nodes == 1:
         topology = _core.load_combined(**options)
     else:
         box = _core.load_combined(**{**options, "hosts": None, "network_bandwidth": None})

@@ -1,3 +1,5 @@
+from collections.abc import Set
+
 from . import _core
 from ._record import Record
 from ._types import Devices, TopologyLike
@@ -26,4 +28,6 @@ def pick(
     busy: Devices | None = None,
 ) -> Picked:
     """The `count` free devices on which the collective can run fastest, and which break up the others least."""
+    if isinstance(among, Set):
+        among = sorted(among, key=str)
     return _core.pick(**locals())

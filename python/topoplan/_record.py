@@ -13,6 +13,8 @@ _BRIEF.maxother = 400
 def _brief(value: object) -> str:
     if isinstance(value, np.ndarray):
         return np.array2string(value, threshold=16, separator=", ", max_line_width=400).replace("\n", "")
+    if isinstance(value, list) and len(value) > 2 and isinstance(value[0], Record):
+        return f"[{_BRIEF.repr(value[0])}, and {len(value) - 1} more]"
     return _BRIEF.repr(value)
 
 

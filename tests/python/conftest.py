@@ -42,7 +42,10 @@ def widths(fabric):
     tree = nx.maximum_spanning_tree(fabric, "bandwidth")
     return [
         [
-            min((tree.edges[hop]["bandwidth"] for hop in nx.utils.pairwise(nx.shortest_path(tree, one, other))), default=float("inf"))
+            min(
+                (tree.edges[hop]["bandwidth"] for hop in nx.utils.pairwise(nx.shortest_path(tree, one, other))),
+                default=float("inf"),
+            )
             for other in fabric
         ]
         for one in fabric

@@ -74,14 +74,14 @@ def test_every_layout_reads_the_same(form):
 @pytest.mark.parametrize(
     ("a", "error", "message"),
     [
-        ([[0, np.nan], [1, 0]], tp.Error, "finite"),
-        ([[0, np.inf], [1, 0]], tp.Error, "finite"),
+        ([[0, np.nan], [1, 0]], tp.Error, "A holds nan"),
+        ([[0, np.inf], [1, 0]], tp.Error, "A holds inf"),
         ([[0, 10**400], [1, 0]], tp.Error, "too large"),
         ([[0, 1], [1]], tp.Error, "differ in length"),
         (np.ones((2, 3)), tp.Error, "square"),
         (np.ones((3, 3)), tp.Error, "3"),
         (np.ones(4), tp.Error, "square"),
-        (None, tp.Error, "square"),
+        (None, TypeError, "A must be an array"),
         (np.broadcast_to(1, (10**6, 10**6)), tp.Error, "at most 2048"),
         (np.ma.masked_equal(np.eye(2), 0), tp.Error, "masked"),
         (np.eye(2) * 1j, TypeError, "real numbers"),

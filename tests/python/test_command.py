@@ -36,9 +36,20 @@ def test_show(printed):
 @pytest.mark.parametrize("collective", ["allreduce", "allgather", "reducescatter", "broadcast", "reduce", "alltoall"])
 def test_plan(printed, collective):
     root = 2 if collective in ("broadcast", "reduce") else 0
-    expected = printed("plan", "dgx-h100", collective, "3MiB", "--devices", "5,0-2", *(["--root", root] if root else []))
+    expected = printed(
+        "plan", "dgx-h100", collective, "3MiB", "--devices", "5,0-2", *(["--root", root] if root else [])
+    )
     best = tp.plan(tp.load("dgx-h100"), collective, 3 << 20, ranks=[5, "gpu0", 1, np.int8(2)], root=root)
-    for name in ("algorithm", "description", "seconds", "limit_seconds", "load_seconds", "efficiency", "depth", "steps"):
+    for name in (
+        "algorithm",
+        "description",
+        "seconds",
+        "limit_seconds",
+        "load_seconds",
+        "efficiency",
+        "depth",
+        "steps",
+    ):
         assert getattr(best, name) == expected[name]
     assert (best.algorithm_bandwidth, best.bus_bandwidth) == (expected["algbw"], expected["busbw"])
     assert [(t.algorithm, t.seconds) for t in best.alternatives] == [
@@ -88,7 +99,9 @@ def test_transfers(printed, tmp_path):
     for form in (file, rows, np.array(rows, float), np.array(rows, [("from", "i4"), ("to", "i4"), ("bytes", "i8")])):
         best = tp.plan_transfers("dgx1-v100", form)
         assert (best.seconds, best.limit_seconds) == (expected["seconds"], expected["limit_seconds"])
-        assert [(t.start, t.finish) for t in best.transfers] == [(t["start"], t["finish"]) for t in expected["transfers"]]
+        assert [(t.start, t.finish) for t in best.transfers] == [
+            (t["start"], t["finish"]) for t in expected["transfers"]
+        ]
 
 
 def test_place_and_launch(printed, tmp_path):
@@ -110,6 +123,7 @@ def test_place_and_launch(printed, tmp_path):
 def test_pick(printed):
     picked, expected = tp.pick("dgx1-v100", 4, busy=[0]), printed("pick", "dgx1-v100", 4, "--busy", 0)
     assert (picked.devices, picked.limit) == (expected["devices"], expected["limit_bandwidth"])
+    assert tp.pick("dgx1-v100", 4, among=set(range(1, 8))) == picked
 
 
 def test_mesh(printed):
@@ -187,7 +201,9 @@ def test_logs(printed, slow_log):
     ],
 )
 def test_export(command, format, write):
-    assert str(write(tp.load("gb200-nvl72", nodes=2))) == command("export", "gb200-nvl72", "--nodes", 2, "--format", format)
+    assert str(write(tp.load("gb200-nvl72", nodes=2))) == command(
+        "export", "gb200-nvl72", "--nodes", 2, "--format", format
+    )
 
 
 def test_trace(command, tmp_path):

@@ -1,7 +1,7 @@
 import contextlib
-import dataclasses
 import inspect
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -13,7 +13,7 @@ import topoplan as tp
     [
         ({"topology": 8}, TypeError, "topology must be a Topology"),
         ({"topology": "no-such-machine"}, tp.Error, "no-such-machine"),
-        ({"topology": tp.Topology()}, tp.Error, "no "),
+        ({"topology": tp.Topology()}, tp.Error, "no accelerators"),
         ({"collective": "gossip"}, tp.Error, "gossip"),
         ({"collective": None}, TypeError, "collective must be a string"),
         ({"size": -1}, tp.Error, "size must be from 0"),
@@ -48,32 +48,35 @@ def test_a_message_may_quote_bytes_that_are_not_text():
 
 
 ODD_VALUES = [
-    *(None, True, -1, 0, 2**31, 2**64, 1e300, np.nan, "", "\0", b"\xff", object()),
+    *(None, True, -1, 0, 2**31, 2**64, 1e300, np.nan, "", "\0", b"\xff"),
     *([], [None], [-1], [2**31], [[]], {}, np.zeros((2, 2)), np.array(3), tp.Topology()),
 ]
 
 
 @pytest.fixture
 def arguments(slow_log):
-    """A good value for each parameter that has no default, by its name."""
-    box = tp.load("dgx-a100", nodes=1)
+    """Good values for parameters, by their names."""
+    box = tp.load("dgx-a100")
     return {
         "topology": box,
         "box": box,
         "cluster": tp.load("fat-tree:2x2"),
         "source": "ring:3",
-        "collective": "broadcast",
+        "name": "ring:3",
+        "collective": "allgather",
         "size": 1024,
         "from_": 0,
         "to": 1,
         "device": 0,
         "count": 1,
         "nodes": 2,
+        "hosts": "node0",
         "kind": "cuda",
         "instance": "inf2.24xlarge",
         "cores": "0-3",
         "ranks": [0, 1],
         "devices": [0, 1],
+        "without": [7],
         "traffic": [(0, 1, 5)],
         "transfers": [(0, 1, 5)],
         "parallelism": tp.Parallelism(tp=2),
@@ -81,31 +84,40 @@ def arguments(slow_log):
         "predictor": tp.Predictor(box),
         "setup": tp.mscclpp_setup(box, [0, 1]),
         "run": tp.load_benchmark_log(slow_log)[0],
+        "file": "out.json",
         "A": np.eye(2),
         "B": np.eye(2),
         "seconds": 0,
     }
 
 
-CALLS = [
-    name
-    for name in tp.__all__
-    if (inspect.isfunction(getattr(tp, name)) and inspect.signature(getattr(tp, name)).parameters)
-    or name in ("Launch", "Planner", "Predictor")
-]
+def takes_more_than_text(name):
+    call = getattr(tp, name)
+    return (inspect.isfunction(call) or name in ("Launch", "Planner", "Predictor")) and not (
+        name.startswith(("parse_", "load_", "verify_", "has_")) or not inspect.signature(call).parameters
+    )
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_odd_arguments_raise_nothing_else(name, arguments, tmp_path, monkeypatch):
+OTHER_VALUES = {
+    "bus_factor": {"ranks": 2},
+    "diagnose_log": {"ranks": None, "collective": None},
+    "from_networkx": {"graph": nx.path_graph(2)},
+    "select_ranks": {"devices": None},
+    "slurm_blocks": {"topology": tp.load("gb200-nvl72", nodes=2)},
+    "slurm_topology": {"topology": "fat-tree:2x2"},
+}
+
+
+@pytest.mark.parametrize("name", list(filter(takes_more_than_text, tp.__all__)))
+def test_an_odd_argument_raises_only_the_documented_errors(name, arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     call = getattr(tp, name)
-    parameters = [p for p in inspect.signature(call).parameters.values() if p.kind != p.VAR_POSITIONAL]
-    good = {p.name: arguments.get(p.name, "0") for p in parameters if p.default is p.empty or p.name in arguments}
-    refused = 0
+    parameters = inspect.signature(call).parameters
+    good = {key: value for key, value in {**arguments, **OTHER_VALUES.get(name, {})}.items() if key in parameters}
+    call(**good)
     for parameter in parameters:
+        with pytest.raises(TypeError):
+            call(**{**good, parameter: object()})
         for value in ODD_VALUES:
-            try:
-                call(**{**good, parameter.name: value})
-            except (tp.Error, TypeError):
-                refused += 1
-    assert refused > 0
+            with contextlib.suppress(tp.Error, TypeError):
+                call(**{**good, parameter: value})

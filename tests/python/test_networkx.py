@@ -81,3 +81,10 @@ def test_limits_are_maximum_flows(fabric):
     broadcast = tp.plan(topology, "broadcast", 1e9, root="gpu0", algorithm="tree")
     assert broadcast.limit_seconds == pytest.approx(1e9 / min(flows.values()))
     assert tp.plan_transfers(topology, [("gpu0", "gpu3", 1e9)]).seconds == pytest.approx(1e9 / flows["gpu3"], 1e-3)
+
+
+def test_without_relays_a_transfer_has_only_its_own_link(fabric):
+    nx.set_node_attributes(fabric, False, "forwards")
+    link = fabric.edges["gpu0", "gpu1"]
+    alone = tp.plan_transfers(tp.from_networkx(fabric), [(0, 1, 1e9)], relays=[])
+    assert alone.seconds == pytest.approx(1e9 / link["bandwidth"] + link["latency"])

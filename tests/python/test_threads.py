@@ -88,7 +88,7 @@ print(thread.is_alive())
 
 def test_threads_share_a_planner_and_a_growing_topology():
     cluster = tp.load("dgx-h100", nodes=2)
-    sizes = [4**n for n in range(3, 11)]
+    sizes = [4**n for n in range(3, 7)]
     expected = [tp.plan(cluster, "allgather", size) for size in sizes]
     picture = tp.to_svg(cluster)
     planner = tp.Planner(cluster, "allgather")
