@@ -30,6 +30,12 @@ std::string_view rdma_name(const Node& nic) {
   return {};
 }
 
+struct JobHost {
+  std::vector<NodeIndex> ranks;
+  std::vector<NodeIndex> gpus;
+  std::vector<NodeIndex> nics;
+};
+
 class EnvironmentScript {
  public:
   EnvironmentScript(const Topology& topology, const std::vector<NodeIndex>& ranks)
@@ -79,12 +85,6 @@ class EnvironmentScript {
   }
 
  private:
-  struct Host {
-    std::vector<NodeIndex> ranks;
-    std::vector<NodeIndex> gpus;
-    std::vector<NodeIndex> nics;
-  };
-
   [[nodiscard]] const Node& node(NodeIndex index) const { return topology_.nodes()[index]; }
 
   void set(std::string_view name, std::string_view value, std::string_view reason) {
@@ -108,7 +108,7 @@ class EnvironmentScript {
     if (is_nvidia) {
       set("CUDA_DEVICE_ORDER", "PCI_BUS_ID", "Number the GPUs as nvidia-smi does, not fastest first.");
     }
-    const auto list = [&](const Host& host) {
+    const auto list = [&](const JobHost& host) {
       std::vector<std::ptrdiff_t> numbers;
       for (const NodeIndex rank : host.ranks) {
         numbers.push_back(node(rank).ordinal ? *node(rank).ordinal
@@ -139,7 +139,7 @@ class EnvironmentScript {
   }
 
   /// NCCL runs all its channels at one speed, so a slower port holds back the rest.
-  [[nodiscard]] std::set<NodeIndex> fastest_adapters(const Host& host) const {
+  [[nodiscard]] std::set<NodeIndex> fastest_adapters(const JobHost& host) const {
     std::set<NodeIndex> adapters;
     double fastest = 0;
     for (const NodeIndex nic : host.nics) {
@@ -155,7 +155,7 @@ class EnvironmentScript {
 
   void choose_adapters() {
     constexpr std::size_t most_adapters = 32;
-    const auto list = [&](const Host& host) {
+    const auto list = [&](const JobHost& host) {
       const std::set<NodeIndex> adapters = fastest_adapters(host);
       std::set<NodeIndex> near;
       for (const NodeIndex rank : host.ranks) {
@@ -212,7 +212,7 @@ class EnvironmentScript {
   }
 
   void use_c2c() {
-    const Host& host = hosts_.begin()->second;
+    const JobHost& host = hosts_.begin()->second;
     const auto is_c2c = [&](const Adjacency::Entry& entry) {
       return topology_.links()[entry.link].kind == LinkKind::other && node(entry.to).kind == NodeKind::cpu;
     };
@@ -223,7 +223,7 @@ class EnvironmentScript {
 
   const Topology& topology_;
   Adjacency adjacency_;
-  std::map<std::string_view, Host> hosts_;
+  std::map<std::string_view, JobHost> hosts_;
   std::map<NodeIndex, double> port_rates_;
   Configuration script_{"# Source this on every host. For all else, NCCL's defaults suit this topology.\n"};
 };

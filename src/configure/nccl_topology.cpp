@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
+#include "configure/gpu_links.hpp"
+#include "configure/nccl_host.hpp"
 #include "configure/pci_attributes.hpp"
 #include "formats/messages.hpp"
 #include "topology/hardware.hpp"
@@ -19,226 +20,51 @@ namespace {
 
 using hardware::GpuModel;
 
-/// NCCL holds 256 elements, and needs room to read one more and for the <nic> and <net> that it detects.
-constexpr std::size_t most_elements = 240;
 constexpr std::size_t most_children = 128;
-
-struct HostPart {
-  std::vector<NodeIndex> nodes;
-  std::vector<const Link*> links;
-};
-
-bool differ(Bandwidth a, Bandwidth b, double by) {
-  return std::abs(a.bytes_per_second() - b.bytes_per_second()) > by * b.bytes_per_second();
-}
 
 class XmlWriter {
  public:
-  XmlWriter(const Topology& topology, const HostPart& host) : topology_(topology) {
+  XmlWriter(const Topology& topology, const HostPart& host) : host_(topology, host) {
     for (const NodeIndex index : host.nodes) {
-      add_node(index);
+      if (is_pci_address(node(index).bus_id) && taken_.insert(node(index).bus_id).second) {
+        addresses_[index] = node(index).bus_id;
+      }
     }
-    if (gpus_.empty()) {
-      throw Error(
-          "NCCL's topology file describes a host's GPUs, and this topology has none; --with gives a fabric its box");
-    }
-    if (host.nodes.size() > most_elements) {
-      throw Error(fmt::format("NCCL's parser has room for {} elements, and the host has {} parts", most_elements,
-                              host.nodes.size()));
-    }
-    for (const Link* link : host.links) {
-      add_link(*link);
-    }
-    check_nvswitches();
-    grow_trees();
   }
 
   Configuration write() && {
-    for (std::size_t place = 0; place < cpus_.size(); ++place) {
+    for (std::size_t place = 0; place < host_.cpus().size(); ++place) {
       write_cpu(place);
     }
     if (elements_ > most_elements) {
       throw Error(
           fmt::format("NCCL's parser has room for {} elements, and this host needs {}", most_elements, elements_));
     }
-    const bool is_amd = node(gpus_.front()).kind == NodeKind::rocm;
+    const bool is_amd = node(host_.gpus().front()).kind == NodeKind::rocm;
     std::string text = fmt::format("<system version=\"{}\">\n", is_amd ? 2 : 1);
     if (made_up_ > 0) {
       text += "  <!-- Addresses in the domain ffff are made up. Give each GPU and NIC its real one before use. -->\n";
-      warn(fmt::format(
+      host_.warn(fmt::format(
           "made up the PCI addresses (ffff:...) of {} GPUs and NICs; NCCL matches devices by address and ignores those "
           "until you put in the real ones, or export from `local` or `lstopo --of xml`",
           made_up_));
     }
     if (is_amd) {
-      warn("the file is in RCCL's dialect (version 2), which NVIDIA's NCCL refuses");
+      host_.warn("the file is in RCCL's dialect (version 2), which NVIDIA's NCCL refuses");
     }
-    return {text + body_ + "</system>\n", std::move(warnings_)};
+    return {text + body_ + "</system>\n", host_.warnings()};
   }
 
  private:
-  struct Part {
-    std::vector<std::pair<NodeIndex, const Link*>> pcie{};
-    std::vector<NodeIndex> children{};
-    std::optional<NodeIndex> cpu{};  ///< Above it, once it is in a tree.
-    const Link* uplink = nullptr;
-    std::string address{};
-    std::map<NodeIndex, std::vector<const Link*>> fabric{};  ///< Of a GPU: NVLink, xGMI and C2C, by their far end.
-    std::vector<Bandwidth> ports{};
-  };
-
-  [[nodiscard]] const Node& node(NodeIndex index) const { return topology_.nodes()[index]; }
-
-  void warn(std::string warning) {
-    if (std::ranges::count(warnings_, warning) == 0) {
-      warnings_.push_back(std::move(warning));
-    }
-  }
-
-  [[noreturn]] void refuse(NodeIndex from, NodeIndex to, std::string_view why) const {
-    throw Error(fmt::format("NCCL's topology file cannot hold the link from '{}' to '{}': {}", excerpt(node(from).id),
-                            excerpt(node(to).id), why));
-  }
-
-  void add_node(NodeIndex index) {
-    const Node& added = node(index);
-    if (added.kind == NodeKind::cpu) {
-      cpus_.push_back(index);
-    } else if (is_accelerator(added.kind)) {
-      gpus_.push_back(index);
-      if ((added.kind != NodeKind::cuda && added.kind != NodeKind::rocm) || added.kind != node(gpus_.front()).kind) {
-        throw Error(
-            fmt::format("NCCL's topology file holds only NVIDIA's GPUs or only AMD's, and '{}' is of the kind {}",
-                        excerpt(added.id), to_string(added.kind)));
-      }
-    }
-    Part& part = parts_[index];
-    if (is_pci_address(added.bus_id) && addresses_.insert(added.bus_id).second) {
-      part.address = added.bus_id;
-    }
-  }
-
-  void add_link(const Link& link) {
-    const auto [near, far] =
-        node(link.from).kind <= node(link.to).kind ? std::pair(link.from, link.to) : std::pair(link.to, link.from);
-    const bool from_gpu = is_accelerator(node(near).kind);
-    const bool to_cpu = node(far).kind == NodeKind::cpu;
-    if (link.status != LinkStatus::active) {
-      warn("left out the links that are not active");
-    } else if (link.directed) {
-      refuse(link.from, link.to, "its links all run both ways");
-    } else if (link.kind == LinkKind::network && !from_gpu) {
-      for (const NodeIndex end : {near, far}) {
-        if (parts_.contains(end) && node(end).kind == NodeKind::nic && link.bandwidth) {
-          parts_[end].ports.push_back(*link.bandwidth);
-        }
-      }
-    } else if (node(near).kind == NodeKind::cpu && to_cpu) {
-      if (link.bandwidth_origin != Origin::assumed) {
-        warn("left out the rate between the CPUs, which NCCL takes from their model");
-      }
-    } else if (link.kind == LinkKind::pcie && parts_.contains(near) && parts_.contains(far)) {
-      parts_[near].pcie.emplace_back(far, &link);
-      parts_[far].pcie.emplace_back(near, &link);
-    } else if (from_gpu && parts_.contains(near) && is_fabric(link, near, far)) {
-      parts_[near].fabric[far].push_back(&link);
-      if (is_accelerator(node(far).kind)) {
-        parts_[far].fabric[near].push_back(&link);
-      }
-    } else if (link.kind == LinkKind::nvlink && node(near).kind == NodeKind::switch_) {
-      warn("left out the links between NVSwitches, which NCCL takes for one");
-    } else {
-      refuse(link.from, link.to, fmt::format("it has no place for a link of the kind {} there", to_string(link.kind)));
-    }
-  }
-
-  [[nodiscard]] bool is_fabric(const Link& link, NodeIndex gpu, NodeIndex far) const {
-    const bool to_peer = is_accelerator(node(far).kind) && parts_.contains(far);
-    if (node(gpu).kind == NodeKind::rocm) {
-      return link.kind == LinkKind::xgmi && to_peer;
-    }
-    const bool to_cpu = node(far).kind == NodeKind::cpu;
-    return (link.kind == LinkKind::nvlink && (to_peer || to_cpu || node(far).kind == NodeKind::switch_)) ||
-           (link.kind == LinkKind::other && to_cpu && link.bandwidth);
-  }
-
-  /// NCCL knows one NVSwitch, so it would join GPUs that share none.
-  void check_nvswitches() const {
-    std::optional<std::pair<NodeIndex, std::set<NodeIndex>>> first;
-    for (const NodeIndex gpu : gpus_) {
-      std::set<NodeIndex> switches;
-      for (const auto& [far, links] : parts_.at(gpu).fabric) {
-        if (node(far).kind == NodeKind::switch_) {
-          switches.insert(far);
-        }
-      }
-      if (switches.empty()) {
-        continue;
-      }
-      first = first ? first : std::pair(gpu, switches);
-      if (std::ranges::none_of(switches, [&](NodeIndex each) { return first->second.contains(each); })) {
-        throw Error(fmt::format("NCCL's topology file has one NVSwitch for all GPUs, but '{}' and '{}' share none",
-                                excerpt(node(first->first).id), excerpt(node(gpu).id)));
-      }
-    }
-  }
-
-  void grow_trees() {
-    if (cpus_.empty()) {
-      cpus_.push_back(no_cpu);
-      warn("the topology has no CPU; made one up");
-    }
-    for (const NodeIndex cpu : cpus_) {
-      parts_[cpu].cpu = cpu;
-    }
-    for (const NodeIndex cpu : cpus_) {
-      grow_from(cpu);
-    }
-    // Switches go first, so that their devices stay beneath them.
-    for (const bool switches : {true, false}) {
-      for (auto& [index, part] : parts_) {
-        if (!part.cpu && (node(index).kind == NodeKind::switch_ ? !part.pcie.empty() : !switches)) {
-          adopt(index);
-        }
-      }
-    }
-  }
-
-  /// Every device needs a place in the PCI tree, even one that the topology gives none.
-  void adopt(NodeIndex orphan) {
-    Part& part = parts_[orphan];
-    const auto direct = std::ranges::find_if(cpus_, [&](NodeIndex cpu) { return part.fabric.contains(cpu); });
-    if (direct == cpus_.end()) {
-      warn("some devices have no PCIe path to a CPU; put them under the first");
-    }
-    part.cpu = direct == cpus_.end() ? cpus_.front() : *direct;
-    parts_[*part.cpu].children.push_back(orphan);
-    grow_from(orphan);
-  }
-
-  void grow_from(NodeIndex parent) {
-    Part& above = parts_[parent];
-    for (const auto& [child, link] : above.pcie) {
-      if (link == above.uplink) {
-        continue;
-      }
-      if (parts_[child].cpu || (above.cpu != parent && node(parent).kind != NodeKind::switch_)) {
-        refuse(parent, child, "its PCIe is a tree of switches under each CPU, with GPUs and NICs as leaves");
-      }
-      parts_[child].cpu = above.cpu;
-      parts_[child].uplink = link;
-      above.children.push_back(child);
-      grow_from(child);
-    }
-  }
+  [[nodiscard]] const Node& node(NodeIndex index) const { return host_.node(index); }
 
   /// No machine has the domain ffff. A switch's address is only a name to NCCL, so it may well be made up.
   const std::string& address_of(NodeIndex index) {
-    std::string& address = parts_[index].address;
+    std::string& address = addresses_[index];
     made_up_ += address.empty() && node(index).kind != NodeKind::switch_ ? 1 : 0;
     while (address.empty()) {
       const std::string next = fmt::format("ffff:{:02x}:00.0", ++last_bus_);
-      address = addresses_.insert(next).second ? next : "";
+      address = taken_.insert(next).second ? next : "";
     }
     return address;
   }
@@ -249,10 +75,10 @@ class XmlWriter {
   }
 
   void write_children(NodeIndex parent, std::size_t depth) {
-    if (parts_[parent].children.size() > most_children) {
+    if (host_.part(parent).children.size() > most_children) {
       throw Error(fmt::format("NCCL's parser takes at most {} devices under one CPU or switch", most_children));
     }
-    for (const NodeIndex child : parts_[parent].children) {
+    for (const NodeIndex child : host_.part(parent).children) {
       write_device(child, depth);
     }
   }
@@ -270,9 +96,9 @@ class XmlWriter {
   }
 
   void write_cpu(std::size_t place) {
-    const NodeIndex cpu = cpus_[place];
+    const NodeIndex cpu = host_.cpus()[place];
     const std::string mask = cpu == no_cpu ? "" : affinity_mask(node(cpu).cores);
-    line(1, fmt::format("<cpu numaid=\"{}\"{}>", number_among(cpus_, cpu),
+    line(1, fmt::format("<cpu numaid=\"{}\"{}>", number_among(host_.cpus(), cpu),
                         mask.empty() ? "" : fmt::format(" affinity=\"{}\"", mask)));
     write_children(cpu, 2);
     line(1, "</cpu>");
@@ -280,7 +106,7 @@ class XmlWriter {
 
   void note_origin(const Link& link) {
     if (link.bandwidth_origin == Origin::assumed) {
-      warn("some rates in the file are assumed, and NCCL will prefer them to those that it detects; check them");
+      host_.warn("some rates in the file are assumed, and NCCL will prefer them to those that it detects; check them");
     }
   }
 
@@ -291,8 +117,8 @@ class XmlWriter {
     note_origin(*uplink);
     const PcieSlot slot = nearest_slot(*uplink->bandwidth, uplink->generation);
     if (differ(slot.rate, *uplink->bandwidth, 0.03)) {
-      warn(fmt::format("no PCIe link runs at {}; wrote the nearest, {}", to_string(*uplink->bandwidth),
-                       to_string(slot.rate)));
+      host_.warn(fmt::format("no PCIe link runs at {}; wrote the nearest, {}", to_string(*uplink->bandwidth),
+                             to_string(slot.rate)));
     }
     return fmt::format(R"( link_speed="{}" link_width="{}")", slot.speed, slot.lanes);
   }
@@ -300,7 +126,7 @@ class XmlWriter {
   void write_device(NodeIndex index, std::size_t depth) {
     const Node& device = node(index);
     const std::string start = fmt::format("<pci busid=\"{}\"", address_of(index));
-    const std::string slot = slot_attributes(parts_[index].uplink);
+    const std::string slot = slot_attributes(host_.part(index).uplink);
     if (device.kind == NodeKind::switch_) {
       line(depth, fmt::format("{} class=\"0x060400\"{}>", start, slot));
       write_children(index, depth + 1);
@@ -320,11 +146,11 @@ class XmlWriter {
   }
 
   void write_ports(NodeIndex nic, std::size_t depth) {
-    if (parts_[nic].ports.empty()) {
+    if (host_.part(nic).ports.empty()) {
       return;
     }
     line(depth, "<nic>");
-    for (const Bandwidth rate : parts_[nic].ports) {
+    for (const Bandwidth rate : host_.part(nic).ports) {
       line(depth + 1, fmt::format("<net speed=\"{:.0f}\"/>", std::clamp(rate.bytes_per_second() * 8 / 1e6, 1.0, 2e9)));
     }
     line(depth, "</nic>");
@@ -338,54 +164,30 @@ class XmlWriter {
   std::optional<GpuModel> model_of(NodeIndex gpu) {
     const std::optional<GpuModel> named = hardware::find_gpu_model(node(gpu).name);
     const Link* sample = nullptr;
-    for (const auto& [far, links] : parts_[gpu].fabric) {
+    for (const auto& [far, links] : host_.part(gpu).fabric) {
       sample = links.front()->kind == LinkKind::other ? sample : links.front();
     }
     if (named || sample == nullptr) {
       return named;
     }
-    const Link& link = *sample;
-    std::optional<GpuModel> best;
-    for (const GpuModel& model : hardware::gpu_models()) {
-      const bool fits = model.kind == node(gpu).kind && (model.kind == NodeKind::rocm || model.nvlinks > 0) &&
-                        (!link.generation || link.generation == model.nvlink_generation) && lanes_of(link, model);
-      if (fits && (!best || std::pair(model.nvlinks, lanes_of(link, model) == link.count) >
-                                std::pair(best->nvlinks, lanes_of(link, *best) == link.count))) {
-        best = model;
-      }
-    }
+    const std::optional<GpuModel> best = model_with(*sample, node(gpu).kind);
     if (best) {
-      warn(
+      host_.warn(
           fmt::format("the GPU's model is unknown; wrote the architecture of the {}, whose links fit; --gpu settles it",
                       best->name));
     }
     return best;
   }
 
-  /// Nothing unless the link is a whole number of the model's. Drivers report NVLink's line rate, 6% above ours.
-  static std::optional<int> lanes_of(const Link& link, const GpuModel& model) {
-    if (model.kind == NodeKind::cuda && model.nvlinks == 0) {
-      return std::nullopt;
-    }
-    const Bandwidth lane =
-        *(model.kind == NodeKind::cuda ? hardware::nvlink(model, 1) : hardware::xgmi(model)).bandwidth;
-    if (!link.bandwidth || !differ(*link.bandwidth, lane * link.count, 0.07)) {
-      return link.count;
-    }
-    const double lanes = std::round(link.bandwidth->bytes_per_second() / lane.bytes_per_second());
-    const bool whole = lanes <= 1000 && !differ(*link.bandwidth, lane * lanes, 0.01);
-    return whole ? std::optional(static_cast<int>(lanes)) : std::nullopt;
-  }
-
   void write_gpu(NodeIndex gpu, std::size_t depth) {
     const std::optional<GpuModel> model = model_of(gpu);
-    std::string start = fmt::format("<gpu dev=\"{}\"", number_among(gpus_, gpu));
+    std::string start = fmt::format("<gpu dev=\"{}\"", number_among(host_.gpus(), gpu));
     if (model && model->compute_capability > 0) {
       start += fmt::format(" sm=\"{}\"", model->compute_capability);
     }
     line(depth, start + '>');
     int switched = 0;
-    for (const auto& [far, links] : parts_[gpu].fabric) {
+    for (const auto& [far, links] : host_.part(gpu).fabric) {
       const int count = write_c2c_and_count(gpu, far, model, depth + 1);
       if (node(far).kind == NodeKind::switch_) {
         switched += count;
@@ -407,18 +209,18 @@ class XmlWriter {
 
   /// Returns how many NVLinks or xGMI links lead there.
   int write_c2c_and_count(NodeIndex gpu, NodeIndex far, const std::optional<GpuModel>& model, std::size_t depth) {
-    if (node(far).kind == NodeKind::cpu && parts_[gpu].cpu != far) {
-      refuse(gpu, far, "a GPU can be linked only to the CPU above it");
+    if (node(far).kind == NodeKind::cpu && host_.part(gpu).cpu != far) {
+      host_.refuse(gpu, far, "a GPU can be linked only to the CPU above it");
     }
     int count = 0;
-    for (const Link* link : parts_[gpu].fabric[far]) {
+    for (const Link* link : host_.part(gpu).fabric.at(far)) {
       note_origin(*link);
       if (link->kind == LinkKind::other) {
         line(depth, fmt::format(R"(<c2c bw="{:.0f}" count="1"/>)", link->bandwidth->bytes_per_second() / 1e6));
       } else if (const std::optional<int> lanes = model ? lanes_of(*link, *model) : std::nullopt) {
         count += *lanes;
       } else {
-        refuse(gpu, far, "it counts links whose rate follows from the GPU's model, and no count gives this rate");
+        host_.refuse(gpu, far, "it counts links whose rate follows from the GPU's model, and no count gives this rate");
       }
     }
     return count;
@@ -429,45 +231,17 @@ class XmlWriter {
                             node(gpu).kind == NodeKind::cuda ? "nvlink" : "xgmi", target, count, kind));
   }
 
-  static constexpr NodeIndex no_cpu = ~NodeIndex{0};
   /// What NVML reports for a peer that is not on the PCI bus.
   static constexpr std::string_view no_address = "fffffff:ffff:ff";
 
-  const Topology& topology_;
-  std::map<NodeIndex, Part> parts_;
-  std::vector<NodeIndex> cpus_;
-  std::vector<NodeIndex> gpus_;
-  std::set<std::string> addresses_;
+  NcclHost host_;
+  std::map<NodeIndex, std::string> addresses_;
+  std::set<std::string> taken_;
   int last_bus_ = 0;
   int made_up_ = 0;
   std::size_t elements_ = 1;
   std::string body_;
-  std::vector<std::string> warnings_;
 };
-
-/// A file that names no hosts is one box.
-std::map<std::string_view, HostPart> parts_by_host(const Topology& topology) {
-  const std::vector<Node>& nodes = topology.nodes();
-  const bool named = std::ranges::any_of(nodes, [](const Node& node) { return !node.host.empty(); });
-  const auto is_inside = [&](NodeIndex index) {
-    return !named || !nodes[index].host.empty() || nodes[index].kind != NodeKind::switch_;
-  };
-  std::map<std::string_view, HostPart> hosts;
-  for (NodeIndex index = 0; index < nodes.size(); ++index) {
-    if (is_inside(index)) {
-      hosts[nodes[index].host].nodes.push_back(index);
-    }
-  }
-  for (const Link& link : topology.links()) {
-    if (is_inside(link.from)) {
-      hosts[nodes[link.from].host].links.push_back(&link);
-    }
-    if (is_inside(link.to) && (!is_inside(link.from) || nodes[link.to].host != nodes[link.from].host)) {
-      hosts[nodes[link.to].host].links.push_back(&link);
-    }
-  }
-  return hosts;
-}
 
 }  // namespace
 }  // namespace configure

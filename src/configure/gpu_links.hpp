@@ -1,0 +1,20 @@
+// NCCL's topology file gives NVLink and xGMI as counts of links, whose rate follows from the GPU's model.
+#pragma once
+
+#include <optional>
+
+#include "topology/hardware.hpp"
+#include "topoplan/topology.hpp"
+
+namespace topoplan::configure {
+
+/// Whether `a` is further from `b` than that share of `b`.
+bool differ(Bandwidth a, Bandwidth b, double by);
+
+/// Nothing unless the link is a whole number of the model's.
+std::optional<int> lanes_of(const Link& link, const hardware::GpuModel& model);
+
+/// Of the models that could have this link, the one with the most links.
+std::optional<hardware::GpuModel> model_with(const Link& link, NodeKind kind);
+
+}  // namespace topoplan::configure
