@@ -1,5 +1,8 @@
 #include "configure/gpu_links.hpp"
 
+#include <fmt/format.h>
+
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -34,6 +37,20 @@ std::optional<hardware::GpuModel> model_with(const Link& link, NodeKind kind) {
     }
   }
   return best;
+}
+
+std::string architecture_attribute(const hardware::GpuModel& model) {
+  if (model.compute_capability > 0) {
+    return fmt::format(R"( sm="{}")", model.compute_capability);
+  }
+  constexpr auto series = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"MI50", "gfx906"}, {"MI100", "gfx908"}, {"MI2", "gfx90a"}, {"MI35", "gfx950"}, {"MI3", "gfx942"}});
+  for (const auto& [start, architecture] : series) {
+    if (model.name.starts_with(start)) {
+      return fmt::format(R"( gcn="{}")", architecture);
+    }
+  }
+  return {};
 }
 
 }  // namespace topoplan::configure

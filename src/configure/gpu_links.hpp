@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "topology/hardware.hpp"
 #include "topoplan/topology.hpp"
@@ -16,5 +17,8 @@ std::optional<int> lanes_of(const Link& link, const hardware::GpuModel& model);
 
 /// Of the models that could have this link, the one with the most links.
 std::optional<hardware::GpuModel> model_with(const Link& link, NodeKind kind);
+
+/// NCCL's ` sm="90"` or RCCL's ` gcn="gfx942"`, by which they tell the model. Empty if it is not known.
+std::string architecture_attribute(const hardware::GpuModel& model);
 
 }  // namespace topoplan::configure

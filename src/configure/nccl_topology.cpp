@@ -181,11 +181,8 @@ class XmlWriter {
 
   void write_gpu(NodeIndex gpu, std::size_t depth) {
     const std::optional<GpuModel> model = model_of(gpu);
-    std::string start = fmt::format("<gpu dev=\"{}\"", number_among(host_.gpus(), gpu));
-    if (model && model->compute_capability > 0) {
-      start += fmt::format(" sm=\"{}\"", model->compute_capability);
-    }
-    line(depth, start + '>');
+    line(depth, fmt::format("<gpu dev=\"{}\"{}>", number_among(host_.gpus(), gpu),
+                            model ? architecture_attribute(*model) : ""));
     int switched = 0;
     for (const auto& [far, links] : host_.part(gpu).fabric) {
       const int count = write_c2c_and_count(gpu, far, model, depth + 1);

@@ -94,7 +94,7 @@ TEST(NcclTopology, CapturesReadBackWithTheSameRoutes) {
     GTEST_SKIP();
   }
   int checked = 0;
-  for (const std::string folder : {"nvidia-smi", "hwloc-xml", "nccl-xml"}) {
+  for (const std::string folder : {"nvidia-smi", "hwloc-xml", "nccl-xml", "amd"}) {
     for (const auto& entry : std::filesystem::directory_iterator(TOPOPLAN_SHARED_DIR "/data/topologies/" + folder)) {
       SCOPED_TRACE(entry.path());
       Topology original;
@@ -103,7 +103,8 @@ TEST(NcclTopology, CapturesReadBackWithTheSameRoutes) {
       } catch (const Error&) {
         continue;
       }
-      if (count_of(original, NodeKind::cuda) != original.default_ranks().size() ||
+      if (std::max(count_of(original, NodeKind::cuda), count_of(original, NodeKind::rocm)) !=
+              original.default_ranks().size() ||
           classify(original) == FabricClass::cluster) {
         continue;
       }
@@ -112,7 +113,9 @@ TEST(NcclTopology, CapturesReadBackWithTheSameRoutes) {
         continue;
       }
       const std::string text = nccl_topology(original).text;
-      EXPECT_EQ(nccl_objection(text), "");
+      if (count_of(original, NodeKind::rocm) == 0) {
+        EXPECT_EQ(nccl_objection(text), "");
+      }
       expect_same_routes(original, parse_topology(text));
       ++checked;
     }
