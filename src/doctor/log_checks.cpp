@@ -216,6 +216,26 @@ std::optional<Collective> collective_of(const BenchmarkRun& run, std::optional<C
   return given;
 }
 
+/// A forced algorithm is a choice and no fault, so the run is held against what that algorithm should give.
+PredictOptions options_for(const BenchmarkRun& run, const Predictor& predictor, LogDiagnosis& diagnosis) {
+  const PredictOptions forced = settings_of(run);
+  if (!forced.algorithm && !forced.protocol) {
+    return forced;
+  }
+  const bool offered = predictor
+                           .time(*diagnosis.collective, 1_KiB, forced.algorithm.value_or(NcclAlgorithm::ring),
+                                 forced.protocol.value_or(NcclProtocol::simple))
+                           .has_value();
+  if (!offered) {
+    return {.launch = run.launch};
+  }
+  diagnosis.notes.push_back(fmt::format("the log's environment forces {}{}{}, so the prediction is for that",
+                                        forced.algorithm ? to_string(*forced.algorithm) : "",
+                                        forced.algorithm && forced.protocol ? " with " : "",
+                                        forced.protocol ? to_string(*forced.protocol) : ""));
+  return forced;
+}
+
 void compare_speed(const BenchmarkRun& run, const LogJob& job, LogDiagnosis& diagnosis) {
   if (run.rows.empty()) {
     diagnosis.notes.emplace_back("the run has no results to compare");
@@ -225,8 +245,9 @@ void compare_speed(const BenchmarkRun& run, const LogJob& job, LogDiagnosis& dia
     diagnosis.notes.emplace_back("the run used one device, so it says nothing of the links");
   } else {
     const Predictor predictor(job.topology(), job.ranks);
+    const PredictOptions options = options_for(run, predictor, diagnosis);
     for (const BenchmarkRow& row : run.rows) {
-      diagnosis.predictions.push_back(predictor.predict(*diagnosis.collective, row.size, {.launch = run.launch}));
+      diagnosis.predictions.push_back(predictor.predict(*diagnosis.collective, row.size, options));
     }
     std::ranges::copy(predictor.warnings(), std::back_inserter(diagnosis.notes));
     SpeedChecks(run, predictor, diagnosis).run();

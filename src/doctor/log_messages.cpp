@@ -22,6 +22,25 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
   return words::whole_number(text.substr(0, text.find_first_not_of("0123456789")));
 }
 
+/// Before NCCL_ALGO, this was the way to switch trees off.
+constexpr std::string_view trees_off = "NCCL_TREE_THRESHOLD set by environment to 0";
+
+/// The one of NCCL's `count` algorithms or protocols that the message sets `variable` to.
+template <typename Choice>
+std::optional<Choice> forced_in(std::string_view text, std::string_view variable, int count) {
+  const std::string start = fmt::format("{} set by environment to ", variable);
+  if (!text.starts_with(start)) {
+    return std::nullopt;
+  }
+  const std::string value = words::lower(text.substr(start.size()));
+  for (int number = 0; number < count; ++number) {
+    if (value == words::lower(to_string(static_cast<Choice>(number)))) {
+      return static_cast<Choice>(number);
+    }
+  }
+  return std::nullopt;
+}
+
 class MessageChecks {
  public:
   MessageChecks(const BenchmarkRun& run, const LogJob& job) : run_(run), job_(job) {}
@@ -79,7 +98,7 @@ class MessageChecks {
             .cost = "a file made for other GPUs or another job can cost most of the bandwidth",
             .fix = "unset NCCL_GRAPH_FILE, in /etc/nccl.conf and ~/.nccl.conf too, and compare"});
     report(
-        saying({"NCCL_ALGO set by", "NCCL_PROTO set by", "NCCL_NVLS_ENABLE set by environment to 0"}),
+        saying({"NCCL_ALGO set by", "NCCL_PROTO set by", trees_off, "NCCL_NVLS_ENABLE set by environment to 0"}),
         {.check = "forced-algorithm",
          .message = "the environment restricts NCCL's choice of algorithm or protocol",
          .cost = "no one choice is the fastest at every size",
@@ -200,6 +219,21 @@ class MessageChecks {
 
 std::vector<Finding> findings_in_messages(const BenchmarkRun& run, const LogJob& job) {
   return MessageChecks(run, job).all();
+}
+
+PredictOptions settings_of(const BenchmarkRun& run) {
+  PredictOptions options{.launch = run.launch};
+  for (const LogMessage& message : run.messages) {
+    if (!options.algorithm) {
+      options.algorithm = message.text.starts_with(trees_off)
+                              ? NcclAlgorithm::ring
+                              : forced_in<NcclAlgorithm>(message.text, "NCCL_ALGO", nccl_algorithm_count);
+    }
+    if (!options.protocol) {
+      options.protocol = forced_in<NcclProtocol>(message.text, "NCCL_PROTO", nccl_protocol_count);
+    }
+  }
+  return options;
 }
 
 }  // namespace topoplan::logs

@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "logs/log_job.hpp"
+#include "topoplan/predict.hpp"
 
 namespace topoplan::logs {
 
 std::vector<Finding> findings_in_messages(const BenchmarkRun& run, const LogJob& job);
+
+/// The run's launch style, and the one algorithm or protocol that its environment forces. A list forces none.
+PredictOptions settings_of(const BenchmarkRun& run);
 
 }  // namespace topoplan::logs

@@ -70,11 +70,28 @@ TEST(LogDiagnosis, NcclsMessagesRevealSettings) {
   EXPECT_EQ(checks_with(1, {"Using network Socket"}), Checks{});
   EXPECT_EQ(checks_with(2, {"Using network Socket"}), Checks{"socket-transport"});
   EXPECT_EQ(checks_with(1, {"NCCL_GRAPH_FILE set by environment to /g.xml"}), Checks{"graph-file"});
-  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to Tree"}), Checks{"forced-algorithm"});
+  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to Ring"}), Checks{"forced-algorithm"});
   EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 1"}), Checks{"p2p-disabled"});
   EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 0"}), Checks{});
   EXPECT_EQ(checks_with(1, {"Channel 00 : 0[0] -> 1[1] via SHM/direct/direct"}), Checks{"p2p-disabled"});
   EXPECT_EQ(checks_with(1, {"Could not open XML topology file /t.xml"}), Checks{"topology-file-missing"});
+}
+
+TEST(LogDiagnosis, AForcedChoiceIsHeldAgainstItsOwnPrediction) {
+  const Predictor predictor(load("dgx-h100"));
+  const auto checks_for = [&](const std::string& value, double share) {
+    return h100_checks({.messages = "0box:9:9 [0] NCCL INFO NCCL_PROTO set by environment to " + value + '\n',
+                        .seconds = [&](double bytes) {
+                          const Bytes size(static_cast<std::uint64_t>(bytes));
+                          const PredictOptions ll{.protocol = NcclProtocol::ll};
+                          return predictor.predict(Collective::allreduce, size, ll).time.seconds() /
+                                 (size >= 16_MiB ? share : 1);
+                        }});
+  };
+  EXPECT_EQ(checks_for("ll", 1), Checks{"forced-algorithm"});
+  EXPECT_EQ(checks_for("LL", 0.5), (Checks{"slow-large-messages!", "forced-algorithm"}));
+  EXPECT_EQ(checks_for("^LL", 1), (Checks{"slow-large-messages!", "forced-algorithm"}));
+  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to PAT"}), Checks{"forced-algorithm"});
 }
 
 /// Two HDR NICs for each host should give about 48 GB/s (nccl#949).
@@ -172,6 +189,18 @@ TEST(LogDiagnosis, PublishedLogsHaveTheFaultsThatTheirAuthorsFound) {
     }
     EXPECT_EQ(faults, expected) << file;
   }
+}
+
+/// The instance has one 100 Gb/s NIC where the DGX-1 has four, and the run switched trees off.
+TEST(DoctorLogCommand, APublishedRunOnRingsAloneIsHealthy) {
+  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
+    GTEST_SKIP();
+  }
+  const std::string log = TOPOPLAN_SHARED_DIR "/data/nccl-tests/logs/2019_v100_2node_all_reduce.log";
+  const Outcome outcome =
+      run_topoplan({"doctor", "dgx1-v100", "--nodes", "2", "--network-bandwidth", "25Gb/s", "--log", log});
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_TRUE(mentions(outcome.err, "forces Ring"));
 }
 
 TEST(DoctorLogCommand, PrintsEachRunAndExitsOneOnAFault) {
