@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
@@ -19,7 +20,8 @@ struct SizedPrediction : Prediction {
   }
 };
 
-Json prediction_json(const Predictor& predictor, Collective collective, const SizedPrediction& row) {
+Json prediction_json(const Predictor& predictor, Collective collective, const SizedPrediction& row,
+                     const std::vector<std::string>& warnings) {
   return Json::object({{"collective", to_string(collective)},
                        {"bytes", row.size},
                        {"ranks", predictor.rank_count()},
@@ -34,7 +36,7 @@ Json prediction_json(const Predictor& predictor, Collective collective, const Si
                        {"protocol", row.protocol ? Json(to_string(*row.protocol)) : Json()},
                        {"limited_by", to_string(row.limit)},
                        {"fitted", predictor.fitted()},
-                       {"warnings", predictor.warnings()}});
+                       {"warnings", warnings}});
 }
 
 void print_prediction(const SizedPrediction& row) {
@@ -60,6 +62,17 @@ void print_predictions(const std::vector<SizedPrediction>& rows) {
   }
 }
 
+Predictor predictor_for(const Job& job, const Damage& damage) {
+  if (damage.without.empty() && damage.slowed.empty()) {
+    return Predictor(job.topology, job.ranks);
+  }
+  std::vector<NodeIndex> ranks = surviving(job.topology, job.ranks, damage);
+  if (ranks.empty()) {
+    throw Error("--without leaves no rank");
+  }
+  return Predictor(damaged(job.topology, damage), std::move(ranks));
+}
+
 Status run_predict(const Arguments& arguments) {
   const Collective collective = parse_collective(arguments.text("COLLECTIVE"));
   const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
@@ -67,12 +80,14 @@ Status run_predict(const Arguments& arguments) {
                                .protocol = arguments.find("--protocol", parse_nccl_protocol),
                                .launch = arguments.find("--launch", parse_launch_style).value_or(LaunchStyle::per_gpu)};
   const Job job = load_job(arguments);
-  const Predictor predictor(job.topology, job.ranks);
+  const Predictor predictor = predictor_for(job, damage_of(arguments, job.topology));
+  std::vector<std::string> warnings = job.topology.warnings();
+  warnings.insert(warnings.end(), predictor.warnings().begin(), predictor.warnings().end());
   std::vector<SizedPrediction> rows;
   std::vector<Json> objects;
   for (const Bytes size : sizes) {
     rows.push_back({predictor.predict(collective, size, options), size});
-    objects.push_back(prediction_json(predictor, collective, rows.back()));
+    objects.push_back(prediction_json(predictor, collective, rows.back(), warnings));
   }
   for (const std::string& warning : predictor.warnings()) {
     print_warning(warning);
@@ -102,6 +117,8 @@ Command predict_command() {
           {"--algorithm", "As if forced by NCCL_ALGO: Tree, Ring, NVLS, NVLSTree or PAT", "NAME"},
           {"--protocol", "As if forced by NCCL_PROTO: LL, LL128 or Simple", "NAME"},
           {"--launch", "per-gpu (the default) or, where one thread drives all GPUs (-g 8), one-thread", "STYLE"},
+          without_parameter(),
+          slow_parameter(),
       }),
       .run = run_predict};
 }

@@ -28,6 +28,20 @@ TEST(PredictCommand, PrintsARowForEachSize) {
   EXPECT_FALSE(mentions(sweep.out, "Ring/"));
 }
 
+TEST(PredictCommand, DamageGivesWhatTheSmallerMachineWould) {
+  const auto seconds_with = [](const std::string& option, const std::string& value) {
+    return number_at(run_topoplan({"predict", "mi300x", "allreduce", "1G", option, value, "--json"}).out, "seconds");
+  };
+  EXPECT_EQ(seconds_with("--without", "gpu7"), seconds_with("--devices", "0-6"));
+  EXPECT_GT(seconds_with("--slow", "gpu0:gpu1=10%"), seconds_with("--devices", "0-7"));
+  EXPECT_TRUE(
+      refused(run_topoplan({"predict", "dgx-h100", "allreduce", "1G", "--devices", "0", "--without", "gpu0"}), "rank"));
+}
+
+TEST(PredictCommand, JsonWarnsOfWhatTheTopologyAssumes) {
+  EXPECT_TRUE(mentions(run_topoplan({"predict", "trn1.32xlarge", "allreduce", "1G", "--json"}).out, "assumed"));
+}
+
 TEST(PredictCommand, SaysWhenItIsUnfitted) {
   EXPECT_TRUE(mentions(run_topoplan({"predict", "trn1.32xlarge", "allreduce", "1G"}).err, "unfitted"));
   EXPECT_EQ(run_topoplan({"predict", "dgx-a100", "allreduce", "1G"}).err, "");
