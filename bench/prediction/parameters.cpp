@@ -19,15 +19,9 @@ FreeConstants members_of(GpuConstants& gpu) {
 
 FreeConstants members_of(TransportConstants& transport) {
   return {
-      {"start", &transport.start, loose},
-      {"hop", &transport.hop, fair},
-      {"post", &transport.post, loose},
-      {"efficiency", &transport.efficiency, tight},
-      {"ll", &transport.ll, loose},
-      {"tree_overlap", &transport.tree_overlap, fair},
-      {"ring_overlap", &transport.ring_overlap, fair},
-      {"pair_overlap", &transport.pair_overlap, fair},
-      {"growth", &transport.growth, loose},
+      {"start", &transport.start, loose}, {"hop", &transport.hop, fair},
+      {"post", &transport.post, loose},   {"efficiency", &transport.efficiency, tight},
+      {"ll", &transport.ll, loose},       {"tree_overlap", &transport.tree_overlap, fair},
   };
 }
 
@@ -52,7 +46,9 @@ FreeConstants members_of(Constants& all) {
       {"ll_ramp", &all.ll_ramp, loose},
       {"ring_overlap", &all.ring_overlap, fair},
       {"tree_overlap", &all.tree_overlap, fair},
-
+      {"network_growth", &all.network_growth, loose},
+      {"network_ring_overlap", &all.network_ring_overlap, fair},
+      {"pair_overlap", &all.pair_overlap, fair},
       {"nvls_overlap", &all.nvls_overlap, fair},
       {"nvls_pair_overlap", &all.nvls_pair_overlap, fair},
       {"local_reduce", &all.local_reduce, loose},
@@ -64,7 +60,6 @@ FreeConstants members_of(Constants& all) {
       {"tree", &all.tree, tight},
       {"tree_network", &all.tree_network, tight},
       {"nvls_start", &all.nvls_start, fair},
-
       {"nvls_tree.rate", &all.nvls_tree.rate, firm},
       {"pcie_hop", &all.pcie_hop, fair},
       {"pcie_ramp", &all.pcie_ramp, loose},

@@ -15,16 +15,12 @@ struct GpuConstants {
 };
 
 struct TransportConstants {
-  double start = 6;          ///< Once for each call, to set the proxy thread going.
-  double hop = 5;            ///< From one node to the next with LL.
-  double post = 1;           ///< The proxy thread's work, which no step of a ring across nodes can beat.
-  double efficiency = 0.92;  ///< The share of the NICs' rate that Simple reaches.
-  double ll = 0.15;          ///< LL's rate as a share of Simple's.
-  double growth = 0.5;       ///< How much longer a hop takes for a full packet than for an empty one.
-  // As in Constants: for rings, for trees on two nodes, and for trees on more.
-  double ring_overlap = 1;
-  double pair_overlap = 0.8;
-  double tree_overlap = 0.75;
+  double start = 6;            ///< Once for each call, to set the proxy thread going.
+  double hop = 5;              ///< From one node to the next with LL.
+  double post = 1;             ///< The proxy thread's work, which no step of a ring across nodes can beat.
+  double efficiency = 0.92;    ///< The share of the NICs' rate that Simple reaches.
+  double ll = 0.15;            ///< LL's rate as a share of Simple's.
+  double tree_overlap = 0.75;  ///< As in Constants, for a tree on more than two nodes.
 };
 
 /// Of LL128 or Simple, against LL.
@@ -67,7 +63,8 @@ struct Constants {
 
   double thread_launch = 5;       ///< For each GPU that one thread drives,
   double thread_peer_launch = 1;  ///< and for each peer of that GPU in alltoall.
-  double hop_growth = 0.2;        ///< As TransportConstants::growth, inside a node.
+  double hop_growth = 0.2;        ///< How much longer a hop takes for a full packet than for an empty one: in a node,
+  double network_growth = 0.5;    ///< and between nodes.
   double packet = 8192;           ///< The size in bytes at which half of that growth is reached.
   double ll_ramp = 0.1;           ///< LL's ramp as a share of the others'.
 
@@ -76,6 +73,9 @@ struct Constants {
   double tree_overlap = 0.8;
   double nvls_overlap = 1;
   double nvls_pair_overlap = 0.8;  ///< Of NVLSTree on two nodes.
+  // The same across nodes. They come from how NCCL cuts a message into chunks, so all kinds of network share them.
+  double network_ring_overlap = 1;
+  double pair_overlap = 0.8;  ///< Of Tree on two nodes.
 
   double local_reduce = 0.1;   ///< The work on a rank's own shard, in ring steps: of allreduce,
   double local_gather = 0.2;   ///< and of the others.

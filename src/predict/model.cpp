@@ -57,7 +57,7 @@ class Call {
     const double fullness = saturation(size_, constants.packet);
     start_ = own.start * bare_hop_;
     hop_ = own.hop * bare_hop_ * (1 + constants.hop_growth * fullness);
-    network_hop_ = own.network_hop + transport_.hop * (1 + transport_.growth * fullness);
+    network_hop_ = own.network_hop + transport_.hop * (1 + constants.network_growth * fullness);
     post_ = own.post * transport_.post;
     inside_share_ = link_share() * own.rate * per_microsecond;
     network_share_ = transport_.efficiency * (protocol == NcclProtocol::ll ? transport_.ll : own.rate) *
@@ -73,14 +73,14 @@ class Call {
     const double sent = is_rooted() ? size_ : size_ * passes * (ranks_ - 1) / ranks_;
     return {start_ + hops * (is_rooted() ? constants_.chain_hops : passes),
             (sent + (is_rooted() ? 0 : own_shard * size_ / ranks_)) / ring_rate(), sent / network_rate(),
-            nodes_ > 1 ? transport_.ring_overlap : constants_.ring_overlap};
+            nodes_ > 1 ? constants_.network_ring_overlap : constants_.ring_overlap};
   }
 
   /// A chain within each node, and two binary trees among the nodes.
   [[nodiscard]] Work tree() const {
     return {start_ + 2 * ((in_node_ - 1) * hop_ + std::log2(nodes_) * network_hop_),
             2 * size_ / (ring_rate() * constants_.tree), tree_transfer(),
-            tree_overlap(constants_.tree_overlap, transport_.pair_overlap)};
+            tree_overlap(constants_.tree_overlap, constants_.pair_overlap)};
   }
 
   /// Each GPU sends the whole vector to the switch, and then its reduced shard.
