@@ -48,8 +48,8 @@ class SpeedChecks {
     }
     std::ranges::sort(results_, {},
                       [](const SizeResult& result) { return std::pair(result.row->size, result.row->time); });
-    const auto repeats = std::ranges::unique(results_, {}, [](const SizeResult& result) { return result.row->size; });
-    results_.erase(repeats.begin(), repeats.end());
+    const auto same_size = [](const SizeResult& a, const SizeResult& b) { return a.row->size == b.row->size; };
+    results_.erase(std::unique(results_.begin(), results_.end(), same_size), results_.end());
   }
 
   void run() {
@@ -101,7 +101,8 @@ class SpeedChecks {
          .cost = fmt::format("each takes {:.1f} times as long", 1 / typical.share()),
          .fix = diagnosis_.hosts > 1
                     ? "run with NCCL_DEBUG=INFO to see the transport and NICs; check GPUDirect RDMA, ACS on the PCIe "
-                      "bridges above the NICs (`topoplan doctor local`), and each pair of hosts"
+                      "bridges above the NICs (`topoplan doctor local`), and each pair of hosts; if the NICs are "
+                      "slower than the topology says, give --network-bandwidth"
                     : "run with NCCL_DEBUG=INFO to see its settings and transport; check the links and ACS with "
                       "`topoplan doctor local`"});
     return true;
@@ -131,13 +132,13 @@ class SpeedChecks {
   void check_dips() {
     std::vector<SizeResult> dips;
     Duration quickest_larger = results_.back().row->time;
-    for (auto result = results_.rbegin(); result != results_.rend(); ++result) {
-      const bool below = result->share() < 0.5 && result->past_range();
-      if (result->row->size > largest_small &&
-          (below || result->row->time.seconds() > 1.5 * quickest_larger.seconds())) {
-        dips.push_back(*result);
+    for (std::size_t left = results_.size(); left > 0; --left) {
+      const SizeResult& result = results_[left - 1];
+      const bool below = result.share() < 0.5 && result.past_range();
+      if (result.row->size > largest_small && (below || result.row->time.seconds() > 1.5 * quickest_larger.seconds())) {
+        dips.push_back(result);
       }
-      quickest_larger = std::min(quickest_larger, result->row->time);
+      quickest_larger = std::min(quickest_larger, result.row->time);
     }
     if (dips.empty()) {
       return;
@@ -173,6 +174,18 @@ void check_values(const BenchmarkRun& run, std::vector<Finding>& findings) {
          .cost = "jobs on these devices can get corrupt data with no error",
          .fix = "repeat on halves of the hosts to find the one at fault; check for Xid and ECC errors, and "
                 "the versions of NCCL and its network plugin"});
+  }
+}
+
+/// nccom-test has no such columns.
+void check_in_place_columns(const BenchmarkRun& run, std::vector<Finding>& findings) {
+  const auto first = std::ranges::find_if(run.rows, [](const BenchmarkRow& row) { return !row.in_place_time; });
+  if (first != run.rows.end() && !run.ranks_are_cores && !(run.cut_short && &*first == &run.rows.back())) {
+    findings.push_back({.check = "rows-cut-short",
+                        .message = "rows of the log lack their second set of results",
+                        .evidence = fmt::format("line {} is the first", first->line),
+                        .cost = "wrong values in those columns go unseen",
+                        .fix = "if its lines were wrapped or cut, give the log as it was written"});
   }
 }
 
@@ -273,6 +286,7 @@ LogDiagnosis diagnose_log(const Topology& topology, const BenchmarkRun& run, con
     logs::check_model(run, job, diagnosis.findings);
     logs::compare_speed(run, job, diagnosis);
     std::ranges::move(logs::findings_in_messages(run, job), std::back_inserter(diagnosis.findings));
+    logs::check_in_place_columns(run, diagnosis.findings);
     logs::check_completeness(run, diagnosis.findings);
     std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
     return diagnosis;

@@ -57,6 +57,7 @@ struct DraftRun {
   std::map<std::uint64_t, BenchmarkRank> ranks{};
   std::optional<Columns> columns{};
   std::vector<PrintedRow> rows{};
+  std::size_t gpus_in_process = 1;
   bool has_banner = false;
   bool has_summary = false;
   bool has_groups = false;
@@ -68,6 +69,9 @@ class LogReader {
     ++line_;
     const std::string plain = plain_line(raw);
     std::string_view text = plain;
+    if (mentions(text, "nGpus") && mentions(text, "Avg bus bandwidth")) {
+      fail_at(line_, "a whole run is on this one line; give the log with its line ends");
+    }
     std::optional<LogMessage> message = take_message(text, hosts_);
     if (!message && (mentions(text, "Test NCCL failure") || mentions(text, "Test CUDA failure") ||
                      mentions(text, "Test HIP failure"))) {
@@ -114,6 +118,7 @@ class LogReader {
     } else if (const auto gpus = words::whole_number(word_after(words, "nGpus"))) {
       open_run(draft_.has_banner);
       draft_.has_banner = true;
+      draft_.gpus_in_process = *gpus;
       draft_.run.launch = *gpus > 1 ? LaunchStyle::one_thread : LaunchStyle::per_gpu;
     } else if (!word_after(words, "Pid").empty() && !word_after(words, "device").empty()) {
       read_rank(words);
@@ -184,7 +189,11 @@ class LogReader {
         run.ranks.push_back(std::move(rank));
       }
     }
+    if (draft.has_banner && draft.has_summary && draft.rows.empty() && !run.failed_validation) {
+      fail_at(run.line, "this run has a summary but no row of results; were they left out, or reformatted?");
+    }
     read_table(draft.rows, draft.columns, run);
+    run.fewest_ranks = std::clamp(draft.gpus_in_process, run.fewest_ranks, run.most_ranks);
     count_ranks(run, run.ranks.empty() ? listed : run.ranks.size());
     const auto fits = [&](Collective typed) { return std::ranges::count(run.collectives, typed) > 0; };
     if (draft.named) {

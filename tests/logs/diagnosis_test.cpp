@@ -94,6 +94,13 @@ TEST(LogDiagnosis, AForcedChoiceIsHeldAgainstItsOwnPrediction) {
   EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to PAT"}), Checks{"forced-algorithm"});
 }
 
+TEST(LogDiagnosis, AWrappedRowDoesNotHideItsWrongValuesInSilence) {
+  const Topology box = load("dgx-h100");
+  const std::string start = "1024 256 float sum -1 20.0 0.05 0.09 0 20.0 0.05";
+  EXPECT_EQ(checks_of(box, start + " 0.09 7\n"), Checks{"wrong-values!"});
+  EXPECT_EQ(checks_of(box, start + "\n0.09 7\n"), Checks{"rows-cut-short"});
+}
+
 /// Two HDR NICs for each host should give about 48 GB/s (nccl#949).
 TEST(PublicReports, VirtualMachinesWithAcsReachHalfTheRate) {
   const Topology box = load("dgx-a100");

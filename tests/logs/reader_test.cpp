@@ -162,5 +162,21 @@ TEST(LogReader, BadInputNamesItsLine) {
   EXPECT_TRUE(mentions(complaint_about("8 2 float sum -1 80.0\n" + good), "line 1: this row lacks"));
 }
 
+TEST(LogReader, ALogWhoseRowsAreLostIsRefused) {
+  const MadeUpLog log;
+  EXPECT_TRUE(mentions(complaint_about(replaced(log.text(), "\n", " ")), "with its line ends"));
+  EXPECT_TRUE(mentions(complaint_about(replaced(log.text(), "\n", "\\n")), "with its line ends"));
+  EXPECT_TRUE(mentions(complaint_about(replaced(log.text(), log.rows(), "")), "no row of results"));
+}
+
+TEST(LogReader, TheBannerShowsThatAListOfRanksWasShortened) {
+  const BenchmarkRun run = only_run(
+      "# nThread 1 nGpus 8\n"
+      "# Rank 0 Pid 7 on box device 0 [0x07] Some GPU\n"
+      "8000000 2000000 float none 0 80.0 100.00 100.00 0 80.0 100.00 100.00 0\n");
+  EXPECT_EQ(run.fewest_ranks, 8U);
+  EXPECT_TRUE(run.ranks.empty());
+}
+
 }  // namespace
 }  // namespace topoplan::test
