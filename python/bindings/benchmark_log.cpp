@@ -93,6 +93,7 @@ Output call_diagnose_log(const Input& in) {
 }  // namespace
 
 BenchmarkRun benchmark_run_in(const Input& input) {
+  input.require_instance("BenchmarkRun");
   BenchmarkRun run{.ranks = input["ranks"].each(benchmark_rank_in),
                    .most_ranks = input["most_ranks"].as<std::optional<std::size_t>>().value_or(SIZE_MAX),
                    .rows = input["rows"].each(row_in),

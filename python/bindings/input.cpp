@@ -95,6 +95,12 @@ std::uint64_t Input::whole_number(std::uint64_t most) const {
   return number;
 }
 
+void Input::require_instance(const char* type) const {
+  if (!nb::isinstance(value_, nb::object(nb::module_::import_("topoplan").attr(type)))) {
+    refuse_type(fmt::format("a {}", type));
+  }
+}
+
 void Input::refuse_type(std::string_view wanted) const {
   throw nb::type_error(fmt::format("{} must be {}, not {}", name_, wanted, nb::inst_name(value_).c_str()).c_str());
 }

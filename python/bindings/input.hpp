@@ -69,6 +69,8 @@ class Input {
     return blamed_for([&] { return parse(text); });
   }
 
+  /// Of the package's class of this name.
+  void require_instance(const char* type) const;
   [[noreturn]] void refuse_type(std::string_view wanted) const;
   [[noreturn]] void refuse_value(std::string_view wanted) const;
 

@@ -42,9 +42,7 @@ Output call_bus_factor(const Input& in) {
 }  // namespace
 
 Predictor predictor_in(const Input& input) {
-  if (!nb::isinstance(input.object(), nb::object(nb::module_::import_("topoplan").attr("Predictor")))) {
-    input.refuse_type("a Predictor");
-  }
+  input.require_instance("Predictor");
   return nb::cast<const Predictor&>(input["_held"].object());
 }
 

@@ -66,6 +66,7 @@ Output call_save_schedule(const Input& in) {
 }  // namespace
 
 Schedule schedule_in(const Input& input, const Snapshot& topology) {
+  input.require_instance("Schedule");
   const auto node_in = [&](const Input& id) {
     return id.parsed([&](const std::string& text) { return topology->index(text); });
   };

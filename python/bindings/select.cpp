@@ -49,6 +49,7 @@ Output execution_plan_output(const ExecutionPlan& plan) {
 }
 
 MscclppSetup setup_in(const Input& input) {
+  input.require_instance("MscclppSetup");
   MscclppSetup setup{.vendor = GpuVendor(input["vendor"].one_of(vendor_names)),
                      .plans = input["plans"].each(execution_plan_in)};
   input["world_size"].into(setup.world_size);

@@ -45,10 +45,12 @@ def real_array(values: object, name: str) -> NDArray[np.float64]:
         raise Error(f"{name} holds a number that is too large") from None
 
 
-def whole_array(values: object, name: str, most: int) -> NDArray[np.uint64]:
-    """Texts such as "1GiB" count as sizes."""
+def whole_array(values: object, name: str, most: int, in_bytes: bool) -> NDArray[np.uint64]:
+    """Among bytes, texts such as "1GiB" count as sizes."""
     array = as_array(values, name)
     if array.dtype.kind == "O":
+        if not in_bytes and (words := [cell for cell in array.flat if isinstance(cell, str) and not cell.isdecimal()]):
+            raise Error(f"{name} must be numbers that count from 0, not {words[0]!r}")
         try:
             sizes = [_core.parse_bytes(text=entry) for entry in array.ravel().tolist()]
         except (Error, TypeError) as error:
@@ -69,7 +71,7 @@ def table(columns: list[Any], dtype: np.dtype[np.void], name: str) -> NDArray[np
     rows = np.zeros(len(columns[0]), dtype)
     for field, column in zip(dtype.names or (), columns, strict=False):
         most = 1 if dtype[field].kind == "b" else 2 ** (8 * dtype[field].itemsize) - 1
-        rows[field] = whole_array(column, f"{name}'s '{field}'", most)
+        rows[field] = whole_array(column, f"{name}'s '{field}'", most, field in ("offset", "bytes"))
     return rows
 
 

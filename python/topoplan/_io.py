@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from numbers import Integral
+from os import PathLike
 
 from . import _core
 from ._error import warn
@@ -35,6 +36,8 @@ def load(
         network_bandwidth: The rate of each NIC's port, with `nodes` or a fabric.
         topology_name: Which topology of a Slurm topology.yaml to read.
     """
+    if not isinstance(source, str | PathLike):
+        raise TypeError(f"source must be a name or a path, not {type(source).__name__}")
     options = {**locals(), "names": (source, *more), "hosts": None if hosts is None else host_list(hosts)}
     if isinstance(nodes, Integral) and nodes == 1:
         topology = _core.load_combined(**options)

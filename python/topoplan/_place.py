@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._error import Error
 from ._parallel import ModelShape, Parallelism, parse_parallelism, rank_count, training_traffic
+from ._rank_array import in_ascending_order, with_axes
 from ._record import Record
 from ._traffic import traffic_rows
 from ._types import Devices, File, Size, TopologyLike
@@ -55,40 +56,42 @@ class Placement(Record):
         Args:
             axes: "pp", "dp", "cp" and "tp", in any order; one of size 1 may be left out. For the experts' mesh, "ep"
                 and its replicas "edp" take the place of "dp" and "cp".
-            ascending: Keep each group's members, but order them so that the ranks rise along every axis; an Error if
-                no order does. PyTorch needs this: it sorts each group, and DTensor would silently mix up the shards.
-                JAX does not.
+            ascending: The ranks rise along every axis. They form the groups of this placement, or of another on its
+                devices that is no worse in cost and busiest link; if neither can, it is an Error. PyTorch needs this:
+                it sorts each group, and DTensor would silently mix up the shards. JAX does not.
         """
         if self.parallelism is None:
             raise Error("only a placement for parallel=... has named axes; reshape its ranks instead")
-        sizes = _axis_sizes(self.parallelism, experts="ep" in axes or "edp" in axes)
-        needed = [axis for axis, size in sizes.items() if size > 1]
-        if not all(axis in sizes for axis in axes) or len(set(axes)) < len(axes) or not set(needed) <= set(axes):
-            raise Error(f"the axes must be distinct, among {list(sizes)} and include {needed}, but are {list(axes)}")
-        present = [axis for axis in sizes if axis in axes]
-        grid = self.ranks.reshape([sizes[axis] for axis in present])
-        grid = grid.transpose([present.index(axis) for axis in axes]).copy()
-        return _ascending(grid) if ascending else grid
+        if not ascending:
+            return with_axes(self.ranks, self.parallelism, axes)
+        for ranks in self._equally_good_ranks():
+            if (grid := in_ascending_order(with_axes(ranks, self.parallelism, axes))) is not None:
+                return grid
+        raise Error(
+            "this placement has no array that ascends along every axis, as PyTorch's DeviceMesh needs. Start process p "
+            "with rank=placement.ranks.tolist().index(p) and use init_device_mesh; for JAX, pass ascending=False"
+        )
+
+    def _equally_good_ranks(self) -> Iterator[NDArray[np.int64]]:
+        """A search shuffles devices that are alike, so their plain orders are often no worse than its answer."""
+        yield self.ranks
+        if (job := vars(self).get("_job")) is None:
+            return
+        topology, offered = job["topology"], job["devices"]
+        by_wiring = np.argsort([topology.index(device) for device in self.devices])
+        for ranks in (self.ranks[by_wiring], np.sort(self.ranks)):
+            devices = [offered[rank] for rank in (*ranks, *np.setdiff1d(np.arange(len(offered)), ranks))]
+            rival = place(topology, parallel=self.parallelism, model=job["model"], devices=devices, steps=0)
+            rounding = 1 + 1e-9
+            if (
+                rival.naive_cost <= self.cost * rounding
+                and _time(rival.naive_busiest) <= _time(self.busiest) * rounding
+            ):
+                yield ranks
 
 
-def _axis_sizes(job: Parallelism, experts: bool) -> dict[str, int]:
-    """The slowest first."""
-    replicas = {"edp": job.dp * job.cp // job.ep, "ep": job.ep} if experts else {"dp": job.dp, "cp": job.cp}
-    return {"pp": job.pp, **replicas, "tp": job.tp}
-
-
-def _ascending(grid: NDArray[np.int64]) -> NDArray[np.int64]:
-    for axis in range(grid.ndim):
-        # Moving whole slices keeps every group together, so one group's order decides that of all.
-        groups = np.moveaxis(grid, axis, -1).reshape(-1, grid.shape[axis])
-        order = np.argsort(groups[0])
-        if (np.diff(groups[:, order]) < 0).any():
-            raise Error(
-                "no order of these groups ascends along every axis, as PyTorch's DeviceMesh needs. Start process p "
-                "with rank=placement.ranks.tolist().index(p) and use init_device_mesh; for JAX, pass ascending=False"
-            )
-        grid = grid.take(order, axis)
-    return grid
+def _time(link: BusiestLink | None) -> float:
+    return 0 if link is None else link.seconds
 
 
 def place(
@@ -119,15 +122,23 @@ def place(
     """
     if (traffic is None) == (parallel is None):
         raise TypeError("give either traffic or parallel, such as parallel='tp=8,pp=4,dp=16'")
+    if not isinstance(parallel, Parallelism | str | None):
+        raise TypeError(f"parallel must be a Parallelism or a text such as 'tp=8,dp=4', not {type(parallel).__name__}")
     parallelism = parse_parallelism(parallel) if isinstance(parallel, str) else parallel
     if parallelism is None and model is not None:
         raise TypeError("model goes with parallel, not with traffic")
+    topology = _core.copy(topology=topology)
+    devices = _core.job_ranks(topology=topology, ranks=devices)
     if parallelism is None:
-        traffic, count = traffic_rows(traffic)
+        traffic, count = traffic_rows(traffic, len(devices))
     else:
         traffic, count = training_traffic(parallelism, model), rank_count(parallelism)
     if tasks is None:
         tasks = count
     elif count not in (None, tasks):
         raise Error(f"tasks is {tasks}, but the job has {count}")
-    return _core.place(**locals())
+    placement = _core.place(**locals())
+    if parallelism is not None:
+        # This is no field, so that dataclasses.asdict gives plain data.
+        vars(placement)["_job"] = {"topology": topology, "devices": devices, "model": model}
+    return placement

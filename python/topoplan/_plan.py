@@ -2,7 +2,7 @@ from dataclasses import InitVar
 from typing import Any
 
 from . import _core
-from ._record import Record
+from ._record import Record, counted
 from ._schedule import DEFAULT_MESSAGE_COST, Schedule
 from ._types import Device, Devices, Size, Time, TopologyLike
 
@@ -84,7 +84,7 @@ class Plan(Timed):
         return {**vars(self), "_held": None}
 
     def __repr__(self) -> str:
-        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {self.rank_count} ranks"
+        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {counted(self.rank_count, 'rank')}"
         time = ("" if self.simulated else "~") + _core.format_duration(time=self.seconds)
         return f"<Plan: {job}; {self.algorithm}, {time}, {self.efficiency:.1%} of the limit>"
 
@@ -113,7 +113,8 @@ class Planner:
     ) -> None:
         topology = _core.copy(topology=topology)
         ranks = _core.job_ranks(topology=topology, ranks=ranks)
-        self._request = {name: value for name, value in locals().items() if name != "self"}
+        self._request = dict(locals())
+        del self._request["self"]
         self._held = _core.make_planner(**self._request)
 
     def plan(self, size: Size) -> Plan:
@@ -127,7 +128,7 @@ class Planner:
         Planner.__init__(self, **request)
 
     def __repr__(self) -> str:
-        return f"<Planner: {self._request['collective']} on {len(self._request['ranks'])} ranks>"
+        return f"<Planner: {self._request['collective']} on {counted(len(self._request['ranks']), 'rank')}>"
 
 
 def plan(
@@ -157,7 +158,8 @@ def plan(
         aggregation: Whether switches that can reduce and multicast may do so.
         time_limit: For the search. It is turned into an amount of work, so it is approximate and results repeat.
     """
-    request = {name: value for name, value in locals().items() if name != "size"}
+    request = dict(locals())
+    del request["size"]
     return Planner(**request).plan(size)
 
 

@@ -6,8 +6,12 @@ import numpy as np
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlist = _BRIEF.maxtuple = 8
-_BRIEF.maxstring = 200
+_BRIEF.maxstring = 400
 _BRIEF.maxother = 400
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _brief(value: object) -> str:

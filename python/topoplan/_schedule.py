@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import step_array
-from ._record import Record
+from ._record import Record, counted
 from ._types import File, Size, Time, TopologyLike
 
 #: How long each message holds each link on its route, beyond the time of its bytes.
@@ -50,7 +50,7 @@ class Schedule(Record):
         )
 
     def __repr__(self) -> str:
-        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {len(self.ranks)} ranks"
+        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {counted(len(self.ranks), 'rank')}"
         return f"<Schedule: {job}; steps: {len(self.steps)}, routes: {len(self.routes)}>"
 
 

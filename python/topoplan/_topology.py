@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from . import _core
-from ._record import Record
+from ._record import Record, counted
 from ._types import Rate, Size, Time
 
 
@@ -170,8 +170,7 @@ class Topology:
         return type(self), (_core.nodes(topology=self), _core.links(topology=self), self.warnings)
 
     def __repr__(self) -> str:
-        counts = zip(_core.counts(topology=self), ("accelerator", "host", "node", "link"), strict=True)
-        parts = ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for count, noun in counts)
+        parts = ", ".join(map(counted, _core.counts(topology=self), ("accelerator", "host", "node", "link")))
         return f"<Topology: {_core.classify(topology=self, devices=None)}; {parts}>"
 
     def _repr_svg_(self) -> str:

@@ -12,7 +12,7 @@ from ._arrays import TRAFFIC, as_array, columns_by_name, real_array, table
 from ._error import Error
 
 
-def traffic_rows(traffic: Any) -> tuple[NDArray[np.void], int | None]:
+def traffic_rows(traffic: Any, devices: int) -> tuple[NDArray[np.void], int | None]:
     """The rows, and the number of tasks if this form tells it."""
     if isinstance(traffic, str | PathLike):
         return _core.load_traffic(file=traffic), None
@@ -34,6 +34,8 @@ def traffic_rows(traffic: Any) -> tuple[NDArray[np.void], int | None]:
     if cells.shape == (0,):
         return np.zeros(0, TRAFFIC), None
     if _is_matrix(traffic, cells):
+        if len(cells) > devices:
+            raise Error(f"the matrix has {len(cells)} tasks, more than the {devices} devices")
         from_, to = np.nonzero(cells != 0)
         return _rows(from_, to, cells[from_, to]), len(cells)
     if cells.ndim == 2 and cells.shape[1] == 3:

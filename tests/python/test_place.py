@@ -63,7 +63,9 @@ def test_traffic_from_a_file_or_a_generator(tmp_path):
         ([(0, 2**32, 5)], "from 0 to"),
         ([(0, 1.5, 5)], "whole"),
         ([(0, 1, "lots")], "lots"),
+        ([("1K", 1, 5)], "count from 0"),
         ([(0, 8, 5)], "devices"),
+        (np.broadcast_to(1, (10**6, 10**6)), "more than the 8 devices"),
         ([(0, 1)], "shape"),
         (np.ones((2, 2, 2)), "shape"),
         (np.ones((3, 3)), "two readings"),
@@ -105,6 +107,24 @@ def test_an_ascending_array_has_the_same_groups_and_is_refused_only_if_there_is_
         else:
             with pytest.raises(tp.Error, match="ascends"):
                 placement.rank_array("dp", "tp")
+
+
+@pytest.mark.parametrize("job", ["tp=4,dp=4", "tp=2,dp=4,pp=2", "tp=2,dp=6"])
+def test_a_cluster_gets_an_ascending_array_with_tensor_groups_on_a_host(job):
+    cyclic = [f"node{rank % 2}/gpu{rank // 2}" for rank in range(16)]
+    placement = tp.place(tp.load("dgx-h100", nodes=2), parallel=job, devices=cyclic, steps=10**5)
+    grid = placement.rank_array("pp", "dp", "tp")
+    assert sorted(grid.flat) == sorted(placement.ranks)
+    assert all((np.diff(grid, axis=axis) > 0).all() for axis in range(3))
+    assert (grid % 2 == grid[:, :, :1] % 2).all()
+
+
+def test_a_worse_placement_is_never_given_for_its_order():
+    crossed = "GPU0 GPU1 GPU2 GPU3\nGPU0 X PHB SYS NV4\nGPU1 PHB X NV4 SYS\nGPU2 SYS NV4 X PHB\nGPU3 NV4 SYS PHB X\n"
+    placement = tp.place(tp.parse_topology(crossed, gpu="A100"), parallel="tp=2,dp=2")
+    assert sorted(map(sorted, placement.rank_array("dp", "tp", ascending=False).tolist())) == [[0, 3], [1, 2]]
+    with pytest.raises(tp.Error, match="ascends"):
+        placement.rank_array("dp", "tp")
 
 
 def test_the_experts_axis_holds_those_who_exchange_tokens():

@@ -36,6 +36,11 @@ def test_a_schedule_written_by_hand_takes_its_bytes_over_the_rate():
     np.testing.assert_allclose(run.transmissions.tolist(), [(0, 0, 1, 0, 4e-7), (1, 0, 1, 4e-7, 1e-6)])
 
 
+def test_a_plan_is_no_schedule():
+    with pytest.raises(TypeError, match="schedule must be a Schedule"):
+        tp.verify(PAIR, tp.plan(PAIR, "broadcast", 1000))
+
+
 def test_views_of_the_steps_are_read_as_they_look():
     assert tp.verify(PAIR, dataclasses.replace(SEND, steps=SEND.steps.repeat(2)[::-2]))
     assert not tp.verify(PAIR, dataclasses.replace(SEND, steps=SEND.steps[::2]))
