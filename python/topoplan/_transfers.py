@@ -65,6 +65,8 @@ def plan_transfers(
         transfers = load_transfers(topology, transfers)
     elif columns := columns_by_name(transfers):
         transfers = zip(*columns, strict=True)
+    elif hasattr(transfers, "columns"):
+        transfers = np.asarray(transfers, object)  # A data frame would iterate over its columns' names.
     return _core.plan_transfers(topology=topology, transfers=map(_request_in, transfers), relays=relays)
 
 
