@@ -90,6 +90,7 @@ std::string write_dot(const Sketch& sketch) {
   const Pens pens(sketch);
   std::string text = fmt::format(
       "// {}\ngraph topology {{\n"
+      "  newrank=true;\n"
       "  graph [fontname=Helvetica, fontsize={}, labeljust=l, labelloc=b, style=\"rounded,filled\", color=\"{}\", "
       "fillcolor=\"{}\"];\n"
       "  node [fontname=Helvetica, fontsize={}, shape=box, style=\"rounded,filled\"];\n"

@@ -7,15 +7,18 @@
 
 #include "picture/labels.hpp"
 #include "picture/panels.hpp"
+#include "picture/style.hpp"
 #include "topology/torus_shape.hpp"
 
 namespace topoplan::picture {
 namespace {
 
 constexpr std::size_t most_in_a_row = 8;
+constexpr std::size_t most_arcs = 8;
 constexpr std::size_t most_in_a_grid = 256;
 constexpr std::size_t longest_side = 16;
 constexpr std::size_t most_in_a_circle = 32;
+constexpr std::size_t most_in_a_meshed_circle = 12;
 constexpr std::size_t most_placed_freely = 64;
 constexpr std::size_t most_free_links = 200;
 constexpr std::size_t most_fabrics = 4;
@@ -95,13 +98,18 @@ struct FabricShape {
   std::vector<std::size_t> sides{};
 };
 
+/// How many pairs of its nodes are joined.
+std::size_t pairs_in(const Adjacency& graph, const Island& island) {
+  std::size_t ends = 0;
+  for (const NodeIndex node : island.nodes) {
+    ends += graph.at(node).size();
+  }
+  return ends / 2;
+}
+
 FabricShape shape_of(const Adjacency& graph, const Island& island) {
   const std::size_t count = island.nodes.size();
-  std::size_t pairs = 0;
-  for (const NodeIndex node : island.nodes) {
-    pairs += graph.at(node).size();
-  }
-  pairs /= 2;
+  const std::size_t pairs = pairs_in(graph, island);
   const auto when = [](bool fits, Arrangement arrangement) { return fits ? std::optional(arrangement) : std::nullopt; };
   if (pairs == count * (count - 1) / 2) {
     return {"full mesh of " + grouped(count), when(pairs <= most_free_links, Arrangement::circle), island.nodes};
@@ -111,7 +119,11 @@ FabricShape shape_of(const Adjacency& graph, const Island& island) {
   if (!torus) {
     const bool is_line = pairs == count - 1 &&
                          std::ranges::all_of(island.nodes, [&](NodeIndex node) { return graph.at(node).size() <= 2; });
-    return {(is_line ? "line of " : "mesh of ") + grouped(count), when(fits_freely, Arrangement::free), island.nodes};
+    if (is_line) {
+      return {"line of " + grouped(count), when(count <= most_in_a_circle, Arrangement::circle), island.nodes};
+    }
+    const Arrangement arrangement = count <= most_in_a_meshed_circle ? Arrangement::circle : Arrangement::free;
+    return {"mesh of " + grouped(count), when(fits_freely, arrangement), island.nodes};
   }
   const std::vector<std::size_t>& sides = torus->sides;
   if (sides.size() == 1) {
@@ -126,9 +138,17 @@ bool spans_hosts(const Subject& subject, const Island& island) {
       island.nodes, [&](NodeIndex node) { return subject.nodes[node].host != subject.nodes[island.nodes[0]].host; });
 }
 
+std::string_view name_of_links(const Subject& subject, const Island& island) {
+  const LinkKind kind = subject.links[island.links.front()].kind;
+  const bool all =
+      std::ranges::all_of(island.links, [&](std::size_t link) { return subject.links[link].kind == kind; });
+  return all && kind != LinkKind::other && kind != LinkKind::unknown ? link_style(kind).name : "direct links";
+}
+
 Panel fabric_panel(const Subject& subject, const std::vector<Island>& islands, const FabricShape& shape,
                    const std::vector<std::size_t>& place) {
-  Panel panel{.caption = shape.name, .arrangement = shape.arrangement.value_or(Arrangement::free)};
+  Panel panel{.caption = fmt::format("{}: {}", name_of_links(subject, islands.front()), shape.name),
+              .arrangement = shape.arrangement.value_or(Arrangement::free)};
   const bool in_one_host = !spans_hosts(subject, islands.front());
   if (islands.size() > 1) {
     panel.caption += fmt::format(", one of {} alike", grouped(islands.size()));
@@ -169,7 +189,8 @@ bool add_fabric_panels(const Subject& subject, Sketch& sketch) {
   std::vector<std::size_t> place;
   const std::vector<std::vector<Island>> fabrics = find_islands(subject, graph, place);
   const auto needs_panel = [&](const std::vector<Island>& alike) {
-    return alike.front().nodes.size() > most_in_a_row || spans_hosts(subject, alike.front());
+    return alike.front().nodes.size() > most_in_a_row || pairs_in(graph, alike.front()) > most_arcs ||
+           spans_hosts(subject, alike.front());
   };
   if (fabrics.size() > most_fabrics || std::ranges::none_of(fabrics, needs_panel)) {
     return false;
@@ -187,8 +208,10 @@ bool add_fabric_panels(const Subject& subject, Sketch& sketch) {
   }
   sketch.panels = std::move(panels);
   if (std::ranges::count(sketch.panels, Arrangement::grid, &Panel::arrangement) > 0) {
-    sketch.notes.emplace_back(
-        "A link that leaves a grid comes back at the opposite side or, if slanted, in the next grid.");
+    const bool sliced =
+        std::ranges::any_of(sketch.panels, [](const Panel& panel) { return panel.boxes.back().slice > 0; });
+    sketch.notes.push_back(fmt::format("A link that leaves a grid comes back at the opposite side{}.",
+                                       sliced ? " or, if slanted, in the next grid" : ""));
   }
   return true;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <set>
 
 #include "picture/labels.hpp"
@@ -50,7 +51,8 @@ PlacedLine chord(const Panel& panel, const PanelLayout& layout, const Line& line
       (line.from < line.to ? 2 : -2) * strand * strand_gap / std::max(1.0, std::hypot(along.x, along.y));
   const Point bow = Point{along.y, -along.x} * sideways;
   const Curve curve{from, from + (to - from) * 0.3 + bow, from + (to - from) * 0.7 + bow, to};
-  return {{curve}, midpoint(curve)};
+  const bool may_cross_the_centre = panel.arrangement == Arrangement::circle && std::hypot(along.x, along.y) > 200;
+  return {{curve}, may_cross_the_centre ? curve[1] : midpoint(curve)};
 }
 
 /// Graphviz measures text with the fonts at hand, so it gets blanks of a known width in place of labels.
@@ -69,14 +71,18 @@ constexpr std::string_view plain_shapes =
 /// Graphviz's dot places the boxes and routes the lines between rows. Within a row, lines are arcs.
 class RowsLayout {
  public:
-  explicit RowsLayout(const Panel& panel) : panel_(panel), strands_(strands_of(panel)) {
+  explicit RowsLayout(const Panel& panel) : panel_(panel), strands_(strands_of(panel)), declared_(panel.boxes.size()) {
+    std::iota(declared_.begin(), declared_.end(), 0);
     for (const Box& box : panel.boxes) {
       rows_.insert(box.row);
     }
   }
 
-  [[nodiscard]] PanelLayout lay_out() const {
-    const GraphvizLayout placed = run_graphviz(source(), "dot");
+  [[nodiscard]] PanelLayout lay_out() && {
+    if (!panel_.frames.empty()) {
+      follow_the_frames(run_graphviz(source(false), "dot"));
+    }
+    const GraphvizLayout placed = run_graphviz(source(true), "dot");
     PanelLayout layout;
     for (std::size_t box = 0; box < panel_.boxes.size(); ++box) {
       layout.boxes.push_back(placed.nodes.at(fmt::format("b{}", box)));
@@ -103,6 +109,19 @@ class RowsLayout {
   [[nodiscard]] int row(std::size_t box) const { return panel_.boxes[box].row; }
   [[nodiscard]] bool is_arc(const Line& line) const { return line.from != line.to && row(line.from) == row(line.to); }
   [[nodiscard]] bool hangs(const Line& line) const { return is_arc(line) && row(line.from) >= accelerator_row; }
+
+  /// Boxes outside the frames tend to stay as they are declared, so declare them in the order of what they lead to.
+  void follow_the_frames(const GraphvizLayout& trial) {
+    std::vector<double> leads_to(panel_.boxes.size());
+    for (const Line& line : panel_.lines) {
+      for (const auto& [outer, inner] : {std::pair(line.from, line.to), std::pair(line.to, line.from)}) {
+        if (!panel_.boxes[outer].frame && panel_.boxes[inner].frame && leads_to[outer] == 0) {
+          leads_to[outer] = trial.nodes.at(fmt::format("b{}", inner)).x;
+        }
+      }
+    }
+    std::ranges::stable_sort(declared_, {}, [&](std::size_t box) { return leads_to[box]; });
+  }
 
   /// The accelerators of a frame from left to right: by their order, but with each PCIe subtree together.
   [[nodiscard]] std::vector<std::size_t> accelerators_in(std::optional<std::size_t> frame) const {
@@ -140,7 +159,7 @@ class RowsLayout {
   [[nodiscard]] std::string members(std::optional<std::size_t> frame) const {
     const std::vector<std::size_t> order = accelerators_in(frame);
     std::string text;
-    for (std::size_t box = 0; box < panel_.boxes.size(); ++box) {
+    for (const std::size_t box : declared_) {
       text += panel_.boxes[box].frame == frame ? sized_node(box, panel_.boxes[box]) : "";
     }
     for (std::size_t place = 1; place < order.size(); ++place) {
@@ -161,10 +180,13 @@ class RowsLayout {
     return text;
   }
 
-  [[nodiscard]] std::string source() const {
+  [[nodiscard]] std::string source(bool with_lines_that_leave_frames) const {
     const bool labelled = std::ranges::any_of(panel_.lines, [](const Line& line) { return !line.label.empty(); });
+    // Without newrank, a line between frames can end up within a row, where its label corrupts Graphviz 2.42's heap.
+    // With remincross, the accelerators lose their order.
     std::string text = fmt::format(
-        "digraph {{\ngraph [nodesep=0.17, ranksep={}, nslimit=20, fontname=Courier, fontsize=10, labelloc=b]\n{}",
+        "digraph {{\ngraph [newrank=true, remincross=false, nslimit=20]\n"
+        "graph [nodesep=0.17, ranksep={}, fontname=Courier, fontsize=10, labelloc=b]\n{}",
         labelled ? 0.42 : 0.46, plain_shapes);
     for (std::size_t frame = 0; frame < panel_.frames.size(); ++frame) {
       text += fmt::format("subgraph cluster{} {{\nmargin=16\nlabel={}\n{}}}\n", frame,
@@ -173,7 +195,8 @@ class RowsLayout {
     text += members(std::nullopt);
     for (std::size_t number = 0; number < panel_.lines.size(); ++number) {
       const Line& line = panel_.lines[number];
-      if (!is_arc(line)) {
+      const bool leaves = panel_.boxes[line.from].frame != panel_.boxes[line.to].frame;
+      if (!is_arc(line) && (with_lines_that_leave_frames || !leaves)) {
         const auto [upper, lower] =
             row(line.from) > row(line.to) ? std::pair(line.to, line.from) : std::pair(line.from, line.to);
         text += fmt::format("b{} -> b{} [id={}, minlen={}", upper, lower, number,
@@ -225,6 +248,7 @@ class RowsLayout {
 
   const Panel& panel_;
   std::vector<int> strands_;
+  std::vector<std::size_t> declared_;
   std::set<int> rows_;
 };
 
@@ -253,15 +277,16 @@ std::vector<Point> grid_positions(const Panel& panel) {
   return positions;
 }
 
+/// Not by Graphviz's circo, which in version 2.42 reads freed memory when a process calls it twice.
 std::vector<Point> circle_positions(const Panel& panel) {
   const auto count = static_cast<double>(panel.boxes.size());
-  const double wide = std::max(70.0, count * (widest_box(panel) + 26) / (2 * std::numbers::pi));
-  const double high =
-      std::max(50.0, count * (panel.lines.size() > panel.boxes.size() ? 66 : 48) / (2 * std::numbers::pi));
+  const bool has_chords = panel.lines.size() > panel.boxes.size();
+  const double wide = std::max(70.0, count * (widest_box(panel) + (has_chords ? 64 : 30)) / (2 * std::numbers::pi));
+  const double high = std::max(50.0, count * (has_chords ? 92 : 52) / (2 * std::numbers::pi));
   std::vector<Point> positions;
   for (std::size_t box = 0; box < panel.boxes.size(); ++box) {
     const double angle = 2 * std::numbers::pi * (static_cast<double>(box) + 0.5) / count;
-    positions.push_back({wide * std::sin(angle), -high * std::cos(angle)});
+    positions.push_back({-wide * std::sin(angle), -high * std::cos(angle)});
   }
   return positions;
 }

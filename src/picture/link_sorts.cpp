@@ -10,6 +10,7 @@ namespace topoplan::picture {
 namespace {
 
 constexpr std::size_t most_bands = 12;
+constexpr double same_rate = 0.999;  ///< Sources round differently: 31.5 and 31.51 GB/s are one generation of PCIe.
 
 struct Band {
   Bandwidth fastest;
@@ -20,7 +21,7 @@ struct Band {
 std::vector<Band> bands_of(std::vector<Bandwidth> rates) {
   std::sort(rates.rbegin(), rates.rend());
   std::vector<Band> bands;
-  for (double reach = 1; !rates.empty() && (bands.empty() || bands.size() > most_bands);) {
+  for (double reach = same_rate; !rates.empty() && (bands.empty() || bands.size() > most_bands);) {
     bands.clear();
     for (const Bandwidth rate : rates) {
       if (bands.empty() || rate < bands.back().fastest * reach) {
@@ -94,17 +95,21 @@ void LinkSorts::find_odd(const Topology& topology, const std::vector<int>& rows)
   for (std::size_t link = 0; link < numbers_.size(); ++link) {
     ++counts[peers_of(topology.links()[link])][numbers_[link]];
   }
-  // The usual sort is one that at least three links in four have.
+  // The usual rate is the highest that at least three links in four reach.
   std::map<int, std::optional<Bandwidth>> usual;
   for (const auto& [peers, by_sort] : counts) {
     std::size_t total = 0;
+    std::map<std::optional<Bandwidth>, std::size_t> by_rate;
     for (const auto& [number, count] : by_sort) {
-      total += count;
-    }
-    for (const auto& [number, count] : by_sort) {
-      if (4 * count >= 3 * total) {
-        usual[peers] = sorts_[number].slowest;
+      if (sorts_[number].slowest) {
+        by_rate[sorts_[number].slowest] += count;
+        total += count;
       }
+    }
+    std::size_t slower = 0;
+    for (const auto& [rate, count] : by_rate) {
+      usual[peers] = 4 * slower <= total ? rate : usual[peers];
+      slower += count;
     }
   }
   for (std::size_t link = 0; link < numbers_.size(); ++link) {

@@ -4,7 +4,7 @@
 
 namespace topoplan::picture {
 
-/// Adds a panel for each different network of direct links between accelerators, if they are too large to be arcs under
+/// Adds a panel for each different network of direct links between accelerators, if they are too many to be arcs under
 /// one row and small enough to draw in full. Returns whether it did.
 bool add_fabric_panels(const Subject& subject, Sketch& sketch);
 

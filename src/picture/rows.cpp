@@ -29,6 +29,11 @@ class RowFinder {
           rows_[nic] = rows_[entry.to] - 1;
         }
       }
+      // A cable that had to pass the CPUs' row would push them aside.
+      const auto is_cable = [&](const Adjacency::Entry& entry) { return !inside(topology_.links()[entry.link].kind); };
+      if (std::ranges::any_of(shape_.at(nic), is_cable)) {
+        rows_[nic] = std::min(rows_[nic], 0);
+      }
     }
     spread(placed(), network_row, -1, [](LinkKind /*kind*/) { return true; });
     std::ranges::replace(rows_, no_row, network_row);

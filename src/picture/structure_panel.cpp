@@ -154,6 +154,9 @@ Panel structure_panel(const Subject& subject, bool without_direct, Sketch& sketc
   };
   for (const Likeness& likeness : std::span(ladder).first(ladder.size() - 1)) {
     if (std::optional<Panel> panel = draw(likeness, most_boxes, most_lines); panel && is_readable(*panel)) {
+      if (likeness.hosts == Hosts::never && panel->frames.size() > 1) {
+        continue;  // Even two frames that are alike read better as one.
+      }
       return std::move(*panel);
     }
   }

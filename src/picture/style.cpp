@@ -13,6 +13,7 @@ namespace {
 
 constexpr double thinnest = 1.4;
 constexpr double thickest = 7;
+constexpr double longest_step = 1.25;  ///< In doublings.
 constexpr std::ptrdiff_t most_rates_listed = 5;
 
 /// In the order of LinkKind. Red is kept for the bottleneck.
@@ -67,14 +68,13 @@ double width_of(const Box& box) {
 double height_of(const Box& box) { return box.subtitle.empty() ? 26 : 34; }
 
 Pens::Pens(const Sketch& sketch) {
-  std::vector<double> rates;
   for (const Panel& panel : sketch.panels) {
     for (const Line& line : panel.lines) {
       sorts_.push_back(line.sort);
       sorts_.back().directed = false;
       any_marked_ = any_marked_ || line.marked;
       if (line.sort.fastest) {
-        rates.push_back(doublings(*line.sort.fastest));
+        widths_[*line.sort.fastest] = 0;
       }
     }
   }
@@ -82,10 +82,16 @@ Pens::Pens(const Sketch& sketch) {
     return std::tie(a.kind, a.status, b.fastest) < std::tie(b.kind, b.status, a.fastest);
   });
   sorts_.erase(std::unique(sorts_.begin(), sorts_.end()), sorts_.end());
-  if (!rates.empty()) {
-    const auto [least, most] = std::ranges::minmax(rates);
-    least_doublings_ = std::min(least, most - 1);
-    width_per_doubling_ = std::min(1.8, (thickest - thinnest) / (most - least_doublings_));
+  double steps = 0;
+  std::optional<Bandwidth> slower;
+  for (auto& [rate, width] : widths_) {
+    width = steps += std::min(longest_step, doublings(rate) - doublings(slower.value_or(rate)));
+    slower = rate;
+  }
+  // Where rates hardly differ, the fastest is still one step wide.
+  const double span = std::max(steps, 1.0);
+  for (auto& [rate, width] : widths_) {
+    width = thinnest + (width + span - steps) * std::min(1.8, (thickest - thinnest) / span);
   }
 }
 
@@ -97,7 +103,7 @@ Pen Pens::of(const LinkSort& sort) const {
   if (!sort.fastest) {
     return {colour, 2, Dashes::dotted};
   }
-  return {colour, thinnest + width_per_doubling_ * (doublings(*sort.fastest) - least_doublings_)};
+  return {colour, widths_.at(*sort.fastest)};
 }
 
 std::vector<LegendEntry> Pens::legend() const {

@@ -1,6 +1,7 @@
 // Colours, widths and sizes, which are the same in every format.
 #pragma once
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +11,7 @@ namespace topoplan::picture {
 
 inline constexpr double title_size = 12;
 inline constexpr double small_size = 10;
-inline constexpr std::string_view bottleneck_colour = "#fb7185";
+inline constexpr std::string_view bottleneck_colour = "#fda4af";
 inline constexpr std::string_view odd_colour = "#b45309";
 inline constexpr std::string_view frame_fill = "#f8fafc";
 inline constexpr std::string_view frame_edge = "#cbd5e1";
@@ -45,7 +46,8 @@ struct LegendEntry {
   Pen pen;
 };
 
-/// Widths grow with the logarithm of the rate, over the range that the sketch has.
+/// Widths grow with the logarithm of the rate. A wide gap between rates is shortened, so that one management port does
+/// not make all other links look alike.
 class Pens {
  public:
   explicit Pens(const Sketch& sketch);
@@ -56,8 +58,7 @@ class Pens {
 
  private:
   std::vector<LinkSort> sorts_;
-  double least_doublings_ = 0;
-  double width_per_doubling_ = 0;
+  std::map<Bandwidth, double> widths_;
   bool any_marked_ = false;
 };
 

@@ -13,3 +13,6 @@ target_sources(topoplan PRIVATE
   timeline.cpp
   verdict.cpp
 )
+set_source_files_properties(report.cpp TARGET_DIRECTORY topoplan PROPERTIES
+  COMPILE_DEFINITIONS TOPOPLAN_VERSION="${PROJECT_VERSION}"
+)

@@ -137,7 +137,7 @@ Html run_table(const LoggedRun& logged) {
 Html main_panels(const Study& study) {
   std::vector<Series> plans = algorithm_series(study);
   std::vector<Series> nccl = study.forecasts.value ? forecast_series(*study.forecasts.value) : std::vector<Series>();
-  std::string about = study.forecasts.value ? "What nccl-tests should print, protocol overheads included." : "";
+  std::string about = study.forecasts.value ? "What a benchmark should print, protocol overheads included." : "";
   if (study.comparable_run) {
     nccl.push_back(measured_series(study.runs[*study.comparable_run].run));
     about += fmt::format(" Measured: {}.", job_of_run(study.runs[*study.comparable_run]));
@@ -157,8 +157,8 @@ Html main_panels(const Study& study) {
             plans.empty() ? absence("plan", study.plan.obstacle) : chart(plans, scale));
   Html content = nccl.empty() ? Html() : chart(nccl, scale);
   content += study.forecasts.value ? Html() : absence("prediction", study.forecasts.obstacle);
-  return out +=
-         panel(study.comparable_run ? "Measured, beside the prediction for NCCL" : "Predicted: NCCL", about, content);
+  const std::string predicted = study.forecasts.value ? fmt::format("Predicted: {}", study.library) : "Predicted";
+  return out += panel(study.comparable_run ? "Measured, beside the prediction" : predicted, about, content);
 }
 
 Html other_run_panel(const LoggedRun& logged) {

@@ -66,7 +66,7 @@ std::string origins_text(const Topology& topology) {
 Html findings_section(const Study& study) {
   if (study.findings.empty()) {
     return html("<p>The doctor finds nothing wrong with the wiring{}.</p>",
-                study.runs.empty() ? ". It has seen no measurement: --log adds one" : " or in the log");
+                study.runs.empty() ? ". It has seen no measurement" : " or in the log");
   }
   return html(R"(<ul class="findings">{}</ul>)", first_few(study.findings, finding_card));
 }
@@ -74,15 +74,15 @@ Html findings_section(const Study& study) {
 Html assumptions_section(const Study& study) {
   Html items = first_few(study.assumptions, [](const std::string& note) { return html("<li>{}</li>", prose(note)); });
   if (study.plan.value && study.plan.value->search_cut_short) {
-    items += html("<li>The search for a plan ran out of time, so a better one may exist.</li>");
+    items += html("<li>the search for a plan ran out of time, so a better one may exist</li>");
   }
   return html(
-      R"(<ul class="assumed">{}<li>The links' rates: {}.</li></ul><dl class="terms">)"
+      R"(<ul class="assumed">{}<li>the links' rates: {}</li></ul><dl class="terms">)"
       "<dt>Limit<dd>Proven from the links' rates: no schedule is faster."
       "<dt>Simulated<dd>A schedule run step by step at the links' nominal rates, with {} for each message on "
       "each link and no other overhead. ~ marks an estimate from the links' loads."
       "<dt>Predicted<dd>What nccl-tests should print, by a model fitted to published runs."
-      "<dt>Measured<dd>Read from the log, out of place. Nothing else here was timed by this report."
+      "<dt>Measured<dd>The log's out-of-place times. The report itself runs nothing on the machine."
       "<dt>Bus bandwidth<dd>As in nccl-tests: size over time, times {:.4g} for this job. A GB is 10⁹ bytes, and "
       "rates are for one direction.</dl>",
       items, origins_text(study.topology), default_message_cost,

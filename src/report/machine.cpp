@@ -19,7 +19,7 @@ Html bottleneck_text(const Study& study, const Plan& plan) {
   }
   const std::size_t unnamed = plan.bottleneck.size() - names.size();
   return html(R"(<p id="bottleneck"><b class="limiting">The bottleneck</b> is {} with {} in all: {}.</p>)"
-              R"(<p class="note">{}{}</p>)",
+              R"(<p class="note">Each direction counts as a link: {}{}.</p>)",
               words::counted(plan.bottleneck.size(), "link"), total, plan.bottleneck_reason,
               fmt::format("{}", fmt::join(names, ", ")), unnamed > 0 ? fmt::format(" and {} more", unnamed) : "");
 }

@@ -30,10 +30,10 @@ constexpr std::array page_sections{
 /// Such as "8 × H100 · 1 host · 8 NICs · switched".
 std::string inventory(const Study& study) {
   constexpr std::size_t most_models = 3;
-  std::map<std::string_view, std::size_t> models;
+  std::map<std::string, std::size_t> models;
   for (const NodeIndex rank : study.ranks) {
     const Node& node = study.topology.nodes()[rank];
-    ++models[node.name.empty() ? to_string(node.kind) : node.name];
+    ++models[node.name.empty() ? fmt::format("{} device", to_string(node.kind)) : node.name];
   }
   std::string text;
   if (models.size() > most_models) {
@@ -67,7 +67,7 @@ Html page_of(const Study& study) {
 <style>{1}</style>
 </head>
 <body>
-<header><nav><b>topoplan report</b>{2}</nav><h1>{0}</h1><p>{3}</p></header>
+<header><nav><b>topoplan {6}</b>{2}</nav><h1>{0}</h1><p>{3}</p></header>
 <main>
 <section id="verdict">{4}</section>
 {5}</main>
@@ -75,7 +75,7 @@ Html page_of(const Study& study) {
 </html>
 )",
               study.title.empty() ? "Topology" : shortened(study.title, 200), Html{std::string(style_sheet())}, links,
-              inventory(study), verdict_section(study), sections);
+              inventory(study), verdict_section(study), sections, TOPOPLAN_VERSION);
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ struct Study {
   std::optional<Plan> undamaged;
   std::vector<Plan> sweep;                ///< By size, with `size` among them; empty without a plan.
   Part<std::vector<Forecast>> forecasts;  ///< At those sizes and more.
+  std::string_view library;               ///< Whose speed they are.
   std::vector<LoggedRun> runs;
   std::optional<std::size_t> comparable_run;  ///< The first that ran this collective on these ranks.
 

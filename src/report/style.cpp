@@ -33,6 +33,7 @@ dd code { color: inherit; background: var(--wash) }
 .card h3 { font-size: 13px; color: var(--hue) }
 .card strong { font-size: clamp(20px, 2.6vw, 28px) }
 .card p { margin: 0; font-size: 13px; color: var(--soft) }
+.card span { display: inline-block }
 
 .drawing { margin-top: 12px; text-align: center }
 .drawing > svg { max-width: max(100%, 720px); height: auto }
@@ -108,6 +109,7 @@ dd { margin: 0 }
   dl { display: block }
   dd { margin-bottom: 6px }
   .grid text { font-size: 10px }
+  .axis text:nth-of-type(even) { display: none }
   .heat { font-size: 11px }
   .heat th { padding-inline: 3px }
 }

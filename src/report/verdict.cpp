@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/sections.hpp"
 #include "topology/words.hpp"
@@ -38,8 +39,8 @@ Html figure_cards(const Study& study) {
                   html("{} by {}, {} of the limit", time_text(plan), plan.algorithm, share_of_limit(plan)));
   }
   if (const Prediction* prediction = study.prediction(study.size)) {
-    cards += card("predicted", "NCCL, predicted", prediction->busbw,
-                  html("{}, likely {} to {}", prediction->time, prediction->low, prediction->high));
+    cards += card("predicted", fmt::format("{}, predicted", study.library), prediction->busbw,
+                  html("{}, likely <span>{} to {}</span>", prediction->time, prediction->low, prediction->high));
   }
   if (const BenchmarkRow* row = study.measurement()) {
     const auto& [run, diagnosis] = study.runs[study.comparable_run.value_or(0)];
@@ -67,9 +68,10 @@ Html damage_text(const Study& study) {
   }
   Html cost;
   if (study.undamaged && study.plan.value) {
-    cost = html(" Undamaged, the best plan on {} takes {}; this one takes {:+.1f}%.",
-                words::counted(study.undamaged->rank_count, "rank"), time_text(*study.undamaged),
-                100 * (study.plan.value->seconds / study.undamaged->seconds - 1));
+    const double change = 100 * (study.plan.value->seconds / study.undamaged->seconds - 1);
+    cost = html(" Undamaged, the best plan on {} takes {}; this one takes {:.1f}% {}.",
+                words::counted(study.undamaged->rank_count, "rank"), time_text(*study.undamaged), std::abs(change),
+                change < 0 ? "less" : "longer");
   }
   return html(R"(<p class="absent"><b>What if:</b> this page is about the machine{}.{}</p>)", what, cost);
 }

@@ -8,6 +8,7 @@
 
 #include "report/activity.hpp"
 #include "report/matrix.hpp"
+#include "report/study.hpp"
 #include "support/run.hpp"
 #include "support/scratch.hpp"
 #include "topoplan/cluster.hpp"
@@ -16,10 +17,10 @@
 namespace topoplan::test {
 namespace {
 
-Topology pair_with(std::optional<Bandwidth> rate, const std::string& name = "a") {
+Topology pair_with(std::optional<Bandwidth> rate, const std::string& name = "a", NodeKind kind = NodeKind::cuda) {
   Topology pair;
-  pair.add_node({.id = name, .kind = NodeKind::cuda});
-  pair.add_node({.id = "b", .kind = NodeKind::cuda});
+  pair.add_node({.id = name, .kind = kind});
+  pair.add_node({.id = "b", .kind = kind});
   pair.add_link(name, "b", {.kind = LinkKind::nvlink, .bandwidth = rate});
   return pair;
 }
@@ -89,6 +90,23 @@ TEST(Report, APartThatCannotBeSaysWhyAndTheOthersAppear) {
   EXPECT_TRUE(mentions(report(Topology()), "there is no device to take part"));
 }
 
+TEST(Report, NamesTheLibraryThatTheDevicesRun) {
+  for (const auto& [kind, library] : {std::pair(NodeKind::cuda, ">NCCL,"), std::pair(NodeKind::rocm, ">RCCL,"),
+                                      std::pair(NodeKind::neuron, ">NCCL-like library,")}) {
+    EXPECT_TRUE(mentions(report(pair_with(25_GBps, "a", kind)), library));
+  }
+}
+
+TEST(Report, ThePredictedRangeEndsAtTheLimit) {
+  const Topology pair = pair_with(25_GBps, "a", NodeKind::neuron);
+  const Duration limit = 1_GiB / 25_GBps;
+  const Prediction unbounded = predict(pair, {.size = 1_GiB});
+  ASSERT_LT(unbounded.low, limit);
+  const reporting::Study study = reporting::study_of(pair, {});
+  EXPECT_NEAR(study.prediction(1_GiB)->low.seconds(), limit.seconds(), 1e-9);
+  EXPECT_EQ(study.prediction(1_GiB)->time, unbounded.time);
+}
+
 TEST(Report, StaysSmallWhateverTheNamesAndTheLog) {
   BenchmarkRun run{.collectives = {Collective::allreduce}, .fewest_ranks = 2, .most_ranks = 2};
   for (std::uint64_t row = 1; row <= 500; ++row) {
@@ -121,7 +139,7 @@ TEST(Report, RefusesAWrongRequest) {
 TEST(ReportCommand, DamageIsComparedWithTheWholeMachine) {
   const Outcome outcome = run_topoplan({"report", "ring:2", "--slow", "0:1=50%", "-o", "-"});
   EXPECT_TRUE(mentions(outcome.out, "What if:"));
-  EXPECT_TRUE(mentions(outcome.out, "this one takes +100.0%"));
+  EXPECT_TRUE(mentions(outcome.out, "this one takes 100.0% longer"));
 }
 
 TEST(ReportCommand, BadInputLeavesEveryFileWhole) {
