@@ -54,11 +54,11 @@ class LaidOutGraph {
       throw Error("Graphviz could not lay out the picture");
     }
     GraphvizLayout layout;
-    for (Agraph_t* cluster : std::span(GD_clust(graph_), GD_n_cluster(graph_) > 0 ? GD_n_cluster(graph_) + 1 : 0)) {
-      if (cluster != nullptr) {
-        const boxf& area = GD_bb(cluster);
-        layout.clusters[agnameof(cluster)] = {{area.LL.x, -area.UR.y}, {area.UR.x, -area.LL.y}};
-      }
+    // Clusters count from 1, and the place before them holds no value.
+    for (int number = 1; number <= GD_n_cluster(graph_); ++number) {
+      Agraph_t* cluster = GD_clust(graph_)[number];
+      const boxf& area = GD_bb(cluster);
+      layout.clusters[agnameof(cluster)] = {{area.LL.x, -area.UR.y}, {area.UR.x, -area.LL.y}};
     }
     for (Agnode_t* node = agfstnode(graph_); node != nullptr; node = agnxtnode(graph_, node)) {
       layout.nodes[agnameof(node)] = flipped(ND_coord(node));
