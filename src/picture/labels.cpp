@@ -54,7 +54,7 @@ std::string listed(std::vector<std::string_view> names, std::size_t characters) 
 std::string grouped(std::size_t number) {
   std::string text = std::to_string(number);
   for (std::size_t at = text.size(); at > 3;) {
-    text.insert(at -= 3, ",");
+    text.insert(at -= 3, 1, ',');
   }
   return text;
 }

@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import os
 import random
 import re
 import shutil
 import subprocess
 import unittest
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -47,14 +48,14 @@ class Drawing:
         return boxes
 
 
-def through_dot(*words, stdin: str = "") -> dict:
+def through_dot(*words, stdin: str = "") -> dict[str, list[list[str]]]:
+    """The lines of text that dot paints on each "node", "edge" and "cluster"."""
     source = topoplan("export", *words, "--format", "dot", stdin=stdin)
-    done = subprocess.run(["dot", "-Tjson"], input=source, capture_output=True, encoding="utf-8", check=True)
-    return json.loads(done.stdout)
-
-
-def painted_text(thing: dict) -> list[str]:
-    return [stroke["text"] for stroke in thing["_ldraw_"] if stroke["op"] == "T"]
+    done = subprocess.run(["dot", "-Tsvg"], input=source.encode(), capture_output=True, check=True)
+    painted = defaultdict(list)
+    for group in ElementTree.fromstring(done.stdout).iter(SVG + "g"):
+        painted[group.get("class")].append([text.text for text in group.iter(SVG + "text")])
+    return painted
 
 
 def random_machine(seed: int, size: int) -> str:
@@ -185,6 +186,21 @@ class Pictures(unittest.TestCase):
                 self.assert_readable(drawing)
                 self.assertLess(len(drawing.source), 200_000)
 
+    @unittest.skipUnless(os.environ.get("TOPOPLAN_SHARED_DIR"), "TOPOPLAN_SHARED_DIR is not set")
+    def test_every_capture_that_loads_gets_a_picture_that_fits_a_screen(self):
+        drawn = 0
+        for capture in sorted(Path(os.environ["TOPOPLAN_SHARED_DIR"]).glob("data/topologies/*/*")):
+            with self.subTest(capture.name):
+                try:
+                    drawing = Drawing(capture)
+                except RuntimeError:
+                    self.assertRaises(RuntimeError, topoplan, "export", capture)
+                    continue
+                self.assert_readable(drawing)
+                self.assertLess(max(drawing.width, drawing.height), 1600)
+                drawn += 1
+        self.assertGreater(drawn, 0)
+
     def test_names_stay_text_in_svg(self):
         drawing = Drawing("-", stdin=ring_of(HOSTILE, host=HOSTILE[2], name=HOSTILE[0]))
         self.assertEqual(Counter(drawing.texts) & Counter(HOSTILE), Counter(HOSTILE))
@@ -203,19 +219,19 @@ class Pictures(unittest.TestCase):
     def test_names_stay_text_in_dot(self):
         for host in HOSTILE[1:5]:
             graph = through_dot("-", stdin=ring_of(HOSTILE, host=host, name=HOSTILE[4]))
-            labels = [painted_text(thing) for thing in graph["objects"] if "_ldraw_" in thing]
-            self.assertCountEqual(labels, [[host], *([name, HOSTILE[4]] for name in HOSTILE)])
-            self.assertEqual(len(graph["edges"]), len(HOSTILE))
+            self.assertEqual(graph["cluster"], [[host]])
+            self.assertCountEqual(graph["node"], [[name, HOSTILE[4]] for name in HOSTILE])
+            self.assertEqual(len(graph["edge"]), len(HOSTILE))
 
     @needs_dot
     def test_dot_has_the_boxes_and_lines_of_the_svg(self):
         for words in (["dgx1-v100"], ["trn1.32xlarge"], ["dgx-h100", "--nodes", 128]):
             graph, drawing = through_dot(*words), Drawing(*words)
             self.assertCountEqual(
-                [painted_text(thing)[0] for thing in graph["objects"] if "pos" in thing],
+                [lines[0] for lines in graph["node"]],
                 [node.findtext(SVG + "text") for _, node in drawing.parts("node")],
             )
-            self.assertEqual(len(graph["edges"]), len(drawing.parts("link")))
+            self.assertEqual(len(graph["edge"]), len(drawing.parts("link")))
 
     def test_the_picture_in_the_manual_says_what_the_command_draws(self):
         """Not where things stand, which depends on the version of Graphviz."""
