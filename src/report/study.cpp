@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "doctor/log_messages.hpp"
 #include "topoplan/picture.hpp"
 
 namespace topoplan::reporting {
@@ -29,6 +30,18 @@ Collective default_collective(const std::vector<BenchmarkRun>& log) {
 
 std::string_view library_for(NodeKind kind) {
   return kind == NodeKind::cuda ? "NCCL" : kind == NodeKind::rocm ? "RCCL" : "NCCL-like library";
+}
+
+/// What the run's environment forces, unless the doctor found that NCCL does not offer it here.
+PredictOptions options_of(const LoggedRun& logged) {
+  const PredictOptions forced = logs::settings_of(logged.run);
+  const auto follows = [&](const Prediction& prediction) {
+    return (!forced.algorithm || prediction.algorithm == forced.algorithm) &&
+           (!forced.protocol || prediction.protocol == forced.protocol);
+  };
+  const std::vector<Prediction>& predictions = logged.diagnosis.predictions;
+  return !predictions.empty() && std::ranges::all_of(predictions, follows) ? forced
+                                                                           : PredictOptions{.launch = forced.launch};
 }
 
 class Inquiry {
@@ -194,7 +207,7 @@ class Inquiry {
     Bytes first = 1_KiB;
     if (study_.comparable_run) {
       const BenchmarkRun& run = study_.runs[*study_.comparable_run].run;
-      options.launch = run.launch;
+      options = options_of(study_.runs[*study_.comparable_run]);
       first = std::clamp(std::ranges::min(run.rows, {}, &BenchmarkRow::size).size, 1_B, first);
     }
     std::set<Bytes> sizes(planned.begin(), planned.end());

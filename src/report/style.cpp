@@ -27,6 +27,7 @@ dd code { color: inherit; background: var(--wash) }
 .warning { --hue: #955f00; --tint: #fdf4e0 }
 .fault { --hue: var(--red); --tint: #fdeeee }
 .banner { margin: 16px 0; padding: 12px 16px; border-radius: 6px; background: var(--tint); font-size: 16px }
+.banner a { white-space: nowrap }
 .banner b { color: var(--hue) }
 .cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); gap: 12px }
 .card { padding: 10px 14px; border: 1px solid var(--rule); border-top: 3px solid var(--hue); border-radius: 6px }

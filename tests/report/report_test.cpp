@@ -107,6 +107,18 @@ TEST(Report, ThePredictedRangeEndsAtTheLimit) {
   EXPECT_EQ(study.prediction(1_GiB)->time, unbounded.time);
 }
 
+TEST(Report, PredictsForTheProtocolThatTheLogForces) {
+  const Topology pair = pair_with(25_GBps);
+  const BenchmarkRun run{.collectives = {Collective::allreduce},
+                         .fewest_ranks = 2,
+                         .most_ranks = 2,
+                         .rows = {{.size = 1_GiB, .time = 1_GiB / 9_GBps, .busbw = 9_GBps}},
+                         .messages = {{.text = "NCCL_PROTO set by environment to LL"}}};
+  const Duration forced = predict(pair, {.size = 1_GiB, .options = {.protocol = NcclProtocol::ll}}).time;
+  ASSERT_GT(forced, predict(pair, {.size = 1_GiB}).time);
+  EXPECT_EQ(reporting::study_of(pair, {.log = {run}}).prediction(1_GiB)->time, forced);
+}
+
 TEST(Report, StaysSmallWhateverTheNamesAndTheLog) {
   BenchmarkRun run{.collectives = {Collective::allreduce}, .fewest_ranks = 2, .most_ranks = 2};
   for (std::uint64_t row = 1; row <= 500; ++row) {
