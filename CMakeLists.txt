@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release or Debug")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "The flags of every release, and of its benchmarks")
+endif()
 project(topoplan VERSION 0.1.0 DESCRIPTION "Plans communication for the real wiring of accelerators" LANGUAGES CXX)
 
 option(TOPOPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -8,6 +12,8 @@ set(TOPOPLAN_SHARED_DIR "" CACHE PATH "A folder with data/ and check/ for furthe
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# What is installed must still find the libraries of a conda environment or a module.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -35,10 +41,14 @@ add_subdirectory(bench/assignment)
 add_subdirectory(bench/prediction)
 
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(TOPOPLAN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/cpp)
 endif()
 
 if(TOPOPLAN_JOIN_SOURCES)

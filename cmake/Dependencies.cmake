@@ -1,8 +1,8 @@
-# The system's libraries. One that is missing stops the configuration with the name of its Debian package.
+# The system's libraries. The configuration fails with the Debian package of each one that is missing.
 
 function(topoplan_need found what debian_package)
   if(NOT found)
-    message(FATAL_ERROR "topoplan needs ${what}. On Debian or Ubuntu, install ${debian_package} or run ./dev build.")
+    message(SEND_ERROR "topoplan needs ${what}. On Debian or Ubuntu, install ${debian_package}. See docs/install.md.")
   endif()
 endfunction()
 
