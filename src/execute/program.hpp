@@ -71,6 +71,8 @@ struct Role {
 
 /// Takes a whole schedule or the rank's share. Throws Error for a step that ends at no rank or leaves the vector.
 Role role_in(const Schedule& schedule, std::size_t rank);
+/// Those of all ranks, in one pass over the steps.
+std::vector<Role> roles_in(const Schedule& schedule);
 
 /// `in_place` finds the input in the output buffer, where MPI_IN_PLACE has it. The ranks may differ in that, but not in
 /// the grain.

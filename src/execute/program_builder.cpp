@@ -25,34 +25,17 @@ void ProgramBuilder::add(Task task) {
   }
 }
 
-ProgramBuilder::Stretches::iterator ProgramBuilder::split(Stretches& stretches, std::uint64_t offset) {
-  const auto next = stretches.upper_bound(offset);
-  return next == stretches.begin() ? stretches.try_emplace(next, offset)
-                                   : stretches.try_emplace(next, offset, std::prev(next)->second);
-}
-
 void ProgramBuilder::read(Place place) {
   if (place.buffer == Buffer::input) {
     return;  // Nothing writes there.
   }
-  Stretches& stretches = buffers_[static_cast<std::size_t>(place.buffer)];
-  const auto end = split(stretches, place.offset + program_.tasks.back().bytes);
-  for (auto stretch = split(stretches, place.offset); stretch != end; ++stretch) {
-    wait_for(stretch->second.writer);
-    stretch->second.readers.push_back(current());
-  }
+  buffers_[static_cast<std::size_t>(place.buffer)].read(place.offset, program_.tasks.back().bytes, current(),
+                                                        [this](const auto& earlier) { wait_for(earlier); });
 }
 
 void ProgramBuilder::write(Place place) {
-  Stretches& stretches = buffers_[static_cast<std::size_t>(place.buffer)];
-  const auto end = split(stretches, place.offset + program_.tasks.back().bytes);
-  const auto first = split(stretches, place.offset);
-  for (auto stretch = first; stretch != end; ++stretch) {
-    wait_for(stretch->second.writer);
-    wait_for(stretch->second.readers);
-  }
-  stretches.erase(std::next(first), end);
-  first->second = {.writer = {current()}};
+  buffers_[static_cast<std::size_t>(place.buffer)].write(place.offset, program_.tasks.back().bytes, current(),
+                                                         [this](const auto& earlier) { wait_for(earlier); });
 }
 
 void ProgramBuilder::wait_for(const std::vector<TaskIndex>& earlier) {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <unordered_map>
 #include <vector>
 
+#include "execute/hazards.hpp"
 #include "execute/program.hpp"
 
 namespace topoplan {
@@ -17,21 +17,13 @@ class ProgramBuilder {
   Program finish() { return std::move(program_); }
 
  private:
-  struct Users {
-    std::vector<TaskIndex> writer{};  ///< At most one.
-    std::vector<TaskIndex> readers{};
-  };
-  /// Each entry reaches to the next.
-  using Stretches = std::map<std::uint64_t, Users>;
-
-  static Stretches::iterator split(Stretches& stretches, std::uint64_t offset);
   void read(Place place);
   void write(Place place);
   void wait_for(const std::vector<TaskIndex>& earlier);
   [[nodiscard]] TaskIndex current() const { return static_cast<TaskIndex>(program_.tasks.size() - 1); }
 
   Program program_;
-  std::array<Stretches, 3> buffers_;
+  std::array<Hazards, 3> buffers_;
   std::unordered_map<std::uint32_t, std::uint32_t> sent_;
   std::unordered_map<std::uint32_t, std::uint32_t> received_;
 };

@@ -7,14 +7,21 @@
 #include "topoplan/error.hpp"
 
 namespace topoplan {
+namespace {
 
-Role role_in(const Schedule& schedule, std::size_t rank) {
+Role idle_role(const Schedule& schedule, std::size_t rank) {
   Role role{schedule.collective, schedule.size.count(), schedule.ranks.size(), schedule.root, rank};
   if (rank >= role.ranks || role.root >= role.ranks) {
     throw Error(fmt::format("a schedule of {} ranks has no rank {}", role.ranks, std::max(rank, role.root)));
   }
+  return role;
+}
+
+/// Calls `visit` with each end of each step: the rank, and the step as it sees it.
+template <typename Visitor>
+void for_transfers(const Schedule& schedule, Visitor visit) {
   std::unordered_map<NodeIndex, std::uint32_t> rank_of;
-  for (std::uint32_t i = 0; i < role.ranks; ++i) {
+  for (std::uint32_t i = 0; i < schedule.ranks.size(); ++i) {
     rank_of[schedule.ranks[i]] = i;
   }
   const std::uint64_t extent = Contract(schedule).extent();
@@ -35,13 +42,30 @@ Role role_in(const Schedule& schedule, std::size_t rank) {
     if (from == to) {
       throw Error(fmt::format("step {} leads from a rank to itself", i));
     }
-    const bool outgoing = from->second == rank;
-    if (outgoing || to->second == rank) {
-      role.transfers.push_back(
-          {step.offset, step.bytes, group, (outgoing ? to : from)->second, step.operation, outgoing});
-    }
+    visit(from->second, Transfer{step.offset, step.bytes, group, to->second, step.operation, true});
+    visit(to->second, Transfer{step.offset, step.bytes, group, from->second, step.operation, false});
   }
+}
+
+}  // namespace
+
+Role role_in(const Schedule& schedule, std::size_t rank) {
+  Role role = idle_role(schedule, rank);
+  for_transfers(schedule, [&](std::size_t end, const Transfer& transfer) {
+    if (end == rank) {
+      role.transfers.push_back(transfer);
+    }
+  });
   return role;
+}
+
+std::vector<Role> roles_in(const Schedule& schedule) {
+  std::vector<Role> roles{idle_role(schedule, 0)};
+  while (roles.size() < schedule.ranks.size()) {
+    roles.push_back(idle_role(schedule, roles.size()));
+  }
+  for_transfers(schedule, [&](std::size_t end, const Transfer& transfer) { roles[end].transfers.push_back(transfer); });
+  return roles;
 }
 
 }  // namespace topoplan
