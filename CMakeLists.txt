@@ -18,9 +18,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Fused multiply-adds round differently, and every rank must arrive at the same plan whatever its processor.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -ffp-contract=off)
+set(options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -ffp-contract=off)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Mpi.cmake)
 
 add_library(topoplan STATIC)
@@ -29,7 +31,7 @@ target_compile_features(topoplan PUBLIC cxx_std_20)
 target_include_directories(topoplan PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(topoplan PRIVATE fmt::fmt topoplan::clp)
 
-foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute mpi preload cli)
+foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli)
   add_subdirectory(src/${layer})
 endforeach()
 

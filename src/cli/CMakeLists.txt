@@ -2,9 +2,9 @@ topoplan_find_package(CLI11 2.1 libcli11-dev)
 
 # What both programs use.
 add_library(topoplan-cli-common STATIC
+  backend_commands.cpp
   command.cpp
   json.cpp
-  mpi_commands.cpp
   mscclpp_export.cpp
   output.cpp
   parser.cpp
@@ -15,7 +15,8 @@ add_library(topoplan-cli-common STATIC
 target_include_directories(topoplan-cli-common PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(topoplan-cli-common PUBLIC topoplan fmt::fmt PRIVATE CLI11::CLI11)
 
-add_executable(topoplan-cli
+# The tests link these to a stand-in for CUDA too.
+add_library(topoplan-commands OBJECT
   main.cpp
 
   doctor.cpp
@@ -37,8 +38,20 @@ add_executable(topoplan-cli
   transfers.cpp
   verify.cpp
 )
+target_link_libraries(topoplan-commands PUBLIC topoplan-cli-common)
+
+add_executable(topoplan-cli)
 set_target_properties(topoplan-cli PROPERTIES OUTPUT_NAME topoplan)
-target_link_libraries(topoplan-cli PRIVATE topoplan-cli-common)
+add_library(topoplan-cli-no-cuda STATIC EXCLUDE_FROM_ALL cuda/absent.cpp)
+target_link_libraries(topoplan-cli-no-cuda PRIVATE topoplan-cli-common)
+if(TOPOPLAN_CUDA_FOUND)
+  add_library(topoplan-cli-cuda STATIC cuda/measure.cpp cuda/run.cpp cuda/run_report.cpp)
+  target_link_libraries(topoplan-cli-cuda PUBLIC topoplan-cli-common topoplan-cuda)
+  target_link_libraries(topoplan-cli PRIVATE topoplan-commands topoplan-cli-cuda topoplan-cuda-runtime)
+else()
+  target_link_libraries(topoplan-cli PRIVATE topoplan-commands topoplan-cli-no-cuda)
+endif()
+
 # The parser runs once, and optimising CLI11 would take longer than compiling most of the library.
 set_source_files_properties(parser.cpp PROPERTIES
   COMPILE_DEFINITIONS TOPOPLAN_VERSION="${PROJECT_VERSION}"

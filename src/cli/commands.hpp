@@ -3,8 +3,9 @@
 
 #include <vector>
 
+#include "cli/backend_commands.hpp"
 #include "cli/command.hpp"
-#include "cli/mpi_commands.hpp"
+#include "cli/cuda/commands.hpp"
 
 namespace topoplan::cli {
 
@@ -27,9 +28,24 @@ Command verify_command();
 /// In the order that --help lists them.
 inline std::vector<Command> all_commands() {
   return {
-      show_command(),   plan_command(),    verify_command(), path_command(),      ring_command(),    tree_command(),
-      export_command(), place_command(),   mesh_command(),   transfers_command(), pick_command(),    select_command(),
-      doctor_command(), predict_command(), report_command(), cluster_command(),   measure_command(), run_command(),
+      show_command(),
+      plan_command(),
+      verify_command(),
+      path_command(),
+      ring_command(),
+      tree_command(),
+      export_command(),
+      place_command(),
+      mesh_command(),
+      transfers_command(),
+      pick_command(),
+      select_command(),
+      doctor_command(),
+      predict_command(),
+      report_command(),
+      cluster_command(),
+      with_cuda<measure_on_gpus>(measure_command()),
+      with_cuda<run_on_gpus>(run_command()),
   };
 }
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
+#include "collective/layout.hpp"
 #include "topology/words.hpp"
 #include "topoplan/error.hpp"
 
@@ -34,6 +36,16 @@ std::vector<Bytes> parse_sizes(std::string_view text) {
     throw Error(fmt::format("that is {} sizes, and the limit is {}", sizes.size(), most_sizes));
   }
   return {sizes.begin(), sizes.end()};
+}
+
+std::vector<Bytes> usable_sizes(std::vector<Bytes> sizes, Collective collective, std::size_t ranks,
+                                std::size_t element_bytes) {
+  const std::uint64_t unit = element_bytes * (has_shards(collective) ? ranks : 1);
+  for (Bytes& size : sizes) {
+    size = Bytes(size.count() / unit * unit);
+  }
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  return sizes;
 }
 
 }  // namespace topoplan::cli

@@ -56,8 +56,8 @@ std::vector<Work> fuse(std::vector<Work> works, std::size_t ranks) {
         continue;
       }
       Work& producer = works[*from];
-      const bool is_needed_later =
-          flows[*from].consumers > 1 || (producer.target.place.buffer == Buffer::output && producer.target != work.target);
+      const bool is_needed_later = flows[*from].consumers > 1 ||
+                                   (producer.target.place.buffer == Buffer::output && producer.target != work.target);
       // To fold another rank's work would skip a hop of the schedule.
       const bool keeps_routes = producer.target.rank == work.target.rank;
       const bool keeps_order = place == 0 || producer.is_copy();

@@ -23,8 +23,9 @@ using Hops = std::map<std::pair<NodeIndex, NodeIndex>, Hop>;
 void blame(std::vector<Hop*> route) {
   constexpr double near_equal = 1.15;
   const auto least = [&](double Hop::*figure) {
-    return (*std::min_element(route.begin(), route.end(), [&](Hop* a, Hop* b) { return a->*figure < b->*figure; }))
-               ->*figure;
+    return (*std::min_element(route.begin(), route.end(), [&](Hop* a, Hop* b) {
+             return a->*figure < b->*figure;
+           }))->*figure;
   };
   std::erase_if(route, [most = least(&Hop::carried) * near_equal](Hop* hop) { return hop->carried > most; });
   std::erase_if(route, [most = least(&Hop::nominal)](Hop* hop) { return hop->nominal > most; });

@@ -72,17 +72,16 @@ std::uint64_t WorkGraph::memory_traffic() const {
   return bytes;
 }
 
-WorkGraph work_graph(const Schedule& schedule, Element element) {
+WorkGraph work_graph(const Schedule& schedule, std::size_t element_bytes) {
   if (schedule.steps.size() > WorkGraph::max_steps) {
-    throw Error(fmt::format("the schedule has {} steps, and a graph can have {}", schedule.steps.size(),
-                            WorkGraph::max_steps));
+    throw Error(
+        fmt::format("the schedule has {} steps, and a graph can have {}", schedule.steps.size(), WorkGraph::max_steps));
   }
   std::vector<Program> programs;
   for (const Role& role : roles_in(schedule)) {
     programs.push_back(lower(role, false, whole_steps));
-    if (programs.back().granule % bytes_of(element) != 0) {
-      throw Error(fmt::format("a reduce step of rank {} cuts an element of {} bytes in two", role.rank,
-                              bytes_of(element)));
+    if (programs.back().granule % element_bytes != 0) {
+      throw Error(fmt::format("a reduce step of rank {} cuts an element of {} bytes in two", role.rank, element_bytes));
     }
   }
   WorkGraph graph{fuse(join_programs(programs), programs.size()), {}};

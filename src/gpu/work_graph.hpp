@@ -45,6 +45,6 @@ struct WorkGraph {
 
 /// Inputs and outputs lie apart, except that a broadcast has only outputs. Throws Error past max_steps, and for a step
 /// that ends at a switch or a sum that cuts an element in two.
-WorkGraph work_graph(const Schedule& schedule, Element element);
+WorkGraph work_graph(const Schedule& schedule, std::size_t element_bytes);
 
 }  // namespace topoplan::gpu

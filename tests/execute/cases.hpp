@@ -18,4 +18,8 @@ std::vector<Plan> every_plan(const Setting& setting, Collective collective, Byte
 /// Ranks 0 to `ranks` - 1 and no steps. Route `from * ranks + to` joins two of them.
 Schedule empty_schedule(Collective collective, std::uint64_t size, std::uint32_t ranks);
 
+/// Steps that overlap, group and relay at random, and then direct copies of whatever results are still missing. It need
+/// not compute the collective, but reads only bytes that are held.
+Schedule tangle(Collective collective, std::mt19937& random);
+
 }  // namespace topoplan::test

@@ -1,4 +1,4 @@
-// What the commands of cli/mpi_commands.hpp do. Every rank runs them, and only rank 0 prints.
+// What the commands of cli/backend_commands.hpp do. Every rank runs them, and only rank 0 prints.
 #pragma once
 
 #include "cli/command.hpp"

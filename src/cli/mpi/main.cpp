@@ -3,8 +3,8 @@
 #include <csignal>
 #include <exception>
 
+#include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
-#include "cli/mpi_commands.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
 
@@ -24,6 +24,9 @@ Status run_line(const Team& team, int word_count, char** words) {
       throw Error("its command line differs from that of rank 0");
     }
     call = parse(commands, word_count, words);
+    if (call && asks_for_cuda(call->arguments)) {
+      throw Error("--backend cuda is for topoplan, without mpirun");
+    }
   });
   if (!call) {
     return Status::done;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/output.hpp"
 #include "topoplan/cluster_mpi.hpp"
@@ -10,16 +10,6 @@
 
 namespace topoplan::cli {
 namespace {
-
-/// Measuring takes a while, so a mistyped path should be found first.
-void check_destination(const std::filesystem::path& file) {
-  if (std::filesystem::is_directory(file)) {
-    throw Error(fmt::format("cannot write '{}': it is a folder", file.string()));
-  }
-  if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
-    throw Error(fmt::format("cannot write '{}': its folder does not exist", file.string()));
-  }
-}
 
 /// Each link of a measured topology leads from a node to the switch above it.
 void print_below(const Topology& topology, NodeIndex above, std::size_t indent) {

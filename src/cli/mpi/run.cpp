@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <limits>
 
+#include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/mpi/workload.hpp"
 #include "cli/output.hpp"
@@ -58,16 +59,10 @@ Setup set_up(const Team& team, const Arguments& arguments) {
     setup.request.collective = parse_collective(arguments.text("COLLECTIVE"));
     setup.request.algorithm = words::lower(arguments.find("--algorithm").value_or(""));
     setup.request.root = arguments.find("--root", parse_count).value_or(0);
-    setup.iterations = arguments.find("--iterations", parse_count).value_or(setup.iterations);
-    if (setup.iterations < 1 || setup.iterations > 1'000'000) {
-      throw Error("--iterations must be from 1 to 1000000");
-    }
+    setup.iterations = iterations_in(arguments).value_or(setup.iterations);
     setup.sizes = *arguments.find("SIZES", parse_sizes);
     check_fits(setup.sizes.back(), std::count(hostnames.begin(), hostnames.end(), hostnames[team.rank()]));
-    for (Bytes& size : setup.sizes) {
-      size = Workload::usable_size(setup.request.collective, size, team.size());
-    }
-    setup.sizes.erase(std::unique(setup.sizes.begin(), setup.sizes.end()), setup.sizes.end());
+    setup.sizes = usable_sizes(setup.sizes, setup.request.collective, team.size(), sizeof(float));
   });
   // Only rank 0 has standard input, and the other hosts may not have the file.
   std::string file;

@@ -22,13 +22,6 @@ float sum_at(std::size_t rank_count, std::size_t place) {
 
 }  // namespace
 
-Bytes Workload::usable_size(Collective collective, Bytes size, int rank_count) {
-  const bool sharded = collective == Collective::allgather || collective == Collective::reducescatter ||
-                       collective == Collective::alltoall;
-  const std::uint64_t unit = sizeof(float) * (sharded ? rank_count : 1);
-  return Bytes(size.count() / unit * unit);
-}
-
 Workload::Workload(const Team& team, Collective collective, Bytes size, int root)
     : team_(team),
       collective_(collective),

@@ -11,10 +11,7 @@ namespace topoplan::cli {
 
 class Workload {
  public:
-  /// As in nccl-tests, the size rounded down to whole floats, and to equal shards where there are any.
-  static Bytes usable_size(Collective collective, Bytes size, int rank_count);
-
-  /// The size must be a usable one.
+  /// The size must be one of usable_sizes.
   Workload(const Team& team, Collective collective, Bytes size, int root);
 
   /// Wipes the output, so that an earlier run's result cannot pass for the next one's.

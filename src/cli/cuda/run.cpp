@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <random>
+
+#include "cli/backend_commands.hpp"
+#include "cli/cuda/commands.hpp"
+#include "cli/cuda/run_report.hpp"
+#include "cli/node_ids.hpp"
+#include "cli/output.hpp"
+#include "cli/sizes.hpp"
+#include "cli/topology_arguments.hpp"
+#include "cuda/probes.hpp"
+#include "topology/words.hpp"
+#include "topoplan/plan.hpp"
+#include "topoplan/select.hpp"
+
+namespace topoplan::cli {
+namespace {
+
+/// Assumed: the time between two dependent nodes of a CUDA graph. It keeps plans from cutting pieces too small.
+constexpr Duration graph_node_cost = 2_us;
+constexpr std::size_t max_gpu_ranks = 1024;
+
+gpu::Element element_of(DataType type) {
+  switch (type) {
+    case DataType::float32:
+      return gpu::Element::float32;
+    case DataType::float16:
+      return gpu::Element::float16;
+    case DataType::bfloat16:
+      return gpu::Element::bfloat16;
+    case DataType::int32:
+      return gpu::Element::int32;
+    default:
+      throw Error(
+          fmt::format("--dtype: the kernels take float32, float16, bfloat16 and int32, not {}", to_string(type)));
+  }
+}
+
+bool has_switch_step(const Topology& topology, const Schedule& schedule) {
+  return std::any_of(schedule.steps.begin(), schedule.steps.end(), [&](const Step& step) {
+    const std::vector<NodeIndex>& route = schedule.routes[step.route];
+    return topology.nodes()[route.front()].aggregates || topology.nodes()[route.back()].aggregates;
+  });
+}
+
+class GpuRun {
+ public:
+  explicit GpuRun(const Arguments& arguments) : arguments_(arguments), job_(load_job(arguments)) {
+    const DataType type = arguments.find("--dtype", parse_data_type).value_or(DataType::float32);
+    setting_.element = element_of(type);
+    setting_.iterations = iterations_in(arguments).value_or(setting_.iterations);
+    setting_.seed = std::random_device()();
+    request_ = {.collective = parse_collective(arguments.text("COLLECTIVE")),
+                .ranks = job_.ranks,
+                .root = root_of(arguments, job_),
+                .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
+                .message_cost = arguments.find("--message-cost", parse_duration).value_or(graph_node_cost),
+                .aggregation = false};
+    sizes_ = arguments.find("SIZES", parse_sizes).value_or(sizes_);
+    if (arguments.has("--schedule")) {
+      read_schedule();
+    }
+    head_ = {request_.collective, to_string(type), setting_.iterations, node_ids(job_.topology, request_.ranks)};
+    seat_ranks();
+    if (!given_) {
+      sizes_ = rounded(sizes_);
+    }
+  }
+
+  Status run() {
+    gpu::check_room({request_.collective, sizes_.back(), request_.root, request_.ranks}, setting_);
+    std::optional<Planner> planner;
+    if (!given_) {
+      planner.emplace(job_.topology, request_);
+    }
+    start_nccl();
+    std::vector<GpuRunRow> rows;
+    for (const Bytes size : sizes_) {
+      if (planner) {
+        const Plan plan = planner->plan(size);
+        rows.push_back(try_out(plan.schedule(), plan.algorithm, plan.seconds));
+      } else if (given_) {
+        rows.push_back(try_out(*given_, "file", given_time_.seconds()));
+      }
+      if (!arguments_.json()) {
+        if (rows.size() == 1) {
+          print_gpu_head(head_);
+        }
+        print_gpu_row(head_, rows.back());
+      }
+    }
+    if (arguments_.json()) {
+      print_json(gpu_run_json(head_, rows));
+    }
+    const auto is_wrong = [](const GpuRunRow& row) { return row.ours.wrong > 0 || (row.nccl && row.nccl->wrong > 0); };
+    return std::any_of(rows.begin(), rows.end(), is_wrong) ? Status::fault_found : Status::done;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Bytes> rounded(const std::vector<Bytes>& sizes) const {
+    return usable_sizes(sizes, request_.collective, request_.ranks.size(), gpu::bytes_of(setting_.element));
+  }
+
+  void read_schedule() {
+    for (const char* option : {"--algorithm", "--root", "--devices", "--devices-per-node"}) {
+      if (arguments_.has(option)) {
+        throw Error(fmt::format("{} cannot go with --schedule, whose file settles that", option));
+      }
+    }
+    Schedule schedule = load_schedule(job_.topology, arguments_.text("--schedule"));
+    if (schedule.collective != request_.collective || sizes_ != std::vector{schedule.size}) {
+      throw Error(fmt::format("--schedule: the file is for {} of {} bytes, so COLLECTIVE and SIZES must say that",
+                              to_string(schedule.collective), schedule.size.count()));
+    }
+    const Verdict verdict = verify(job_.topology, schedule, request_.message_cost);
+    if (!verdict.valid) {
+      throw Error("--schedule: the file is wrong, as 'topoplan verify' shows: " + verdict.fault);
+    }
+    request_.ranks = schedule.ranks;
+    request_.root = schedule.root;
+    if (has_switch_step(job_.topology, schedule)) {
+      print_note("the schedule has a switch reduce or multicast, which a graph cannot; planning again without that");
+      return;
+    }
+    given_ = std::move(schedule);
+    given_time_ = verdict.time;
+  }
+
+  void seat_ranks() {
+    const std::size_t ranks = request_.ranks.size();
+    if (ranks > max_gpu_ranks) {
+      throw Error(fmt::format("--backend cuda takes up to {} ranks, not {}", max_gpu_ranks, ranks));
+    }
+    head_.gpus = gpu::find_gpus();
+    head_.seating = gpu::seat_on_gpus(job_.topology, request_.ranks, head_.gpus);
+    setting_.gpus = head_.seating.gpus;
+    if (head_.seating.shared && !arguments_.has("--oversubscribe")) {
+      throw Error(
+          fmt::format("there are {} ranks, and this machine has {}; choose some with --devices, or let them "
+                      "share with --oversubscribe",
+                      ranks, words::counted(head_.gpus.size(), "GPU")));
+    }
+    if (head_.seating.shared && arguments_.json()) {
+      print_note("ranks share GPUs, so these times are not link times");
+    }
+  }
+
+  /// NCCL takes one rank to a GPU, and equal shards.
+  void start_nccl() {
+    if (head_.seating.shared || setting_.gpus.size() < 2 || rounded(sizes_) != sizes_) {
+      return;
+    }
+    try {
+      nccl_.emplace(setting_.gpus);
+      head_.nccl_version = gpu::Nccl::version();
+    } catch (const Error& error) {
+      nccl_.reset();
+      print_note(fmt::format("there is no comparison with NCCL: {}", error.what()));
+    }
+  }
+
+  GpuRunRow try_out(const Schedule& schedule, const std::string& algorithm, double predicted_seconds) {
+    GpuRunRow row{schedule.size, algorithm, predicted_seconds, gpu::run_schedule(schedule, setting_)};
+    if (nccl_) {
+      row.nccl = gpu::run_nccl(*nccl_, schedule, setting_);
+      if (row.nccl->wrong > 0) {
+        print_warning(fmt::format("NCCL's own result has {}", words::counted(row.nccl->wrong, "wrong element")));
+      }
+    }
+    if (head_.is_on_one_gpu() && schedule.size > Bytes()) {
+      row.copy_rate = gpu::probe_memory(0, schedule.size, setting_.iterations);
+    }
+    return row;
+  }
+
+  const Arguments& arguments_;
+  Job job_;
+  PlanRequest request_;
+  std::vector<Bytes> sizes_;
+  std::optional<Schedule> given_;
+  Duration given_time_;
+  gpu::TrialSetting setting_;
+  GpuRunHead head_;
+  std::optional<gpu::Nccl> nccl_;
+};
+
+}  // namespace
+
+Status run_on_gpus(const Arguments& arguments) { return GpuRun(arguments).run(); }
+
+}  // namespace topoplan::cli

@@ -1,0 +1,39 @@
+// What `run --backend cuda` prints: a table that grows row by row, or one JSON object at the end.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/json.hpp"
+#include "cuda/trial.hpp"
+
+namespace topoplan::cli {
+
+struct GpuRunHead {
+  Collective collective = Collective::allreduce;
+  std::string_view type{};
+  int iterations = 0;
+  std::vector<std::string> rank_ids{};
+  gpu::GpuSeating seating{};
+  std::vector<gpu::LocalGpu> gpus{};
+  std::optional<std::string> nccl_version{};
+
+  /// Then all traffic is in that GPU's memory, and can be set beside a plain copy there.
+  [[nodiscard]] bool is_on_one_gpu() const { return seating.shared && gpus.size() == 1; }
+};
+
+struct GpuRunRow {
+  Bytes size{};
+  std::string algorithm{};
+  double predicted_seconds = 0;
+  gpu::TrialResult ours{};
+  std::optional<gpu::TrialResult> nccl{};
+  std::optional<Bandwidth> copy_rate{};
+};
+
+void print_gpu_head(const GpuRunHead& head);
+void print_gpu_row(const GpuRunHead& head, const GpuRunRow& row);
+Json gpu_run_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows);
+
+}  // namespace topoplan::cli
