@@ -30,7 +30,7 @@ set_target_properties(fake-nccl PROPERTIES
 add_executable(topoplan-on-fake-gpus)
 target_link_libraries(topoplan-on-fake-gpus PRIVATE topoplan-commands topoplan-cli-cuda fake-cuda-runtime fake-nccl)
 
-add_executable(fake-cuda-tests command_test.cpp)
+add_executable(fake-cuda-tests check_test.cpp command_test.cpp)
 target_link_libraries(fake-cuda-tests PRIVATE cuda-device-tests fake-cuda-runtime fake-nccl nlohmann_json::nlohmann_json)
 target_compile_definitions(fake-cuda-tests PRIVATE TOPOPLAN_ON_FAKE_GPUS="$<TARGET_FILE:topoplan-on-fake-gpus>")
 add_dependencies(fake-cuda-tests topoplan-cli topoplan-on-fake-gpus)
