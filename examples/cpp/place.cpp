@@ -9,7 +9,7 @@
 
 int main() {
   using namespace topoplan;
-  const Topology cluster = replicate(load("dgx-a100"), 4);
+  const Topology cluster = replicate(load("dgx1-v100"), 4);
   const Placement placement = place(cluster, training_traffic({.tp = 2, .dp = 4, .pp = 4}));
   std::cout << "cost " << to_string(placement.cost) << ", against " << to_string(placement.naive_cost)
             << " in the naive order\n";

@@ -23,8 +23,7 @@ int count_gpus() {
   if (status == cudaErrorInsufficientDriver) {
     throw Error(
         fmt::format("the NVIDIA driver is too old: it supports CUDA {}, and topoplan was built with {}; update it, or "
-                    "build with an "
-                    "older toolkit",
+                    "build with an older toolkit",
                     release_name(driver), release_name(CUDART_VERSION)));
   }
   if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {

@@ -42,8 +42,9 @@ TEST(GpuCheck, PassesWhatRanAndFailsWhatDidNot) {
 
 TEST(GpuCheck, FailsOnWrongResults) {
   const Outcome outcome = check_machine("dgx-h100", "FAKE_GPUS_LOSE_WORK=1");
-  for (const char* line : {"kernels      FAIL     failed: GpuSchedules.RunNothingAndOneRank\n", "reduce rate  FAIL",
-                           "allreduce    FAIL"}) {
+  for (const char* line :
+       {"kernels      FAIL     failed: GpuSchedules.RunNothingAndOneRank\n",
+        "reduce rate  FAIL     warning: at 256 KiB, the result has 65536 wrong elements\n", "allreduce    FAIL"}) {
     EXPECT_TRUE(mentions(outcome.out, line));
   }
 }

@@ -78,6 +78,7 @@ TEST(CudaRun, ExitsWithOneOnAWrongResult) {
   const Outcome outcome =
       on_machine("switch:4", {"run", "switch:4", "allreduce", "4KiB", "--json"}, "FAKE_GPUS_LOSE_WORK=1");
   EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(mentions(outcome.err, "at 4 KiB, the result has"));
   EXPECT_GT(json::parse(outcome.out)["results"][0]["wrong"], 0);
 }
 
@@ -92,7 +93,7 @@ TEST(CudaRun, RunsAFileOrPlansAgainWithoutTheSwitch) {
   };
   EXPECT_EQ(report_of(run_saved("ring", "8KiB"))["results"][0]["algorithm"], "file");
   EXPECT_TRUE(refused(run_saved("ring", "4KiB"), "allreduce of 8192 bytes"));
-  const Outcome replanned = run_saved("in-network", "8KiB");
+  const Outcome replanned = run_saved("in-switch", "8KiB");
   EXPECT_TRUE(mentions(replanned.err, "planning again"));
   EXPECT_NE(report_of(replanned)["results"][0]["algorithm"], "file");
 

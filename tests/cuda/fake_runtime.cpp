@@ -335,7 +335,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* ready, cudaGraph_t gr
   for (const auto& node : graph->nodes) {
     (*ready)->nodes.push_back(*node);
   }
-  if (std::getenv("FAKE_GPUS_LOSE_WORK") != nullptr) {
+  if (std::getenv("FAKE_GPUS_LOSE_WORK") != nullptr && !graph->nodes.empty()) {
     (*ready)->nodes.pop_back();
   }
   return cudaSuccess;

@@ -43,6 +43,21 @@ bool has_switch_step(const Topology& topology, const Schedule& schedule) {
   });
 }
 
+Status report_wrong_results(const std::vector<GpuRunRow>& rows) {
+  Status status = Status::done;
+  for (const GpuRunRow& row : rows) {
+    for (const auto& [whose, wrong] :
+         {std::pair("the", row.ours.wrong), std::pair("NCCL's own", row.nccl.value_or(gpu::TrialResult()).wrong)}) {
+      if (wrong > 0) {
+        print_warning(
+            fmt::format("at {}, {} result has {}", to_string(row.size), whose, words::counted(wrong, "wrong element")));
+        status = Status::fault_found;
+      }
+    }
+  }
+  return status;
+}
+
 class GpuRun {
  public:
   explicit GpuRun(const Arguments& arguments) : arguments_(arguments), job_(load_job(arguments)) {
@@ -92,8 +107,8 @@ class GpuRun {
     if (arguments_.json()) {
       print_json(gpu_run_json(head_, rows));
     }
-    const auto is_wrong = [](const GpuRunRow& row) { return row.ours.wrong > 0 || (row.nccl && row.nccl->wrong > 0); };
-    return std::any_of(rows.begin(), rows.end(), is_wrong) ? Status::fault_found : Status::done;
+    finish_output();
+    return report_wrong_results(rows);
   }
 
  private:
@@ -163,9 +178,6 @@ class GpuRun {
     GpuRunRow row{schedule.size, algorithm, predicted_seconds, gpu::run_schedule(schedule, setting_)};
     if (nccl_) {
       row.nccl = gpu::run_nccl(*nccl_, schedule, setting_);
-      if (row.nccl->wrong > 0) {
-        print_warning(fmt::format("NCCL's own result has {}", words::counted(row.nccl->wrong, "wrong element")));
-      }
     }
     if (head_.is_on_one_gpu() && schedule.size > Bytes()) {
       row.copy_rate = gpu::probe_memory(0, schedule.size, setting_.iterations);
