@@ -11,8 +11,10 @@ int main() {
   using namespace topoplan;
   const Topology cluster = replicate(load("dgx1-v100"), 4);
   const Placement placement = place(cluster, training_traffic({.tp = 2, .dp = 4, .pp = 4}));
-  std::cout << "cost " << to_string(placement.cost) << ", against " << to_string(placement.naive_cost)
-            << " in the naive order\n";
+  if (placement.busiest && placement.naive_busiest) {
+    std::cout << "the busiest link takes " << to_string(placement.busiest->time) << ", against "
+              << to_string(placement.naive_busiest->time) << " in the naive order\n";
+  }
 
   const Launch launch(cluster, placement.devices);
   for (const Launch::Host& host : launch.hosts()) {
