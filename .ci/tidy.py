@@ -17,6 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 FILES_PER_UNIT = 16
+# The first release that does not check system headers, which is most of the time of the earlier ones.
+PROGRAM = "clang-tidy-22"
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 
 Flags = tuple[str, ...]
@@ -38,7 +40,7 @@ def run_joined(files: list[Path], flags: Flags) -> tuple[bool, str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
         unit.write("\n".join(line for _, line in lines))
         unit.flush()
-        command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", unit.name, "--", *flags, "-ferror-limit=0"]
+        command = [PROGRAM, "--quiet", f"--config-file={CONFIG}", unit.name, "--", *flags, "-ferror-limit=0"]
         result = subprocess.run([*command, f"-iquote{files[0].parent}"], capture_output=True, text=True, check=False)
     report = re.sub(re.escape(unit.name) + r":(\d+)", lambda place: lines[int(place[1]) - 1][0], result.stdout)
     return result.returncode == 0, report or result.stderr

@@ -7,7 +7,7 @@ namespace topoplan::cli {
 namespace {
 
 constexpr std::chrono::milliseconds pause{300};
-constexpr std::string_view erase_line = "\r\x1b[K";
+constexpr const char* erase_line = "\r\x1b[K";
 
 }  // namespace
 
@@ -15,7 +15,7 @@ Progress::Progress() : next_(std::chrono::steady_clock::now() + pause), on_termi
 
 Progress::~Progress() {
   if (shown_) {
-    std::fputs(erase_line.data(), stderr);
+    std::fputs(erase_line, stderr);
   }
 }
 

@@ -134,7 +134,8 @@ class SwitchTree {
       if (each.hosts.empty() == each.children.empty()) {
         return false;
       }
-      if ((waiting[index] = each.children.size()) == 0) {
+      waiting[index] = each.children.size();
+      if (each.children.empty()) {
         ready.push_back(index);
       }
     }

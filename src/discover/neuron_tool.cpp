@@ -15,6 +15,7 @@ namespace topoplan {
 std::optional<std::string> run_neuron_ls() {
   constexpr int not_found = 127;
   // AWS's packages install outside the PATH. The table, unlike the JSON, names the instance type.
+  // NOLINTNEXTLINE(bugprone-command-processor): no input is part of the line.
   FILE* pipe = popen("PATH=\"$PATH:/opt/aws/neuron/bin\" timeout 20 neuron-ls </dev/null 2>&1", "r");
   if (pipe == nullptr) {
     throw Error("cannot start neuron-ls");

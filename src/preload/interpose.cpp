@@ -21,7 +21,7 @@ int delete_state(MPI_Comm /*comm*/, int /*key*/, void* state, void* /*extra*/) {
 Communicator* find_state(MPI_Comm comm) {
   void* state = nullptr;
   int found = 0;
-  return PMPI_Comm_get_attr(comm, state_key, &state, &found) == MPI_SUCCESS && found != 0
+  return PMPI_Comm_get_attr(comm, state_key, static_cast<void*>(&state), &found) == MPI_SUCCESS && found != 0
              ? static_cast<Communicator*>(state)
              : nullptr;
 }

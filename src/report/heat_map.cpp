@@ -33,9 +33,10 @@ class Shading {
     Html keys;
     std::size_t place = 0;
     for (const double rate : rates_) {
-      if (place++ % (1 + rates_.size() / most_keys) == 0 || place == rates_.size()) {
+      if (place % (1 + rates_.size() / most_keys) == 0 || place + 1 == rates_.size()) {
         keys += html(R"(<li><i class="box" style="{}"></i>{}</li>)", style(rate), Bandwidth(rate));
       }
+      ++place;
     }
     return html(R"(<ul class="legend">{}</ul>)", keys);
   }

@@ -37,7 +37,7 @@ Pattern unplug(const Topology& box) {
   }
   for (const Link& link : box.links()) {
     if (!outside[link.from] && !outside[link.to]) {
-      pattern.box.add_link({link, kept[link.from], kept[link.to], link.line});
+      pattern.box.add_link({static_cast<const LinkProperties&>(link), kept[link.from], kept[link.to], link.line});
     } else if (outside[link.from] != outside[link.to]) {
       pattern.rails[kept[outside[link.to] ? link.from : link.to]].push_back(
           {properties_of(link), link.directed && outside[link.from]});

@@ -41,7 +41,7 @@ std::vector<std::vector<NodeIndex>> add_copies(Topology& cluster, const Pattern&
     }
     for (const Link& link : pattern.box.links()) {
       if (copy % sharing[link.from] == 0 || copy % sharing[link.to] == 0) {
-        cluster.add_link({link, placed[link.from], placed[link.to], link.line});
+        cluster.add_link({static_cast<const LinkProperties&>(link), placed[link.from], placed[link.to], link.line});
       }
     }
     auto rail = members.begin();

@@ -26,7 +26,7 @@ exec '{}' "${{@/#local/$FAKE_GPUS}}")",
 exec '{}' "$short" "$2")",
                                                 fs::read_symlink("/proc/self/exe").string()));
   return run_program({"env", "FAKE_GPUS=" + machine, setting, "TMPDIR=" + scratch.path(""),
-                      TOPOPLAN_TESTS_DIR "/cuda/check", scratch.path(""), "256KiB"});
+                      std::string(TOPOPLAN_TESTS_DIR) + "/cuda/check", scratch.path(""), "256KiB"});
 }
 
 TEST(GpuCheck, PassesWhatRanAndFailsWhatDidNot) {

@@ -48,7 +48,7 @@ void try_schedule(std::string_view text) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace topoplan;
-  const std::string_view text(static_cast<const char*>(static_cast<const void*>(data)), size);
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
   try_topology(text, {});
   if (size % 4 == 0) {
     try_topology(text, {.gpu = "A100", .pcie_generation = 3, .nvlink = NvlinkWiring::switched});

@@ -108,7 +108,7 @@ TEST(Trial, EndsWithTheFasterOne) {
 TEST(Memory, ThatIsOnlyReservedIsNotTheHosts) {
   void* reserved = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   EXPECT_FALSE(is_host_memory(reserved));
-  EXPECT_TRUE(is_host_memory(&reserved));
+  EXPECT_TRUE(is_host_memory(static_cast<void*>(&reserved)));
   munmap(reserved, 4096);
 }
 

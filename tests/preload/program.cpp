@@ -17,7 +17,7 @@ extern "C" void pretend_on_device(const void* buffer);
 
 namespace {
 
-enum Kind { allreduce, reduce, reduce_scatter, broadcast, allgather, alltoall };
+enum Kind : std::uint8_t { allreduce, reduce, reduce_scatter, broadcast, allgather, alltoall };
 constexpr std::array reductions{allreduce, reduce, reduce_scatter};
 constexpr std::array kinds{allreduce, reduce, reduce_scatter, broadcast, allgather, alltoall};
 

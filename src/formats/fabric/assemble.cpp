@@ -61,14 +61,14 @@ class Assembler {
       const Host& host = cabling_->hosts[index];
       const NodeIndex cpu = add({.id = host.name, .kind = NodeKind::cpu, .host = host.name});
       if (host.adapters.empty()) {
-        sockets_[index].push_back(Socket{cpu, rate, origin});
+        sockets_[index].emplace_back(Socket{cpu, rate, origin});
       }
       for (const std::string& adapter : host.adapters) {
         const NodeIndex nic = add({.id = host.name + '/' + adapter, .kind = NodeKind::nic, .host = host.name});
         const auto total = carried.find({index, sockets_[index].size()});
         cluster_.add_link(nic, cpu,
                           link_at(total == carried.end() ? rate : total->second, Origin::assumed, LinkKind::pcie));
-        sockets_[index].push_back(Socket{nic, rate, origin});
+        sockets_[index].emplace_back(Socket{nic, rate, origin});
       }
     }
     trunk_ = {0, rate, origin};
@@ -200,7 +200,7 @@ class Assembler {
     }
     for (const Link& link : box.links()) {
       if (std::max(placed[link.from], placed[link.to]) >= first_new) {
-        cluster_.add_link({link, placed[link.from], placed[link.to], link.line});
+        cluster_.add_link({static_cast<const LinkProperties&>(link), placed[link.from], placed[link.to], link.line});
       }
     }
     return placed;

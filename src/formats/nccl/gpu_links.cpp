@@ -122,8 +122,12 @@ class ListedLinks {
       box_.warn("left out the links that lead to GPUs which are not in the file");
     } else if (target->second == gpu) {
       box_.warn(fmt::format("{}; `nvidia-smi topo -m` shows their real peers", symptoms::links_to_itself));
-    } else if ((counts[{gpu, target->second}] += peer.count) > 1000) {
-      fail_at(peer.line, "a pair of GPUs can have at most 1000 links");
+    } else {
+      auto& count = counts[{gpu, target->second}];
+      count += peer.count;
+      if (count > 1000) {
+        fail_at(peer.line, "a pair of GPUs can have at most 1000 links");
+      }
     }
   }
 
