@@ -15,6 +15,10 @@ add_library(fake-cuda-runtime OBJECT fake_kernels.cpp fake_runtime.cpp)
 target_include_directories(fake-cuda-runtime PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fake-cuda-runtime PUBLIC topoplan-cuda)
 target_compile_options(fake-cuda-runtime PRIVATE -fno-strict-aliasing)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
+  # A GPU faults on a misaligned vector, where the host may not.
+  target_compile_options(fake-cuda-runtime PRIVATE -fsanitize=alignment)
+endif()
 
 # Programs link it, so it is what the name libnccl.so.2 opens even on a machine that has the real one.
 add_library(fake-nccl SHARED fake_nccl.cpp)
