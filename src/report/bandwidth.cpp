@@ -46,7 +46,7 @@ std::vector<Series> algorithm_series(const Study& study) {
 }
 
 std::vector<Series> forecast_series(const std::vector<Forecast>& forecasts) {
-  Series range{"9 in 10 healthy machines", "range", Shape::area};
+  Series range{"likely range", "range", Shape::area};
   Series middle{"predicted", "predicted"};
   const auto rate_at = [](const Prediction& prediction, Duration time) {
     return prediction.busbw * (prediction.time.seconds() / time.seconds());

@@ -36,7 +36,8 @@ Html lane_row(std::string_view style, std::string_view label, const Lane& lane) 
 Html time_axis(Duration time) {
   Html ticks;
   const double step = round_step(time.seconds());
-  for (int tick = 0; tick * step <= time.seconds(); ++tick) {
+  // A label at the very end would run into the column beside it.
+  for (int tick = 0; tick * step <= 0.96 * time.seconds(); ++tick) {
     ticks += html(R"(<line x1="{0:.2f}%" x2="{0:.2f}%" y2="5"/><text x="{0:.2f}%" y="18">{1}</text>)",
                   100 * tick * step / time.seconds(), tick == 0 ? "0" : to_string(Duration(tick * step)));
   }

@@ -13,7 +13,7 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 Words words_of(std::string_view line) {
-  constexpr std::string_view separators = " \t\r,;";
+  constexpr std::string_view separators = " \t,;";
   line = line.substr(0, line.find('#'));
   Words result;
   for (std::size_t start = line.find_first_not_of(separators); start != std::string_view::npos;) {
@@ -90,7 +90,10 @@ Row row_in(const Words& line) {
 
 std::vector<Row> parse_table(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string small = words::lower(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  std::string small = words::lower(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  for (std::size_t at = small.find('\r'); at != std::string::npos; at = small.find('\r', at + 1)) {
+    small[at] = small[at + 1] == '\n' ? ' ' : '\n';
+  }
   std::vector<Row> rows;
   bool inside = false;
   bool complete = false;

@@ -177,6 +177,8 @@ TEST_P(Tuner, ReadsEditedAndJoinedTables) {
   use("\xEF\xBB\xBF# mine\r\ntopoplan-nccl-tuner 1\r\nend\r\n\r\nTopoplan-NCCL-Tuner\t1\r\n"
       "16,2,AllReduce,1024,2047,Ring/Simple,Tree/LL # measured\r\nEND");
   EXPECT_EQ(forced_for(), ring_simple);
+  use("# mine\rtopoplan-nccl-tuner 1\r16 2 allreduce 1024 2047 ring/simple tree/ll\rend\r");
+  EXPECT_EQ(forced_for(), ring_simple);
 }
 
 TEST_P(Tuner, IgnoresADamagedOrMissingFileAndSaysWhy) {
