@@ -1,6 +1,6 @@
 """Run clang-tidy on C++ files, several to a translation unit.
 
-clang-tidy spends seconds on the system headers of each unit, so neighbours with the same flags are joined. Their text
+clang-tidy spends seconds on parsing the headers of each unit, so neighbours with the same flags are joined. Their text
 is joined, not #included, because some checks look only at the main file. Files whose private names clash are parted.
 """
 

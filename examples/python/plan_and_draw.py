@@ -1,6 +1,6 @@
 """Build a machine from a NetworkX graph, plan for it, and draw what holds it back.
 
-python plan_and_draw.py machine.svg
+pip install networkx && python plan_and_draw.py machine.svg
 """
 
 import sys

@@ -66,8 +66,8 @@ YAML::Node as_list(const YAML::Node& node) {
 void allow_only(const YAML::Node& map, std::initializer_list<std::string_view> keys) {
   for (const auto& item : map) {
     if (std::none_of(keys.begin(), keys.end(), [&](auto key) { return same_word(item.first.Scalar(), key); })) {
-      fail_at(line_of(item.first),
-              fmt::format("unknown key '{}'; expected {}", excerpt(item.first.Scalar()), fmt::join(keys, ", ")));
+      fail_at(line_of(item.first), fmt::format("unknown key '{}'; expected {}", excerpt(item.first.Scalar()),
+                                               fmt::join(keys.begin(), keys.end(), ", ")));
     }
   }
 }
