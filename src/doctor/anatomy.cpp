@@ -125,6 +125,13 @@ std::string Anatomy::ids(const Nodes& nodes) const {
   return first_few(names, ", ");
 }
 
+std::string Anatomy::listed(const std::vector<Nodes>& groups) const {
+  std::vector<std::string> texts(groups.size());
+  std::transform(groups.begin(), groups.end(), texts.begin(),
+                 [&](const Nodes& group) { return '{' + ids(group) + '}'; });
+  return first_few(texts, ", ");
+}
+
 bool Anatomy::in_one_island(const Nodes& ranks) const {
   return std::all_of(ranks.begin(), ranks.end(),
                      [&](NodeIndex rank) { return seats_[rank].island == seats_[ranks.front()].island; });

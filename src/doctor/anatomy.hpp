@@ -49,6 +49,8 @@ class Anatomy {
   [[nodiscard]] std::string_view local_id(NodeIndex index) const;
   /// The first few ids, and how many more there are.
   [[nodiscard]] std::string ids(const Nodes& nodes) const;
+  /// "{gpu0, gpu1}, {gpu2}".
+  [[nodiscard]] std::string listed(const std::vector<Nodes>& groups) const;
 
   [[nodiscard]] bool in_one_island(const Nodes& ranks) const;
   /// Whether a NIC shares a PCIe switch with an accelerator.

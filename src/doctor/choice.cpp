@@ -115,13 +115,6 @@ class ChoiceCheck {
     return groups;
   }
 
-  [[nodiscard]] std::string listed(const std::vector<Nodes>& groups) const {
-    std::vector<std::string> texts(groups.size());
-    std::transform(groups.begin(), groups.end(), texts.begin(),
-                   [&](const Nodes& group) { return '{' + anatomy_.ids(group) + '}'; });
-    return first_few(texts, ", ");
-  }
-
   [[nodiscard]] const Link* fabric_link(const Host& host) const {
     for (const NodeIndex device : host.accelerators) {
       for (const Link* link : anatomy_.seat(device).links) {
@@ -196,7 +189,7 @@ class ChoiceCheck {
     finding.message =
         fmt::format("{}s do not join all of {}, so traffic between them goes over PCIe or through the CPUs", noun,
                     anatomy_.ids(finding.nodes));
-    finding.evidence = fmt::format("no {} runs between these groups: {}", noun, listed(islands));
+    finding.evidence = fmt::format("no {} runs between these groups: {}", noun, anatomy_.listed(islands));
     if (rating.limit && rating.in_largest_island && rating.better.empty()) {
       finding.cost = fmt::format("the limit for allreduce is {}, against {} within the largest group",
                                  to_string(*rating.limit), to_string(*rating.in_largest_island));
@@ -208,8 +201,8 @@ class ChoiceCheck {
     finding.check = "cross-socket";
     finding.message =
         fmt::format("traffic among {} crosses between CPU sockets or NUMA nodes", anatomy_.ids(finding.nodes));
-    finding.evidence =
-        fmt::format("only PCIe joins them, and these groups are under different root complexes: {}", listed(sockets));
+    finding.evidence = fmt::format("only PCIe joins them, and these groups are under different root complexes: {}",
+                                   anatomy_.listed(sockets));
     finding.fix = "keep tensor parallelism within a group, or move the cards to slots of one CPU";
   }
 
@@ -241,7 +234,7 @@ class ChoiceCheck {
       findings_.push_back({.check = "device-order",
                            .message = "the order of the ranks splits devices that are linked to each other",
                            .evidence = fmt::format("the order is {}, and the linked groups are {}",
-                                                   anatomy_.ids(host.ranks), listed(islands)),
+                                                   anatomy_.ids(host.ranks), anatomy_.listed(islands)),
                            .cost = "neighbouring ranks, which frameworks pair for tensor parallelism, talk over PCIe",
                            .fix = choose_devices(anatomy_, order),
                            .nodes = host.ranks});

@@ -252,7 +252,7 @@ class PcieCheck {
 
   void check_uplinks() {
     Finding finding{.check = "shared-uplink"};
-    std::vector<std::string> groups;
+    std::vector<Nodes> groups;
     std::vector<std::string> details;
     std::optional<Bandwidth> least;
     Nodes last;
@@ -267,7 +267,7 @@ class PcieCheck {
         continue;
       }
       last = users;
-      groups.push_back(fmt::format("{{{}}}", anatomy_.ids(users)));
+      groups.push_back(users);
       details.push_back(fmt::format("{} for devices of {} in all", slots({hub}), to_string(demand_of(users))));
       const Bandwidth share = rate(hub) * (1.0 / static_cast<double>(users.size()));
       least = std::min(least.value_or(share), share);
@@ -275,7 +275,7 @@ class PcieCheck {
       finding.nodes.push_back(hub);
     }
     if (least) {
-      finding.message = fmt::format("devices share a PCIe uplink: {}", first_few(groups, ", "));
+      finding.message = fmt::format("devices share a PCIe uplink: {}", anatomy_.listed(groups));
       finding.evidence = first_few(details, "; ");
       finding.cost = fmt::format("as little as {} each when all send beyond their switch", to_string(*least));
       finding.fix =
