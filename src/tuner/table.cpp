@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "formats/fabric/lines.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::tuner {
@@ -90,17 +91,12 @@ Row row_in(const Words& line) {
 
 std::vector<Row> parse_table(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string small = words::lower(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
-  for (std::size_t at = small.find('\r'); at != std::string::npos; at = small.find('\r', at + 1)) {
-    small[at] = small[at + 1] == '\n' ? ' ' : '\n';
-  }
+  const std::string small = words::lower(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
   std::vector<Row> rows;
   bool inside = false;
   bool complete = false;
-  std::size_t number = 0;
-  for (const std::string_view whole_line : words::split(small, '\n')) {
-    ++number;
-    const Words line = words_of(whole_line);
+  for (fabric::Lines lines(small); lines.next();) {
+    const Words line = words_of(lines.whole());
     if (line.empty()) {
       continue;
     }
@@ -112,7 +108,7 @@ std::vector<Row> parse_table(std::string_view text) {
         rows.push_back(row_in(line));
       }
     } catch (const std::runtime_error& error) {
-      throw std::runtime_error("line " + std::to_string(number) + ": " + error.what());
+      throw std::runtime_error("line " + std::to_string(lines.number()) + ": " + error.what());
     }
     inside = !complete;
   }
