@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "topology/link_properties.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -33,7 +35,7 @@ std::map<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostTopolo
     if (from != network && to != network) {
       cluster.add_link(from, to, link);
     } else if (from != to) {
-      ports[from == network ? to : from] = static_cast<const LinkProperties&>(link);
+      ports[from == network ? to : from] = properties_of(link);
     }
   }
   if (ports.empty()) {

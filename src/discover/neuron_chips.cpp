@@ -5,6 +5,7 @@
 #include "discover/drivers.hpp"
 #include "discover/neuron_tool.hpp"
 #include "formats/neuron_ls/reader.hpp"
+#include "topology/link_properties.hpp"
 
 namespace topoplan {
 namespace {
@@ -35,7 +36,7 @@ void add_listed(const Topology& listed, hwloc::Machine& machine, OnBus on_bus) {
       }
     }
     if (const auto [near, far] = std::minmax(ends[link.from], ends[link.to]); near.first == To::accelerator) {
-      machine.wires.push_back({near.second, far.first, far.second, static_cast<const LinkProperties&>(link)});
+      machine.wires.push_back({near.second, far.first, far.second, properties_of(link)});
     }
   }
   // What the listing lacks of the PCIe tree, hwloc has.

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "topology/hardware.hpp"
+#include "topology/link_properties.hpp"
 
 namespace topoplan::box_pattern {
 namespace {
-
-const LinkProperties& properties_of(const Link& link) { return link; }
 
 /// Switches of no host that have only network links stand for the network that the box is plugged into.
 std::vector<bool> outside_switches(const Topology& box) {
@@ -37,7 +36,7 @@ Pattern unplug(const Topology& box) {
   }
   for (const Link& link : box.links()) {
     if (!outside[link.from] && !outside[link.to]) {
-      pattern.box.add_link({static_cast<const LinkProperties&>(link), kept[link.from], kept[link.to], link.line});
+      pattern.box.add_link({properties_of(link), kept[link.from], kept[link.to], link.line});
     } else if (outside[link.from] != outside[link.to]) {
       pattern.rails[kept[outside[link.to] ? link.from : link.to]].push_back(
           {properties_of(link), link.directed && outside[link.from]});

@@ -4,6 +4,7 @@
 
 #include "topology/box_pattern.hpp"
 #include "topology/hardware.hpp"
+#include "topology/link_properties.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan {
@@ -41,7 +42,7 @@ std::vector<std::vector<NodeIndex>> add_copies(Topology& cluster, const Pattern&
     }
     for (const Link& link : pattern.box.links()) {
       if (copy % sharing[link.from] == 0 || copy % sharing[link.to] == 0) {
-        cluster.add_link({static_cast<const LinkProperties&>(link), placed[link.from], placed[link.to], link.line});
+        cluster.add_link({properties_of(link), placed[link.from], placed[link.to], link.line});
       }
     }
     auto rail = members.begin();

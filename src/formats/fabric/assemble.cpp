@@ -9,6 +9,7 @@
 #include "formats/words.hpp"
 #include "topology/box_pattern.hpp"
 #include "topology/hardware.hpp"
+#include "topology/link_properties.hpp"
 #include "topology/select_hosts.hpp"
 
 namespace topoplan::fabric {
@@ -200,7 +201,7 @@ class Assembler {
     }
     for (const Link& link : box.links()) {
       if (std::max(placed[link.from], placed[link.to]) >= first_new) {
-        cluster_.add_link({static_cast<const LinkProperties&>(link), placed[link.from], placed[link.to], link.line});
+        cluster_.add_link({properties_of(link), placed[link.from], placed[link.to], link.line});
       }
     }
     return placed;

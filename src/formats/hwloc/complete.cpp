@@ -5,6 +5,7 @@
 
 #include "formats/hwloc/machine.hpp"
 #include "formats/words.hpp"
+#include "topology/link_properties.hpp"
 #include "topoplan/presets.hpp"
 
 namespace topoplan::hwloc {
@@ -102,7 +103,7 @@ class Completer {
     const Topology preset = builtin_topology(name).value();
     for (const Link& link : preset.links()) {
       if (link.from < gpus_.size() && link.to < gpus_.size()) {
-        connect(gpus_[link.from], To::accelerator, gpus_[link.to], static_cast<const LinkProperties&>(link));
+        connect(gpus_[link.from], To::accelerator, gpus_[link.to], properties_of(link));
       }
     }
     return fmt::format("the wiring of the preset {}, whose numbering may differ", name);
