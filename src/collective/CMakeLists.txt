@@ -8,16 +8,16 @@ target_sources(topoplan PRIVATE
   exchange_recipes.cpp
   forest.cpp
   grid.cpp
-  grid_tally.cpp
+  grid_loads.cpp
   grid_unroll.cpp
   layered.cpp
+  link_loads.cpp
   packing.cpp
   plan.cpp
   planner.cpp
   polish.cpp
   ring_sets.cpp
   shapes.cpp
-  tally.cpp
   torus_alltoall.cpp
   tree_recipes.cpp
 )

@@ -15,15 +15,15 @@ class Butterfly : public Pattern {
     }
   }
 
-  void tally(Tally& tally) const override {
+  void add_loads(LinkLoads& loads) const override {
     std::uint32_t open_stage = 0;
     for_each_transfer([&](const Path& path, std::uint32_t stage, Operation /*operation*/, bool /*with_previous*/) {
       if (std::exchange(open_stage, stage) != stage) {
-        tally.end_stage();
+        loads.end_stage();
       }
-      tally.send(path, 1, 1);
+      loads.send(path, 1, 1);
     });
-    tally.end_stage();
+    loads.end_stage();
   }
 
   void unroll(const Layout& layout, std::uint32_t /*pieces*/, Emitter& emitter) const override {

@@ -8,17 +8,17 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
     : job_(std::move(job)), algorithm_(recipe.algorithm), description_(recipe.description) {
   const Network& network = job_.fabric->network();
   const bool one_pattern = job_.spreads() && network.symmetric();
-  Tally& outward = scratch.outward;
-  Tally& inward = one_pattern ? outward : scratch.inward;
-  const auto build = [&](const Wiring& wiring, Tally& tally) {
+  LinkLoads& outward = scratch.outward;
+  LinkLoads& inward = one_pattern ? outward : scratch.inward;
+  const auto build = [&](const Wiring& wiring, LinkLoads& loads) {
     auto pattern = recipe.build(wiring);
-    tally.restart(wiring.network);
-    pattern->tally(tally);
+    loads.restart(wiring.network);
+    pattern->add_loads(loads);
     return pattern;
   };
-  const auto add_stages = [&](const Tally& tally) {
+  const auto add_stages = [&](const LinkLoads& loads) {
     std::uint32_t count = 0;
-    for (const Stage& stage : tally.stages()) {
+    for (const Stage& stage : loads.stages()) {
       stages_.push_back(stage);
       count += stage.repeats;
     }
@@ -41,7 +41,7 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
       add(traffic, inward.total(network.symmetric() ? network.twin(arc) : arc));
     }
     if (traffic.messages > 0) {
-      pressure_.include(traffic, network.arc(arc).capacity);
+      busiest_.include(traffic, network.arc(arc).capacity);
     }
   }
 }
@@ -63,7 +63,7 @@ double Candidate::latency() const {
 double Candidate::passage(double size, double pieces, double message_cost) const {
   double sum = 0;
   for (const Stage& stage : stages_) {
-    const double sending = stage.pressure.seconds(size, pieces, message_cost) / pieces;
+    const double sending = stage.busiest.seconds(size, pieces, message_cost) / pieces;
     sum += (sending + stage.further_per_byte * size / pieces + stage.further_hops * message_cost) * stage.repeats;
   }
   return sum;

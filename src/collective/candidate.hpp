@@ -42,8 +42,8 @@ struct Recipe {
 class Candidate {
  public:
   struct Scratch {
-    Tally outward;
-    Tally inward;
+    LinkLoads outward;
+    LinkLoads inward;
   };
 
   /// Throws Unsuited.
@@ -57,7 +57,7 @@ class Candidate {
   [[nodiscard]] std::uint32_t most_pieces() const;
 
   /// The busiest link.
-  [[nodiscard]] const Pressure& pressure() const { return pressure_; }
+  [[nodiscard]] const BusiestLink& busiest() const { return busiest_; }
   /// The sum of the stages' latencies.
   [[nodiscard]] double latency() const;
   /// How long one piece takes from start to end if every stage waits for all of the one before, less the latencies.
@@ -74,7 +74,7 @@ class Candidate {
   std::shared_ptr<const Pattern> spread_;
   std::uint32_t gather_stages_ = 0;
   std::uint32_t spread_stages_ = 0;
-  Pressure pressure_;
+  BusiestLink busiest_;
   std::vector<Stage> stages_;
 };
 

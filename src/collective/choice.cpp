@@ -16,7 +16,7 @@ constexpr double most_simulated = 100'000;
 
 constexpr double near_tie = 1.01;
 
-double load(const Timing& timing) { return timing.candidate->pressure().seconds_per_byte(); }
+double load(const Timing& timing) { return timing.candidate->busiest().seconds_per_byte(); }
 
 double longest_simulation(const Candidate& candidate, Rank ranks) {
   if (ranks <= few_ranks) {
@@ -43,7 +43,7 @@ class Tuner {
 
   [[nodiscard]] const Timing& timing() const { return timing_; }
   /// No number of pieces makes it faster than this, unless the size is so small that messages vanish.
-  [[nodiscard]] double floor() const { return candidate().pressure().seconds_per_byte() * size_; }
+  [[nodiscard]] double floor() const { return candidate().busiest().seconds_per_byte() * size_; }
 
   /// Simulates schedules of at most `longest` steps, and returns how many steps that was in all.
   double refine(double longest) {
@@ -90,9 +90,7 @@ class Tuner {
     return timing.seconds * (1 + timing.steps / steps_per_percent / 100);
   }
 
-  [[nodiscard]] double busy(double pieces) const {
-    return candidate().pressure().seconds(size_, pieces, message_cost_);
-  }
+  [[nodiscard]] double busy(double pieces) const { return candidate().busiest().seconds(size_, pieces, message_cost_); }
   /// The time to fill and drain the pipeline, while the busiest link waits.
   [[nodiscard]] double idle(double pieces) const {
     return std::max(0.0, candidate().passage(size_, pieces, message_cost_) - busy(pieces) / pieces);

@@ -11,16 +11,16 @@ namespace {
 
 class Forest : public Pattern {
  public:
-  Forest(const Network& network, std::vector<Grove> groves) : network_(network), groves_(std::move(groves)) {
-    for (const Grove& grove : groves_) {
+  Forest(const Network& network, std::vector<TreeSet> sets) : network_(network), sets_(std::move(sets)) {
+    for (const TreeSet& set : sets_) {
       double total = 0;
-      for (const WeightedTree& tree : grove.trees) {
+      for (const WeightedTree& tree : set.trees) {
         total += tree.weight;
       }
-      const double share = grove.shard == Grove::whole_vector ? 1 : 1.0 / network.rank_count();
+      const double share = set.shard == TreeSet::whole_vector ? 1 : 1.0 / network.rank_count();
       double before = 0;
-      for (const auto& [tree, weight] : grove.trees) {
-        parts_.push_back({&tree, grove.shard, before / total, (before + weight) / total, share * weight / total,
+      for (const auto& [tree, weight] : set.trees) {
+        parts_.push_back({&tree, set.shard, before / total, (before + weight) / total, share * weight / total,
                           share * weight / total / narrowest(tree)});
         before += weight;
         height_ = std::max(height_, tree.height());
@@ -29,7 +29,7 @@ class Forest : public Pattern {
     }
   }
 
-  void tally(Tally& tally) const override {
+  void add_loads(LinkLoads& loads) const override {
     std::vector<std::vector<std::pair<std::uint32_t, std::uint32_t>>> edges_by_depth;
     for (std::uint32_t part = 0; part < parts_.size(); ++part) {
       const Tree& tree = *parts_[part].tree;
@@ -42,10 +42,10 @@ class Forest : public Pattern {
       for (const auto& [number, edge] : edges) {
         const Part& part = parts_[number];
         const double relative = part.duration / longest_;
-        tally.carry(part.tree->path(edge), {part.share, relative, 1 - relative});
-        tally.trip(part.tree->path(edge), part.share / relative);
+        loads.carry(part.tree->path(edge), {part.share, relative, 1 - relative});
+        loads.trip(part.tree->path(edge), part.share / relative);
       }
-      tally.end_stage();
+      loads.end_stage();
     }
   }
 
@@ -53,7 +53,7 @@ class Forest : public Pattern {
     std::vector<Range> ranges;
     for (std::size_t number = 0; number < parts_.size(); ++number) {
       const Part& part = parts_[number];
-      const Range whole = part.shard == Grove::whole_vector ? layout.whole() : layout.shard(part.shard);
+      const Range whole = part.shard == TreeSet::whole_vector ? layout.whole() : layout.shard(part.shard);
       const Range range = layout.part(whole, part.from, part.to);
       const std::uint32_t count = pieces_of(part.duration, pieces);
       ranges.clear();
@@ -85,7 +85,7 @@ class Forest : public Pattern {
   [[nodiscard]] bool cuts_depend_on_links() const override { return true; }
 
   [[nodiscard]] std::string describe() const override {
-    const bool paths = groves_.size() > network_.rank_count();
+    const bool paths = sets_.size() > network_.rank_count();
     return fmt::format("{} weighted {}{}", parts_.size(), paths ? "path" : "tree", parts_.size() == 1 ? "" : "s");
   }
 
@@ -113,7 +113,7 @@ class Forest : public Pattern {
   }
 
   const Network& network_;
-  std::vector<Grove> groves_;
+  std::vector<TreeSet> sets_;
   std::vector<Part> parts_;
   double longest_ = 0;
   std::uint32_t height_ = 0;
@@ -122,8 +122,8 @@ class Forest : public Pattern {
 
 }  // namespace
 
-std::shared_ptr<const Pattern> make_forest(const Network& network, std::vector<Grove> groves) {
-  return std::make_shared<Forest>(network, std::move(groves));
+std::shared_ptr<const Pattern> make_forest(const Network& network, std::vector<TreeSet> sets) {
+  return std::make_shared<Forest>(network, std::move(sets));
 }
 
 }  // namespace topoplan

@@ -15,13 +15,13 @@ struct WeightedTree {
 };
 
 /// The trees that share one range of the vector, in proportion to their weights.
-struct Grove {
+struct TreeSet {
   std::uint64_t shard = whole_vector;  ///< As in Layout::shard.
   std::vector<WeightedTree> trees;
 
   static constexpr std::uint64_t whole_vector = ~std::uint64_t{0};
 };
 
-std::shared_ptr<const Pattern> make_forest(const Network& network, std::vector<Grove> groves);
+std::shared_ptr<const Pattern> make_forest(const Network& network, std::vector<TreeSet> sets);
 
 }  // namespace topoplan

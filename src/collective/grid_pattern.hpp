@@ -1,4 +1,4 @@
-// The inside of a grid (see grid.hpp), shared by the files that lay it out, tally it and unroll it.
+// The inside of a grid (see grid.hpp), shared by the files that lay it out, add up its loads and unroll it.
 #pragma once
 
 #include <unordered_set>
@@ -12,7 +12,7 @@ class Grid : public Pattern {
   Grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes, const std::vector<Dimension>& dimensions,
        std::vector<double> weights, bool join_shards);
 
-  void tally(Tally& tally) const override;
+  void add_loads(LinkLoads& loads) const override;
   void unroll(const Layout& layout, std::uint32_t pieces, Emitter& emitter) const override;
   [[nodiscard]] double steps(std::uint32_t pieces) const override;
   [[nodiscard]] std::uint32_t most_pieces() const override { return joins_shards_ ? 1 : Pattern::most_pieces(); }
@@ -91,8 +91,8 @@ class Grid : public Pattern {
 
   /// What it takes to send so many bundles to one member.
   [[nodiscard]] ArcLoad traffic(const Axis& axis, std::uint32_t bundles) const;
-  void tally_round(const Axis& axis, std::uint32_t shift, Tally& tally) const;
-  void tally_in_switch(const Axis& axis, Tally& tally) const;
+  void add_round(const Axis& axis, std::uint32_t shift, LinkLoads& loads) const;
+  void add_in_switch(const Axis& axis, LinkLoads& loads) const;
 
   void unroll_rounds(const Axis& axis, const Group& group, std::uint32_t focus, const Output& output) const;
   void unroll_in_switch(const Axis& axis, const Group& group, const Output& output) const;

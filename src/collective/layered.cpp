@@ -17,15 +17,15 @@ struct Inlet {
 };
 
 /// The sources at one distance from a receiver whose shortest paths end on the same inlets.
-struct Flock {
+struct SourceClass {
   std::uint32_t distance;
   Inlets inlets;
   std::uint32_t size;
 
-  auto operator<=>(const Flock&) const = default;
+  auto operator<=>(const SourceClass&) const = default;
 };
 
-/// For each flock, the shards that it sends over each inlet.
+/// For each class, the shards that it sends over each inlet.
 using Division = std::vector<std::vector<double>>;
 
 /// Pours `amount` into the least busy of the `open` inlets until they are level.
@@ -52,25 +52,25 @@ void pour(double amount, Inlets open, const std::vector<double>& capacity, std::
   }
 }
 
-/// Layer by layer, each flock in turn is taken out and poured in again until nothing moves.
-Division divide(const std::vector<Flock>& flocks, const std::vector<double>& capacity) {
+/// Layer by layer, each class in turn is taken out and poured in again until nothing moves.
+Division divide(const std::vector<SourceClass>& classes, const std::vector<double>& capacity) {
   constexpr int most_rounds = 200;
-  Division division(flocks.size(), std::vector<double>(capacity.size()));
+  Division division(classes.size(), std::vector<double>(capacity.size()));
   std::vector<double> load(capacity.size());
   std::vector<double> before;
-  for (std::size_t first = 0, end = 0; first < flocks.size(); first = end) {
-    while (end < flocks.size() && flocks[end].distance == flocks[first].distance) {
+  for (std::size_t first = 0, end = 0; first < classes.size(); first = end) {
+    while (end < classes.size() && classes[end].distance == classes[first].distance) {
       ++end;
     }
     double moved = 1;
     for (int round = 0; round < most_rounds && moved > 1e-7; ++round) {
       moved = 0;
-      for (std::size_t flock = first; flock < end; ++flock) {
-        before = division[flock];
+      for (std::size_t number = first; number < end; ++number) {
+        before = division[number];
         std::transform(load.begin(), load.end(), before.begin(), load.begin(), std::minus<>());
-        pour(flocks[flock].size, flocks[flock].inlets, capacity, load, division[flock]);
+        pour(classes[number].size, classes[number].inlets, capacity, load, division[number]);
         for (std::size_t inlet = 0; inlet < load.size(); ++inlet) {
-          moved += std::abs(division[flock][inlet] - before[inlet]);
+          moved += std::abs(division[number][inlet] - before[inlet]);
         }
       }
     }
@@ -89,12 +89,12 @@ class Intake {
  public:
   Intake(const Network& network, const std::vector<std::vector<Inlet>>& inlets) : network_(network), inlets_(inlets) {}
 
-  /// Calls visit(distance, inlet, first, last) for each stretch of a flock that takes one inlet. The stretch runs from
+  /// Calls visit(distance, inlet, first, last) for each stretch of a class that takes one inlet. The stretch runs from
   /// `first` to `last` in sources(), and both may lie inside a shard.
   template <typename Visit>
   void for_each_stretch(Rank receiver, const Visit& visit) {
     search_back(receiver);
-    form_flocks();
+    classify_sources();
     std::vector<double> capacity;
     for (const Inlet& inlet : inlets_[receiver]) {
       capacity.push_back(network_.arc(inlet.arc).capacity);
@@ -104,20 +104,20 @@ class Intake {
     if (known_.size() >= most_remembered) {
       known_.clear();
     }
-    const auto [entry, is_new] = known_.try_emplace({flocks_, capacity});
+    const auto [entry, is_new] = known_.try_emplace({classes_, capacity});
     if (is_new) {
-      entry->second = divide(flocks_, capacity);
+      entry->second = divide(classes_, capacity);
     }
     double end = 0;
-    for (std::size_t flock = 0; flock < flocks_.size(); ++flock) {
+    for (std::size_t number = 0; number < classes_.size(); ++number) {
       double first = end;
-      end += flocks_[flock].size;
-      const auto& amounts = entry->second[flock];
+      end += classes_[number].size;
+      const auto& amounts = entry->second[number];
       const auto final = std::find_if(amounts.rbegin(), amounts.rend(), [](double a) { return a > 0; }).base() - 1;
       for (auto amount = amounts.begin(); amount <= final; ++amount) {
         const double last = amount == final ? end : std::min(first + *amount, end);
         if (last > first) {
-          visit(flocks_[flock].distance, static_cast<std::size_t>(amount - amounts.begin()), first, last);
+          visit(classes_[number].distance, static_cast<std::size_t>(amount - amounts.begin()), first, last);
         }
         first = last;
       }
@@ -152,17 +152,17 @@ class Intake {
     }
   }
 
-  void form_flocks() {
-    flocks_.clear();
+  void classify_sources() {
+    classes_.clear();
     for (auto first = sources_.begin(), end = first; first != sources_.end(); first = end) {
       const std::uint32_t distance = distance_[*first];
       end = std::find_if(first, sources_.end(), [&](Rank source) { return distance_[source] != distance; });
       std::sort(first, end, [&](Rank a, Rank b) { return std::pair(ends_on_[a], a) < std::pair(ends_on_[b], b); });
       for (auto source = first; source != end; ++source) {
-        if (source == first || ends_on_[*source] != flocks_.back().inlets) {
-          flocks_.push_back({distance, ends_on_[*source], 0});
+        if (source == first || ends_on_[*source] != classes_.back().inlets) {
+          classes_.push_back({distance, ends_on_[*source], 0});
         }
-        ++flocks_.back().size;
+        ++classes_.back().size;
       }
     }
   }
@@ -172,8 +172,8 @@ class Intake {
   std::vector<std::uint32_t> distance_;
   std::vector<Inlets> ends_on_;
   std::vector<Rank> sources_;
-  std::vector<Flock> flocks_;
-  std::map<std::pair<std::vector<Flock>, std::vector<double>>, Division> known_;
+  std::vector<SourceClass> classes_;
+  std::map<std::pair<std::vector<SourceClass>, std::vector<double>>, Division> known_;
 };
 
 class Layered : public Pattern {
@@ -189,7 +189,7 @@ class Layered : public Pattern {
       }
       // The first rank's neighbours come too, for the traffic in the other direction of its links.
       if (!ranks_alike || rank == 0 || network.find(network.ranks()[0], network.ranks()[rank]) != absent) {
-        tallied_.push_back(rank);
+        counted_.push_back(rank);
         work += static_cast<double>(inlets_[rank].size()) * network.rank_count();
       }
       if (inlets_[rank].size() > std::numeric_limits<Inlets>::digits || work > most_work) {
@@ -198,21 +198,21 @@ class Layered : public Pattern {
     }
   }
 
-  void tally(Tally& tally) const override {
+  void add_loads(LinkLoads& loads) const override {
     Intake intake(network_, inlets_);
     std::vector<ArcLoad> traffic;
     steps_ = 0;
-    for (const Rank receiver : tallied_) {
+    for (const Rank receiver : counted_) {
       const std::size_t degree = inlets_[receiver].size();
       traffic.clear();
       intake.for_each_stretch(receiver, [&](std::uint32_t distance, std::size_t inlet, double first, double last) {
         const double messages = std::ceil(last) - std::floor(first);
         traffic.resize(distance * degree);
         add(traffic[(distance - 1) * degree + inlet], {(last - first) / network_.rank_count(), messages});
-        steps_ += messages * network_.rank_count() / static_cast<double>(tallied_.size());
+        steps_ += messages * network_.rank_count() / static_cast<double>(counted_.size());
       });
       for (std::size_t cell = 0; cell < traffic.size(); ++cell) {
-        tally.carry_in_stage(cell / degree, inlets_[receiver][cell % degree].arc, traffic[cell]);
+        loads.carry_in_stage(cell / degree, inlets_[receiver][cell % degree].arc, traffic[cell]);
       }
     }
   }
@@ -246,8 +246,8 @@ class Layered : public Pattern {
  private:
   const Network& network_;
   std::vector<std::vector<Inlet>> inlets_;
-  std::vector<Rank> tallied_;
-  mutable double steps_ = 0;  // Counted by tally, which has to visit every transfer anyway.
+  std::vector<Rank> counted_;
+  mutable double steps_ = 0;  // Counted by add_loads, which has to visit every transfer anyway.
 };
 
 }  // namespace

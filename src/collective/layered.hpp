@@ -9,8 +9,8 @@
 
 namespace topoplan {
 
-/// With `ranks_alike`, a few stand for all in the tally, which is then O(links).
-/// Throws Unsuited, here or in Pattern::tally.
+/// With `ranks_alike`, a few stand for all in the loads, which take then O(links).
+/// Throws Unsuited, here or in Pattern::add_loads.
 std::shared_ptr<const Pattern> make_layered(const Network& network, bool ranks_alike);
 
 }  // namespace topoplan

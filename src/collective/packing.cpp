@@ -38,11 +38,11 @@ std::shared_ptr<const Pattern> whole_trees(const Network& network, Rank root, co
     return nullptr;
   }
   budget.spend(static_cast<std::uint64_t>(work));
-  std::vector<Grove> groves(1);
+  std::vector<TreeSet> sets(1);
   for (Tree& tree : disjoint_trees(network, root, static_cast<std::size_t>(count), rate)) {
-    groves.front().trees.push_back({std::move(tree)});
+    sets.front().trees.push_back({std::move(tree)});
   }
-  return groves.front().trees.empty() ? nullptr : make_forest(network, std::move(groves));
+  return sets.front().trees.empty() ? nullptr : make_forest(network, std::move(sets));
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ Packing::Packing(const Network& network, Goal goal, Rank root)
   if (goal == Goal::from_root || goal == Goal::there_and_back) {
     const std::size_t parts = std::min<std::size_t>(count, most_parts);
     for (std::size_t part = 0; part < parts; ++part) {
-      demands_.push_back({ranks[goal == Goal::from_root ? root : part * count / parts], absent, Grove::whole_vector,
+      demands_.push_back({ranks[goal == Goal::from_root ? root : part * count / parts], absent, TreeSet::whole_vector,
                           1 / static_cast<double>(parts)});
     }
     return;
@@ -142,15 +142,15 @@ void Packing::certify(std::vector<double> prices, Bound& bound, Budget& budget) 
   bound.raise(std::move(proof));
 }
 
-std::vector<Grove> Packing::harvest() {
-  std::vector<Grove> groves;
+std::vector<TreeSet> Packing::harvest() {
+  std::vector<TreeSet> sets;
   std::vector<std::uint64_t> fingerprints;
   for (Demand& demand : demands_) {
-    if (groves.empty() || groves.back().shard != demand.shard) {
-      groves.push_back({demand.shard, {}});
+    if (sets.empty() || sets.back().shard != demand.shard) {
+      sets.push_back({demand.shard, {}});
       fingerprints.clear();
     }
-    auto& trees = groves.back().trees;
+    auto& trees = sets.back().trees;
     for (Column& column : demand.columns) {
       const auto same = std::find(fingerprints.begin(), fingerprints.end(), column.fingerprint);
       if (same != fingerprints.end()) {
@@ -162,7 +162,7 @@ std::vector<Grove> Packing::harvest() {
     }
     demand.columns.clear();
   }
-  return groves;
+  return sets;
 }
 
 double least_packing_work(const Job& job) {

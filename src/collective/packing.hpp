@@ -38,7 +38,7 @@ struct Column {
 struct Demand {
   NodeIndex source;
   NodeIndex target;     ///< `absent` for all ranks.
-  std::uint64_t shard;  ///< As in Grove. Demands for the same range are neighbours, and may trade weight in the end.
+  std::uint64_t shard;  ///< As in TreeSet. Demands for the same range are neighbours, and may trade weight in the end.
   double amount;
   std::vector<Column> columns{};
 };
@@ -59,7 +59,7 @@ class Packing {
   void certify(std::vector<double> prices, Bound& bound, Budget& budget);
 
   /// Takes the columns that carry weight.
-  std::vector<Grove> harvest();
+  std::vector<TreeSet> harvest();
   [[nodiscard]] Column column_of(Tree tree) const;
 
  private:

@@ -8,7 +8,7 @@
 
 #include "collective/emitter.hpp"
 #include "collective/layout.hpp"
-#include "collective/tally.hpp"
+#include "collective/link_loads.hpp"
 
 namespace topoplan {
 
@@ -27,7 +27,7 @@ class Pattern {
   virtual ~Pattern() = default;
 
   /// Reports what it asks of the links, stage by stage. Throws Unsuited.
-  virtual void tally(Tally& tally) const = 0;
+  virtual void add_loads(LinkLoads& loads) const = 0;
   virtual void unroll(const Layout& layout, std::uint32_t pieces, Emitter& emitter) const = 0;
   /// At most; ranges that round to nothing are left out.
   [[nodiscard]] virtual double steps(std::uint32_t pieces) const = 0;

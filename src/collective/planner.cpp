@@ -73,7 +73,7 @@ class Planner::State {
         if (recipe.undivided > 0 && !job_.rooted() && job_.ranks() > slow_to_build && request_.algorithm.empty()) {
           reserves_.push_back({recipe});
         } else if (auto candidate = attempt(recipe)) {
-          attained_ = std::min(attained_, candidate->pressure().seconds_per_byte());
+          attained_ = std::min(attained_, candidate->busiest().seconds_per_byte());
           constructions_.push_back(std::move(candidate));
         }
       }
@@ -207,7 +207,7 @@ class Planner::State {
     // Shards that are not all of one size may be a byte short of their share.
     const bool uneven = has_shards(job_.collective) && size.count() % job_.ranks() != 0;
     plan.limit_seconds = bound.seconds_per_byte * (uneven ? bytes - std::fmod(bytes, job_.ranks()) : bytes);
-    plan.load_seconds = best.candidate->pressure().seconds_per_byte() * bytes;
+    plan.load_seconds = best.candidate->busiest().seconds_per_byte() * bytes;
     plan.bottleneck_reason = bound.reason;
     for (const ArcIndex index : bound.arcs) {
       const Arc& arc = job_.fabric->network().arc(index);

@@ -33,10 +33,10 @@ class TorusAlltoall : public Pattern {
     });
   }
 
-  void tally(Tally& tally) const override {
+  void add_loads(LinkLoads& loads) const override {
     for (std::size_t stage = 0; stage < by_stage_.size(); ++stage) {
       for (std::uint32_t direction = 0; direction < moves_.size(); ++direction) {
-        tally.carry_in_stage(stage, arc(0, direction), by_stage_[stage][direction]);
+        loads.carry_in_stage(stage, arc(0, direction), by_stage_[stage][direction]);
       }
     }
   }

@@ -1,6 +1,6 @@
 // Alltoall on a torus with even links. Every block goes the short way round one axis after another, and one that has
 // two equally short ways is halved. All links of an axis then carry the same, which meets the bound.
-// Tallying takes O(ranks x diameter).
+// Its loads take O(ranks x diameter).
 #pragma once
 
 #include <memory>

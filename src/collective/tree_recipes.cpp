@@ -22,13 +22,13 @@ Ranks starting_at(Ranks ranks, Rank first) {
 Recipe even_forest(std::string algorithm, std::string description, std::size_t count,
                    std::function<void(std::size_t, const Wiring&, TreeBuilder&)> grow) {
   const auto build = [count, grow = std::move(grow)](const Wiring& wiring) {
-    std::vector<Grove> groves(1);
+    std::vector<TreeSet> sets(1);
     for (std::size_t number = 0; number < count; ++number) {
       TreeBuilder builder(wiring);
       grow(number, wiring, builder);
-      groves.front().trees.push_back({builder.take()});
+      sets.front().trees.push_back({builder.take()});
     }
-    return make_forest(wiring.network, std::move(groves));
+    return make_forest(wiring.network, std::move(sets));
   };
   return {.algorithm = std::move(algorithm),
           .build = build,

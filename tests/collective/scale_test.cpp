@@ -34,7 +34,7 @@ TEST(Scale, OneRankOfALargeTorusReceivesEachShardOnceOverEvenlyLoadedLinks) {
   EXPECT_NEAR(load_of(torus, mine) / best.load_seconds, 1, 1e-3);
 }
 
-TEST(Scale, ExchangesThroughOneSwitchLoadTheLinksAsTallied) {
+TEST(Scale, ExchangesThroughOneSwitchLoadTheLinksAsCounted) {
   const Setting star = boxes_of("switch:150");
   const PlanRequest request{.collective = Collective::allgather, .size = 150_KiB, .algorithm = "direct"};
   const Plan best = plan(star.topology, request);

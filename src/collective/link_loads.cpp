@@ -1,4 +1,4 @@
-#include "collective/tally.hpp"
+#include "collective/link_loads.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -15,12 +15,12 @@ ArcLoad scaled(const ArcLoad& traffic, const ArcLoad& factors) {
 
 }  // namespace
 
-void Pressure::scale(const ArcLoad& factors) {
+void BusiestLink::scale(const ArcLoad& factors) {
   by_bytes_ = scaled(by_bytes_, factors);
   by_messages_ = scaled(by_messages_, factors);
 }
 
-void Pressure::include(const ArcLoad& traffic, double capacity) {
+void BusiestLink::include(const ArcLoad& traffic, double capacity) {
   const ArcLoad timed{traffic.share / capacity, traffic.messages, traffic.once};
   const auto count = [](const ArcLoad& t) { return t.messages + t.once; };
   if (timed.share > by_bytes_.share) {
@@ -31,7 +31,7 @@ void Pressure::include(const ArcLoad& traffic, double capacity) {
   }
 }
 
-double Pressure::seconds(double size, double pieces, double message_cost) const {
+double BusiestLink::seconds(double size, double pieces, double message_cost) const {
   const auto time = [&](const ArcLoad& t) { return t.share * size + (t.messages * pieces + t.once) * message_cost; };
   return std::max(time(by_bytes_), time(by_messages_));
 }
@@ -52,7 +52,7 @@ void Stage::include_trip(const Network& network, std::span<const ArcIndex> path,
   further_per_byte = std::max(further_per_byte, per_byte - slowest);
 }
 
-void Tally::restart(const Network& network) {
+void LinkLoads::restart(const Network& network) {
   used_.clear();
   open_ = {};
   stages_.clear();
@@ -60,7 +60,7 @@ void Tally::restart(const Network& network) {
   accounts_.assign(network.arcs().size(), {});
 }
 
-void Tally::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
+void LinkLoads::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
   allow_interruption();
   for (const ArcIndex arc : path) {
     if (accounts_[arc].stage.messages == 0) {
@@ -70,7 +70,7 @@ void Tally::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
   }
 }
 
-void Tally::end_stages(const std::vector<ArcLoad>& scales, std::uint32_t repeats) {
+void LinkLoads::end_stages(const std::vector<ArcLoad>& scales, std::uint32_t repeats) {
   ArcLoad in_all;
   for (const ArcLoad& scale : scales) {
     add(in_all, scaled(scale, {1.0 * repeats, 1.0 * repeats, 1.0 * repeats}));
@@ -81,23 +81,23 @@ void Tally::end_stages(const std::vector<ArcLoad>& scales, std::uint32_t repeats
     const auto arc = static_cast<ArcIndex>(dense ? place : used_[place]);
     if (accounts_[arc].stage.messages > 0) {
       const ArcLoad traffic = std::exchange(accounts_[arc].stage, {}).traffic();
-      open_.pressure.include(traffic, network_->arc(arc).capacity);
+      open_.busiest.include(traffic, network_->arc(arc).capacity);
       accounts_[arc].total.add(scaled(traffic, in_all));
     }
   }
   used_.clear();
   for (const ArcLoad& scale : scales) {
     Stage& stage = stages_.emplace_back(open_);
-    stage.pressure.scale(scale);
+    stage.busiest.scale(scale);
     stage.further_per_byte *= scale.share / scale.messages;
     stage.repeats = repeats;
   }
   open_ = {};
 }
 
-void Tally::carry_in_stage(std::size_t stage, ArcIndex arc, const ArcLoad& traffic) {
+void LinkLoads::carry_in_stage(std::size_t stage, ArcIndex arc, const ArcLoad& traffic) {
   stages_.resize(std::max(stages_.size(), stage + 1));
-  stages_[stage].pressure.include(traffic, network_->arc(arc).capacity);
+  stages_[stage].busiest.include(traffic, network_->arc(arc).capacity);
   stages_[stage].include_trip(*network_, {&arc, 1}, 0);
   accounts_[arc].total.add(traffic);
 }

@@ -19,7 +19,7 @@ inline void add(ArcLoad& sum, const ArcLoad& more) {
 }
 
 /// The busiest of some arcs.
-class Pressure {
+class BusiestLink {
  public:
   void include(const ArcLoad& traffic, double capacity);
   void scale(const ArcLoad& factors);
@@ -39,16 +39,16 @@ struct Stage {
   /// Accounts for one message's way along `path`.
   void include_trip(const Network& network, std::span<const ArcIndex> path, double share);
 
-  Pressure pressure;
+  BusiestLink busiest;
   double latency = 0;
   double further_hops = 0;      ///< Beyond the narrowest one.
   double further_per_byte = 0;  ///< The time that a message spends on those.
   std::uint32_t repeats = 1;
 };
 
-class Tally {
+class LinkLoads {
  public:
-  /// Starts afresh. On a large network, using one Tally again is much quicker than making another.
+  /// Starts afresh. On a large network, using one LinkLoads again is much quicker than making another.
   void restart(const Network& network);
 
   /// Adds to the current stage.

@@ -23,15 +23,15 @@ double Grid::steps(std::uint32_t pieces) const {
   return each * network_.rank_count() * static_cast<double>(lanes_.size()) * pieces;
 }
 
-void Grid::tally(Tally& tally) const {
+void Grid::add_loads(LinkLoads& loads) const {
   for (const Axis& axis : axes_) {
     if (axis.exchange == Exchange::in_switch) {
-      tally_in_switch(axis, tally);
+      add_in_switch(axis, loads);
       continue;
     }
     if (axis.exchange != Exchange::doubling) {
-      tally_round(axis, axis.round(0).shift, tally);
-      tally.end_stages({traffic(axis, 1)}, axis.stages);
+      add_round(axis, axis.round(0).shift, loads);
+      loads.end_stages({traffic(axis, 1)}, axis.stages);
       continue;
     }
     const bool rounds_alike =
@@ -40,8 +40,8 @@ void Grid::tally(Tally& tally) const {
     for (std::uint32_t number = 0; number < axis.stages; ++number) {
       scales.push_back(traffic(axis, axis.round(number).bundles));
       if (!rounds_alike || number + 1 == axis.stages) {
-        tally_round(axis, axis.round(number).shift, tally);
-        tally.end_stages(scales);
+        add_round(axis, axis.round(number).shift, loads);
+        loads.end_stages(scales);
         scales.clear();
       }
     }
@@ -49,7 +49,7 @@ void Grid::tally(Tally& tally) const {
 }
 
 /// Counts one unit for each member that a member sends to.
-void Grid::tally_round(const Axis& axis, std::uint32_t shift, Tally& tally) const {
+void Grid::add_round(const Axis& axis, std::uint32_t shift, LinkLoads& loads) const {
   const std::uint32_t partners = axis.exchange == Exchange::direct ? axis.size - 1 : 1;
   Path path;
   for_each_member(axis, [&](std::uint32_t number, std::uint32_t member) {
@@ -58,28 +58,28 @@ void Grid::tally_round(const Axis& axis, std::uint32_t shift, Tally& tally) cons
     const std::uint32_t alike = group.hub != absent ? partners : 1;
     for (std::uint32_t further = 0; further < partners; further += alike) {
       find_path(group, member, member + shift + further, path);
-      tally.send(path, alike * weight(group.position(member)), alike);
+      loads.send(path, alike * weight(group.position(member)), alike);
     }
   });
 }
 
-void Grid::tally_in_switch(const Axis& axis, Tally& tally) const {
+void Grid::add_in_switch(const Axis& axis, LinkLoads& loads) const {
   const bool from_owner = axis.stages == 2;
   Path path;
   if (from_owner) {
     for_each_member(axis, [&](std::uint32_t group, std::uint32_t member) {
       path.clear();
       router_.up(rank(axis.groups[group], member), axis.groups[group].hub, path);
-      tally.send(path, traffic(axis, 1).share, 1);
+      loads.send(path, traffic(axis, 1).share, 1);
     });
-    tally.end_stage();
+    loads.end_stage();
   }
   for_each_member(axis, [&](std::uint32_t group, std::uint32_t member) {
     path.clear();
     router_.down(axis.groups[group].hub, rank(axis.groups[group], member), path);
-    tally.send(path, traffic(axis, from_owner ? axis.size - 1 : axis.size).share, from_owner ? 2 : 1);
+    loads.send(path, traffic(axis, from_owner ? axis.size - 1 : axis.size).share, from_owner ? 2 : 1);
   });
-  tally.end_stage();
+  loads.end_stage();
 }
 
 }  // namespace topoplan
