@@ -31,7 +31,7 @@ target_compile_features(topoplan PUBLIC cxx_std_20)
 target_include_directories(topoplan PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(topoplan PRIVATE fmt::fmt topoplan::clp)
 
-foreach(layer topology formats discover mesh graph routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli)
+foreach(layer topology formats discover mesh graph congestion routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -1,5 +1,4 @@
 target_sources(topoplan PRIVATE
-  balance.cpp
   bounds.cpp
   butterfly.cpp
   candidate.cpp
@@ -15,7 +14,6 @@ target_sources(topoplan PRIVATE
   packing.cpp
   plan.cpp
   planner.cpp
-  polish.cpp
   ring_sets.cpp
   shapes.cpp
   torus_alltoall.cpp

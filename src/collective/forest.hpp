@@ -9,11 +9,6 @@
 
 namespace topoplan {
 
-struct WeightedTree {
-  Tree tree;
-  double weight = 1;
-};
-
 /// The trees that share one range of the vector, in proportion to their weights.
 struct TreeSet {
   std::uint64_t shard = whole_vector;  ///< As in Layout::shard.

@@ -9,15 +9,35 @@
 
 namespace topoplan {
 
-CheapTrees::CheapTrees(const Network& network, bool aggregate) : network_(network), aggregate_(aggregate) {}
+CheapTrees::CheapTrees(const Network& network, bool aggregate)
+    : network_(network),
+      aggregate_(aggregate),
+      cost_(network.node_count(), infinity),
+      handicap_(network.node_count()),
+      via_(network.node_count(), absent),
+      depth_(network.node_count(), absent),
+      wanted_(network.node_count()) {}
 
 void CheapTrees::reset() {
   allow_interruption();
-  cost_.assign(network_.node_count(), infinity);
-  handicap_.assign(network_.node_count(), 0);
-  via_.assign(network_.node_count(), absent);
-  depth_.assign(network_.node_count(), absent);
+  for (const NodeIndex node : touched_) {
+    cost_[node] = infinity;
+    handicap_[node] = 0;
+    via_[node] = depth_[node] = absent;
+    wanted_[node] = false;
+  }
+  touched_.clear();
   heap_.clear();
+}
+
+std::size_t CheapTrees::want(std::span<const NodeIndex> targets) {
+  for (const NodeIndex target : targets) {
+    if (!wanted_[target]) {
+      wanted_[target] = true;
+      touched_.push_back(target);
+    }
+  }
+  return touched_.size();
 }
 
 /// A search from all ranks at once. Each switch passes on its two cheapest senders, since none may send to itself.
@@ -55,10 +75,29 @@ void CheapTrees::find_handicaps(std::span<const double> prices) {
   }
   for (const NodeIndex rank : network_.ranks()) {
     handicap_[rank] = std::max(0.0, dearest - entry[rank]);
+    touched_.push_back(rank);
+  }
+}
+
+void CheapTrees::favour_relays(std::span<const double> prices) {
+  for (const NodeIndex rank : network_.ranks()) {
+    // The arc that fans out most is the one that a relay would use.
+    std::size_t most_onward = 0;
+    double exit = 0;
+    for (const ArcIndex arc : network_.out(rank)) {
+      const std::size_t onward = network_.out(network_.arc(arc).to).size();
+      exit = onward > most_onward || (onward == most_onward && prices[arc] < exit) ? prices[arc] : exit;
+      most_onward = std::max(most_onward, onward);
+    }
+    handicap_[rank] += exit;
+    touched_.push_back(rank);
   }
 }
 
 void CheapTrees::offer(NodeIndex node, double cost, ArcIndex via) {
+  if (cost_[node] == infinity) {
+    touched_.push_back(node);
+  }
   cost_[node] = cost;
   via_[node] = via;
   heap_.emplace_back(cost + handicap_[node], node);
@@ -89,7 +128,7 @@ void CheapTrees::expand(NodeIndex node, std::span<const double> prices, double t
   work_ += network_.out(node).size();
 }
 
-std::span<const NodeIndex> CheapTrees::attach(NodeIndex rank, Tree& tree) {
+std::span<const NodeIndex> CheapTrees::attach(NodeIndex rank, Tree& tree, std::uint32_t tallest) {
   attached_.clear();
   path_.clear();
   NodeIndex parent = rank;
@@ -100,7 +139,7 @@ std::span<const NodeIndex> CheapTrees::attach(NodeIndex rank, Tree& tree) {
   auto start = path_.begin();
   for (auto arc = path_.begin(); arc != path_.end(); ++arc) {
     const NodeIndex node = network_.arc(*arc).to;
-    if (network_.is_rank(node) || (aggregate_ && network_.aggregates(node))) {
+    if (network_.is_rank(node) || (aggregate_ && network_.aggregates(node) && depth_[parent] + 1 < tallest)) {
       tree.add_edge({start, arc + 1}, depth_[parent]);
       depth_[node] = depth_[parent] + 1;
       attached_.push_back(node);
@@ -111,31 +150,38 @@ std::span<const NodeIndex> CheapTrees::attach(NodeIndex rank, Tree& tree) {
   return attached_;
 }
 
-Tree CheapTrees::spanning(NodeIndex root, std::span<const double> prices, Tolls tolls) {
+Tree CheapTrees::spanning(NodeIndex root, std::span<const double> prices, Tolls tolls,
+                          std::span<const NodeIndex> targets) {
   reset();
+  std::size_t missing = want(targets.empty() ? network_.ranks() : targets);
+  missing -= wanted_[root] ? 1 : 0;
   if (tolls.by_regret) {
     find_handicaps(prices);
-    handicap_[root] = 0;
   }
+  if (tolls.relays_first) {
+    favour_relays(prices);
+  }
+  handicap_[root] = 0;
   Tree tree;
   depth_[root] = 0;
   offer(root, 0, absent);
-  for (Rank missing = network_.rank_count() - 1; missing > 0;) {
+  while (missing > 0) {
     const NodeIndex node = take_cheapest();
     if (node == absent) {
       return {};
     }
-    if (network_.is_rank(node) && depth_[node] == absent) {
-      for (const NodeIndex holder : attach(node, tree)) {
+    if (wanted_[node] && depth_[node] == absent) {
+      for (const NodeIndex holder : attach(node, tree, tolls.tallest)) {
         handicap_[holder] = 0;
         offer(holder, tolls.per_level * depth_[holder], absent);
-        missing -= network_.is_rank(holder) ? 1 : 0;
+        missing -= wanted_[holder] ? 1 : 0;
       }
     } else if (depth_[node] == absent || depth_[node] < tolls.tallest) {
       expand(node, prices, tolls.per_hop);
     }
   }
-  return tree;
+  // Relays that are no targets add levels that the search does not see.
+  return tree.height() <= tolls.tallest ? std::move(tree) : Tree();
 }
 
 void CheapTrees::explore(NodeIndex source, std::span<const double> prices, double toll_per_hop) {
@@ -146,8 +192,22 @@ void CheapTrees::explore(NodeIndex source, std::span<const double> prices, doubl
   }
 }
 
+void CheapTrees::explore_until(NodeIndex source, std::span<const NodeIndex> targets, std::span<const double> prices,
+                               double toll_per_hop) {
+  reset();
+  std::size_t missing = want(targets);
+  offer(source, 0, absent);
+  for (NodeIndex node = take_cheapest(); node != absent; node = take_cheapest()) {
+    if (wanted_[node] && --missing == 0) {
+      return;
+    }
+    expand(node, prices, toll_per_hop);
+  }
+}
+
 Tree CheapTrees::paths_to_all() {
   for (const NodeIndex rank : network_.ranks()) {
+    touched_.push_back(rank);
     depth_[rank] = via_[rank] == absent ? 0 : absent;
   }
   Tree tree;

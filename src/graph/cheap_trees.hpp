@@ -19,6 +19,9 @@ class CheapTrees {
     /// Takes next the rank whose edge is least above its own cheapest entry. That often helps where prices differ by
     /// direction, and costs a further search.
     bool by_regret = false;
+    /// Of ranks that are as cheap to reach, takes first those that are cheap to leave. Where `tallest` lets only the
+    /// first few relay, that makes them the right ones.
+    bool relays_first = false;
   };
 
   /// With `aggregate`, trees may branch at aggregating switches.
@@ -26,10 +29,14 @@ class CheapTrees {
 
   /// A tree from `root` to all ranks, grown by Prim's rule, in which a switch charges for every copy that it passes.
   /// It is the cheapest there is if the prices are the same both ways and there are no tolls or aggregating switches.
-  Tree spanning(NodeIndex root, std::span<const double> prices, Tolls tolls);
+  /// With `targets`, it reaches those ranks, and others only as relays.
+  Tree spanning(NodeIndex root, std::span<const double> prices, Tolls tolls, std::span<const NodeIndex> targets = {});
 
   /// Finds the cheapest paths from `source`, for the calls below.
   void explore(NodeIndex source, std::span<const double> prices, double toll_per_hop);
+  /// The same for `targets` alone. It takes time only for the nodes that are nearer than the farthest of them.
+  void explore_until(NodeIndex source, std::span<const NodeIndex> targets, std::span<const double> prices,
+                     double toll_per_hop);
   [[nodiscard]] double cost_to(NodeIndex node) const { return cost_[node]; }
   /// An edge ends wherever a rank has to relay.
   [[nodiscard]] Tree path_to(NodeIndex node) const;
@@ -41,12 +48,15 @@ class CheapTrees {
 
  private:
   void reset();
+  /// Returns how many differ.
+  std::size_t want(std::span<const NodeIndex> targets);
   void find_handicaps(std::span<const double> prices);
+  void favour_relays(std::span<const double> prices);
   void offer(NodeIndex node, double cost, ArcIndex via);
   NodeIndex take_cheapest();
   void expand(NodeIndex node, std::span<const double> prices, double toll_per_hop);
   /// Joins `rank` to the nearest holder on its path, and returns the new holders.
-  std::span<const NodeIndex> attach(NodeIndex rank, Tree& tree);
+  std::span<const NodeIndex> attach(NodeIndex rank, Tree& tree, std::uint32_t tallest = absent);
 
   const Network& network_;
   bool aggregate_;
@@ -55,6 +65,8 @@ class CheapTrees {
   std::vector<ArcIndex> via_;
   std::vector<std::uint32_t> depth_;  // `absent` unless the node holds the data.
   std::vector<std::pair<double, NodeIndex>> heap_;
+  std::vector<bool> wanted_;
+  std::vector<NodeIndex> touched_;  // The nodes that reset() must clear.
   Path path_;
   std::vector<NodeIndex> attached_;
   std::uint64_t work_ = 0;

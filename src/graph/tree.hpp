@@ -43,4 +43,9 @@ class Tree {
   std::uint32_t height_ = 0;
 };
 
+struct WeightedTree {
+  Tree tree;
+  double weight = 1;
+};
+
 }  // namespace topoplan

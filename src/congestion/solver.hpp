@@ -1,0 +1,22 @@
+// The two stages that solve a CongestionProblem. Both put prices on the arcs, and may raise its bound by them.
+#pragma once
+
+#include "congestion/problem.hpp"
+
+namespace topoplan {
+
+struct SolverOptions {
+  double target = 0;               ///< A congestion that is good enough.
+  double tolerance = 0;            ///< Descent stops this far above the bound, or when it no longer gains as much.
+  std::uint32_t tallest = absent;  ///< Trees are taller only where they must be.
+  bool lower_trees = false;        ///< Column generation ends by lowering the tallest trees, where that is nearly free.
+  bool exact = false;              ///< It gives up no time at all for lower trees, and then takes the fewest hops.
+};
+
+/// Comes near the optimum at any size. Every commodity has columns afterwards, even with no budget.
+void descend(CongestionProblem& problem, const SolverOptions& options, Budget& budget);
+
+/// Goes on from there to an optimum with few columns. Does nothing if the linear program would be large.
+void generate_columns(CongestionProblem& problem, const SolverOptions& options, Budget& budget);
+
+}  // namespace topoplan

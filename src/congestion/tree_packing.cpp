@@ -1,0 +1,108 @@
+#include "congestion/tree_packing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "congestion/solver.hpp"
+#include "congestion/thresholds.hpp"
+
+namespace topoplan {
+namespace {
+
+/// The time that the ranks' own links need, and that of the background alone.
+double degree_bound(const Network& network, const TreeRequest& request) {
+  const auto background = [&](ArcIndex arc) { return request.background.empty() ? 0 : request.background[arc]; };
+  const auto time = [&](std::span<const ArcIndex> arcs, double bytes) {
+    double capacity = 0;
+    for (const ArcIndex arc : arcs) {
+      bytes += background(arc);
+      capacity += network.arc(arc).capacity;
+    }
+    return bytes / capacity;
+  };
+  const double total = std::accumulate(request.amounts.begin(), request.amounts.end(), 0.0);
+  double bound = 0;
+  Path exits;
+  for (Rank rank = 0; rank < network.rank_count(); ++rank) {
+    const NodeIndex node = network.ranks()[rank];
+    const double own = request.amounts[rank];
+    bound = std::max({bound, time(network.in(node), request.there_and_back ? total : total - own),
+                      time(network.out(node), request.there_and_back ? total : own)});
+    exits.insert(exits.end(), network.out(node).begin(), network.out(node).end());
+  }
+  if (!request.there_and_back || !network.has_aggregators()) {
+    bound = std::max(bound, time(exits, total * (network.rank_count() - 1) * (request.there_and_back ? 2 : 1)));
+  }
+  for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
+    bound = std::max(bound, time({&arc, 1}, 0));
+  }
+  return bound;
+}
+
+std::uint32_t tallest_tree(std::span<const Commodity> commodities) {
+  std::uint32_t height = 0;
+  for (const Commodity& commodity : commodities) {
+    for (const Column& column : commodity.columns) {
+      height = std::max(height, column.weight > 0 ? column.tree.height() : 0);
+    }
+  }
+  return height;
+}
+
+/// Allows one more level at a time, until that meets the target or comes near what any height would give.
+void solve_by_height(CongestionProblem& problem, double target, Budget& budget) {
+  const auto solve = [&](std::uint32_t tallest) {
+    const SolverOptions options{.target = target, .tolerance = thresholds::height_gain, .tallest = tallest};
+    descend(problem, options, budget);
+    if (tallest > 1 && problem.network().rank_count() <= thresholds::exact_packing_ranks) {
+      generate_columns(problem, options, budget);
+    }
+    return problem.congestion(problem.loads());
+  };
+  const auto near = [&](double best) { return std::max(target, best * (1 + thresholds::height_gain)); };
+  const auto met = [&](double time) { return time <= near(problem.bound().seconds_per_byte) * (1 + 1e-5); };
+  std::vector<Commodity> unlimited;
+  for (std::uint32_t height = 1;; ++height) {
+    if (!unlimited.empty() && (height >= tallest_tree(unlimited) || budget.exhausted())) {
+      problem.commodities() = std::move(unlimited);
+      return;
+    }
+    const double time = solve(height);
+    height = std::max(height, tallest_tree(problem.commodities()));
+    if (!met(time) && height >= thresholds::usual_height && unlimited.empty()) {
+      unlimited = problem.commodities();
+      target = near(solve(absent));
+      std::swap(unlimited, problem.commodities());
+    }
+    if (met(time)) {
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::vector<WeightedTree>> pack_trees(const Network& network, const TreeRequest& request, Budget& budget) {
+  std::vector<std::vector<WeightedTree>> trees(network.rank_count());
+  std::vector<Commodity> commodities;
+  for (Rank rank = 0; rank < network.rank_count(); ++rank) {
+    if (request.amounts[rank] > 0) {
+      commodities.push_back(
+          {.source = network.ranks()[rank], .amount = request.amounts[rank], .there_and_back = request.there_and_back});
+    }
+  }
+  if (commodities.empty()) {
+    return trees;
+  }
+  if (network.rank_count() == 1) {
+    return {{WeightedTree{}}};
+  }
+  CongestionProblem problem(network, std::move(commodities), {degree_bound(network, request)}, request.background);
+  solve_by_height(problem, request.target, budget);
+  for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
+    trees[network.rank_of(problem.commodities()[number].source)] = problem.take_trees(number);
+  }
+  return trees;
+}
+
+}  // namespace topoplan
