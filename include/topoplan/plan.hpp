@@ -4,10 +4,12 @@
 //   std::cout << best.algorithm << " reaches " << best.efficiency() << " of the limit\n";
 //   save_schedule(topology, best.schedule(), "steps.json");
 //
-// The same input gives the same plan on every run. Regular clusters take time and memory near-linear in their links.
+// The same input gives the same plan on every run, in whatever order it lists its nodes. Clusters, even uneven and
+// damaged ones, take time and memory near-linear in their links.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -26,10 +28,12 @@ struct PlanRequest {
   std::string algorithm{};         ///< One of algorithm_names(), or empty for the fastest.
   Duration message_cost = default_message_cost;
   bool aggregation = true;  ///< Whether switches that can reduce and multicast may do so.
-  /// For the search. It is turned into an amount of work, so it is approximate and results repeat.
+  /// For all the planning. It is turned into an amount of work, so it is approximate and results repeat. One plan is
+  /// always made, and a tenth of a second always allowed.
   Duration time_limit{10};
   /// Called during the search with the share of the limit reached so far. It may throw to give up.
   std::function<void(double)> progress{};
+  bool search = true;  ///< Whether trees may be searched for over the whole fabric. That is the slow part.
 };
 
 std::vector<std::string_view> algorithm_names();
@@ -49,6 +53,13 @@ struct LimitingLink {
   Bandwidth bandwidth{};
 };
 
+/// What a plan puts on one direction between two nodes.
+struct LinkLoad {
+  NodeIndex from = 0;
+  NodeIndex to = 0;
+  double bytes = 0;  ///< By the plan's exact shares, which its steps round to whole elements.
+};
+
 class Plan : public Timed {
  public:
   Collective collective = Collective::allreduce;
@@ -61,8 +72,10 @@ class Plan : public Timed {
   double load_seconds = 0;               ///< The busiest link's bytes over its bandwidth.
   std::vector<Timed> alternatives;       ///< The other algorithms that were tried, fastest first.
   bool search_cut_short = false;         ///< A longer time_limit might find a better plan.
+  /// The hosts whose own links set the limit, if they are few. See without_hosts().
+  std::vector<std::string> limiting_hosts;
 
-  std::size_t depth = 0;    ///< The longest chain of steps that a byte goes through.
+  std::size_t depth = 0;    ///< No byte goes through a longer chain of steps.
   std::uint64_t steps = 0;  ///< Exact if `simulated`, and otherwise at most.
 
   /// limit_seconds / seconds, or 1 if there is nothing to do.
@@ -75,16 +88,28 @@ class Plan : public Timed {
   [[nodiscard]] Schedule schedule() const;
   /// The steps that start or end at one rank, in the order of schedule(), found without unrolling the others.
   [[nodiscard]] Schedule schedule_for(std::size_t rank) const;
+  /// The same for several ranks. It works at any size of cluster.
+  [[nodiscard]] Schedule share(const std::vector<std::size_t>& ranks) const;
+  /// Of every link that it uses, at any size of cluster.
+  [[nodiscard]] std::vector<LinkLoad> loads() const;
 
  private:
   friend class Planner;
   struct Body;
+  [[nodiscard]] const Body& body() const;
+
   std::shared_ptr<const Body> body_;
 };
 
 /// Throws Error if the request is impossible: ranks that cannot reach each other, a link of unknown bandwidth, or an
 /// algorithm that this topology does not allow.
 Plan plan(const Topology& topology, const PlanRequest& request);
+
+/// The same request less the ranks on these hosts. Throws Error if that takes away the root or every rank.
+PlanRequest without_hosts(const Topology& topology, PlanRequest request, const std::vector<std::string>& hosts);
+
+/// Writes CSV with the columns from, to and bytes ("-" is standard output). Throws Error.
+void save_loads(const Topology& topology, const std::vector<LinkLoad>& loads, const std::filesystem::path& file);
 
 /// Plans one collective at many sizes, and does the work that they share only once. It refers to the topology.
 class Planner {

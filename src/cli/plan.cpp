@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
@@ -72,6 +73,57 @@ void add_undamaged(const Topology& topology, const PlanRequest& request, const s
   }
 }
 
+/// For the last size, at which the limit tells most.
+void add_without_limiting_hosts(const Topology& topology, const PlanRequest& request, Outcome& outcome) {
+  try {
+    if (const Plan& plan = outcome.plan; !plan.limiting_hosts.empty()) {
+      outcome.without_limiting_hosts =
+          plan_sizes(topology, without_hosts(topology, request, plan.limiting_hosts), {plan.size}).front();
+    }
+  } catch (const Error& error) {
+    print_warning(fmt::format("there is no plan without the hosts that set the limit: {}", error.what()));
+  }
+}
+
+/// Places among `ranks`, from numbers, ranges of numbers and ids.
+std::vector<std::size_t> parse_share(std::string_view text, const Topology& topology,
+                                     const std::vector<NodeIndex>& ranks) {
+  std::vector<std::size_t> places;
+  for (const std::string_view item : words::split(text, ',')) {
+    const std::size_t dash = item.find('-');
+    const auto first = words::whole_number(item.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : words::whole_number(item.substr(dash + 1));
+    if (!first || !last) {
+      places.push_back(std::find(ranks.begin(), ranks.end(), topology.find(item)) - ranks.begin());
+      if (places.back() == ranks.size()) {
+        throw Error(fmt::format("--share: '{}' is not one of the ranks", item));
+      }
+    } else if (*first > *last || *last >= ranks.size()) {
+      throw Error(fmt::format("--share: '{}' is not among the ranks, which are 0 to {}", item, ranks.size() - 1));
+    }
+    for (std::size_t place = first.value_or(1); first && last && place <= *last; ++place) {
+      places.push_back(place);
+    }
+  }
+  return places;
+}
+
+/// Returns whether one of the files is standard output.
+bool check_outputs(const Arguments& arguments, std::size_t sizes) {
+  std::map<std::string, std::string_view> option_of;
+  for (const std::string_view option : {"--schedule", "--trace", "--loads"}) {
+    if (const auto file = arguments.find(option); file && sizes > 1) {
+      throw Error(fmt::format("{} needs one size, not several", option));
+    } else if (file && !option_of.emplace(*file, option).second) {
+      throw Error(fmt::format("{} and {} cannot both go to {}", option_of[*file], option, *file));
+    }
+  }
+  if (arguments.has("--share") && !arguments.has("--schedule")) {
+    throw Error("--share needs --schedule, for the file that the steps go to");
+  }
+  return option_of.contains("-");
+}
+
 void report(const Arguments& arguments, const Topology& topology, const std::vector<Outcome>& outcomes) {
   if (!arguments.json()) {
     outcomes.size() == 1 ? print_plan(topology, outcomes.front()) : print_sweep(topology, outcomes);
@@ -88,14 +140,7 @@ void report(const Arguments& arguments, const Topology& topology, const std::vec
 Status run_plan(const Arguments& arguments) {
   PlanRequest request = request_of(arguments);
   const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
-  const auto schedule_file = arguments.find("--schedule");
-  const auto trace_file = arguments.find("--trace");
-  if ((schedule_file || trace_file) && sizes.size() > 1) {
-    throw Error(fmt::format("{} needs one size, not several", schedule_file ? "--schedule" : "--trace"));
-  }
-  if (trace_file && trace_file == schedule_file) {
-    throw Error("--schedule and --trace cannot both go to " + *trace_file);
-  }
+  const bool prints_file = check_outputs(arguments, sizes.size());
   const Job job = load_job(arguments);
   request.ranks = job.ranks;
   request.root = root_of(arguments, job);
@@ -105,23 +150,35 @@ Status run_plan(const Arguments& arguments) {
     broken = damaged(job.topology, damage);
   }
 
+  const Topology& topology = broken ? *broken : job.topology;
+  const PlanRequest wanted = broken ? after(damage, job.topology, request) : request;
+  std::optional<std::vector<std::size_t>> share;
+  if (const auto list = arguments.find("--share")) {
+    share = parse_share(*list, topology, wanted.ranks);
+  }
+
   std::vector<Outcome> outcomes;
-  for (Plan& plan : broken ? plan_sizes(*broken, after(damage, job.topology, request), sizes)
-                           : plan_sizes(job.topology, request, sizes)) {
+  for (Plan& plan : plan_sizes(topology, wanted, sizes)) {
     outcomes.push_back({std::move(plan)});
+  }
+  const Plan& plan = outcomes.front().plan;
+  if (const auto file = arguments.find("--trace")) {
+    save_trace(topology, plan.schedule(), request.message_cost, *file);
+  }
+  if (const auto file = arguments.find("--schedule")) {
+    save_schedule(job.topology, share ? plan.share(*share) : plan.schedule(), *file);
+  }
+  if (const auto file = arguments.find("--loads")) {
+    save_loads(topology, plan.loads(), *file);
+  }
+  if (prints_file) {
+    return Status::done;
   }
   if (broken) {
     add_undamaged(job.topology, request, sizes, outcomes);
   }
-  if (trace_file) {
-    save_trace(broken ? *broken : job.topology, outcomes.front().plan.schedule(), request.message_cost, *trace_file);
-  }
-  if (schedule_file) {
-    save_schedule(job.topology, outcomes.front().plan.schedule(), *schedule_file);
-  }
-  if (schedule_file != "-" && trace_file != "-") {
-    report(arguments, job.topology, outcomes);
-  }
+  add_without_limiting_hosts(topology, wanted, outcomes.back());
+  report(arguments, job.topology, outcomes);
   return Status::done;
 }
 
@@ -141,6 +198,9 @@ Command plan_command() {
           root_parameter(),
           {"--algorithm", fmt::format("Use only this one: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--schedule", "Write the steps to this file, or with - print them in place of the report", "FILE"},
+          {"--share", "With --schedule, only the steps that start or end at these ranks, such as 0,8-15 or their ids",
+           "LIST"},
+          {"--loads", "Write the bytes on each link to this CSV file", "FILE"},
           trace_parameter(),
           without_parameter(),
           slow_parameter(),
@@ -148,8 +208,7 @@ Command plan_command() {
           {"--message-cost",
            fmt::format("The fixed time that a message holds each link (default {})", to_string(defaults.message_cost)),
            "TIME"},
-          {"--time-limit", fmt::format("About how long to search (default {})", to_string(defaults.time_limit)),
-           "TIME"},
+          {"--time-limit", fmt::format("About how long to plan (default {})", to_string(defaults.time_limit)), "TIME"},
       }),
       .run = run_plan};
 }

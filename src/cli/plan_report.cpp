@@ -35,6 +35,23 @@ void print_bottleneck(const Topology& topology, const Plan& plan) {
              count > most_named ? fmt::format(" and {} more (--json lists all)", count - most_named) : "");
 }
 
+void print_limiting_hosts(const Outcome& outcome) {
+  constexpr std::size_t most_named = 8;
+  const std::span hosts(outcome.plan.limiting_hosts);
+  if (hosts.empty()) {
+    return;
+  }
+  const std::size_t named = std::min(hosts.size(), most_named);
+  print_line("  slow hosts  {}{} set{} the limit", fmt::join(hosts.first(named), ", "),
+             named < hosts.size() ? fmt::format(" and {} more (--json lists all)", hosts.size() - named) : "",
+             hosts.size() == 1 ? "s" : "");
+  if (const auto& other = outcome.without_limiting_hosts) {
+    print_line("              without {}, {} on {} ranks takes {} ({:+.1f}%)", hosts.size() == 1 ? "it" : "them",
+               to_string(other->size), other->rank_count, time_text(*other),
+               (other->seconds / outcome.plan.seconds - 1) * 100);
+  }
+}
+
 std::string cost_of_damage(const Outcome& outcome) {
   const double before = outcome.undamaged->seconds;
   return before > 0 ? fmt::format("{:+.1f}%", (outcome.plan.seconds / before - 1) * 100) : "-";
@@ -45,7 +62,7 @@ void print_notes(bool any_estimate, bool cut_short) {
     print_line("~ is an estimate from the links' loads; other times are simulated step by step.");
   }
   if (cut_short) {
-    print_line("The search ran out of time; a longer --time-limit may find a better plan.");
+    print_line("The planner ran out of time; a longer --time-limit may find a better plan.");
   }
 }
 
@@ -64,25 +81,29 @@ Json plan_json(const Topology& topology, const Outcome& outcome) {
     alternatives.push_back(Json::object(timed_json(other)));
   }
   Json::Members members = timed_json(plan);
-  members.insert(members.end(), {{"collective", to_string(plan.collective)},
-                                 {"bytes", plan.size},
-                                 {"ranks", plan.rank_count},
-                                 {"limit_seconds", plan.limit_seconds},
-                                 {"load_seconds", plan.load_seconds},
-                                 {"efficiency", plan.efficiency()},
-                                 {"algbw", plan.algorithm_bandwidth()},
-                                 {"busbw", plan.bus_bandwidth()},
-                                 {"depth", plan.depth},
-                                 {"steps", plan.steps},
-                                 {"search_cut_short", plan.search_cut_short},
-                                 {"alternatives", alternatives},
-                                 {"bottleneck_reason", plan.bottleneck_reason},
-                                 {"bottleneck", bottleneck}});
-  if (outcome.undamaged) {
-    Json::Members before = timed_json(*outcome.undamaged);
-    before.insert(before.end(),
-                  {{"limit_seconds", outcome.undamaged->limit_seconds}, {"ranks", outcome.undamaged->rank_count}});
-    members.emplace_back("undamaged", Json::object(before));
+  members.insert(members.end(),
+                 {{"collective", to_string(plan.collective)},
+                  {"bytes", plan.size},
+                  {"ranks", plan.rank_count},
+                  {"limit_seconds", plan.limit_seconds},
+                  {"load_seconds", plan.load_seconds},
+                  {"efficiency", plan.efficiency()},
+                  {"algbw", plan.algorithm_bandwidth()},
+                  {"busbw", plan.bus_bandwidth()},
+                  {"depth", plan.depth},
+                  {"steps", plan.steps},
+                  {"search_cut_short", plan.search_cut_short},
+                  {"alternatives", alternatives},
+                  {"bottleneck_reason", plan.bottleneck_reason},
+                  {"bottleneck", bottleneck},
+                  {"limiting_hosts", std::vector<Json>(plan.limiting_hosts.begin(), plan.limiting_hosts.end())}});
+  for (const auto& [name, other] : {std::pair("undamaged", &outcome.undamaged),
+                                    std::pair("without_limiting_hosts", &outcome.without_limiting_hosts)}) {
+    if (*other) {
+      Json::Members fields = timed_json(**other);
+      fields.insert(fields.end(), {{"limit_seconds", (*other)->limit_seconds}, {"ranks", (*other)->rank_count}});
+      members.emplace_back(name, Json::object(fields));
+    }
   }
   return Json::object(members);
 }
@@ -98,6 +119,7 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   print_line("  bandwidth   {} algorithm, {} bus", to_string(plan.algorithm_bandwidth()),
              to_string(plan.bus_bandwidth()));
   print_bottleneck(topology, plan);
+  print_limiting_hosts(outcome);
   bool any_estimate = !plan.simulated;
   std::vector<std::string> others;
   for (std::size_t place = 0; place < std::min(plan.alternatives.size(), most_shown); ++place) {
@@ -139,6 +161,7 @@ void print_sweep(const Topology& topology, const std::vector<Outcome>& outcomes)
     any_estimate = any_estimate || !plan.simulated;
   }
   print_bottleneck(topology, last);
+  print_limiting_hosts(outcomes.back());
   print_notes(any_estimate, last.search_cut_short);
 }
 

@@ -12,6 +12,7 @@ namespace topoplan::cli {
 struct Outcome {
   Plan plan;
   std::optional<Plan> undamaged{};
+  std::optional<Plan> without_limiting_hosts{};
 };
 
 Json plan_json(const Topology& topology, const Outcome& outcome);

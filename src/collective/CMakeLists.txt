@@ -3,13 +3,29 @@ target_sources(topoplan PRIVATE
   butterfly.cpp
   candidate.cpp
   choice.cpp
+  cluster/alltoall.cpp
+  cluster/cluster.cpp
+  cluster/duties.cpp
+  cluster/group_tree.cpp
+  cluster/island_class.cpp
+  cluster/island_paths.cpp
+  cluster/island_trees.cpp
+  cluster/multipath.cpp
+  cluster/rails.cpp
+  cluster/recipes.cpp
+  cluster/spread_loads.cpp
+  cluster/spread_unroll.cpp
+  contest.cpp
   emitter.cpp
   exchange_recipes.cpp
   forest.cpp
   grid.cpp
   grid_loads.cpp
   grid_unroll.cpp
+  hub_trees.cpp
+  job.cpp
   layered.cpp
+  limiting_hosts.cpp
   link_loads.cpp
   packing.cpp
   plan.cpp

@@ -10,33 +10,6 @@
 namespace topoplan {
 namespace {
 
-/// The group that an arc leaves or, by its other end, enters; `absent` if it does neither.
-std::uint32_t group_crossed(const Tier& tier, const Arc& arc, bool entering) {
-  return tier.group[arc.from] == tier.group[arc.to] ? absent : tier.group[entering ? arc.to : arc.from];
-}
-
-std::vector<double> border_capacities(const Network& network, const Tier& tier, bool entering) {
-  std::vector<double> capacities(tier.group_count);
-  for (const Arc& arc : network.arcs()) {
-    if (const std::uint32_t group = group_crossed(tier, arc, entering); group != absent) {
-      capacities[group] += arc.capacity;
-    }
-  }
-  return capacities;
-}
-
-/// Of one group or, if that is `absent`, of them all.
-std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only) {
-  std::vector<ArcIndex> arcs;
-  for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
-    const std::uint32_t group = group_crossed(tier, network.arc(arc), entering);
-    if (group != absent && (only == absent || group == only)) {
-      arcs.push_back(arc);
-    }
-  }
-  return arcs;
-}
-
 template <typename Time>
 std::uint32_t slowest_group(const Tier& tier, const Time& time) {
   std::uint32_t worst = 0;
@@ -46,20 +19,66 @@ std::uint32_t slowest_group(const Tier& tier, const Time& time) {
   return worst;
 }
 
-/// For each of p groups to learn a sum over all of them takes 2(p - 1) transfers between groups.
-void raise_by_gossip(const Network& network, const Tier& tier, bool entering, Bound& bound) {
-  for (NodeIndex node = 0; node < network.node_count(); ++node) {
-    if (network.aggregates(node) && tier.group[node] == absent && !network.in(node).empty()) {
-      return;
+/// The tiers of link speeds and, on a cluster, its islands and pods, which damage may keep from being such a tier.
+std::vector<const Tier*> groupings_of(const Job& job) {
+  std::vector<const Tier*> tiers;
+  for (const Tier& tier : job.fabric->tiers()) {
+    tiers.push_back(&tier);
+  }
+  if (job.structure) {
+    tiers.push_back(&job.structure->island_tier);
+    for (const SwitchLevel& level : job.structure->levels) {
+      if (level.pods.group_count > 1) {
+        tiers.push_back(&level.pods);
+      }
     }
   }
-  const auto capacities = border_capacities(network, tier, entering);
+  return tiers;
+}
+
+/// By node outside the groups, whether it leads to an aggregating switch without passing a group.
+std::vector<bool> near_aggregators(const Network& network, const Tier& tier) {
+  Groups outside(network.node_count());
+  for (const Arc& arc : network.arcs()) {
+    if (tier.group[arc.from] == absent && tier.group[arc.to] == absent) {
+      outside.join(arc.from, arc.to);
+    }
+  }
+  std::vector<bool> near(network.node_count());
+  for (NodeIndex node = 0; node < network.node_count(); ++node) {
+    if (network.aggregates(node) && tier.group[node] == absent && !network.in(node).empty()) {
+      near[outside.of(node)] = true;
+    }
+  }
+  for (NodeIndex node = 0; node < network.node_count(); ++node) {
+    near[node] = near[outside.of(node)];
+  }
+  return near;
+}
+
+/// For each of p groups to learn a sum over all of them takes 2(p - 1) transfers. One between groups leaves a group and
+/// enters another. One to or from an aggregating switch crosses only one border, so those links count double.
+void raise_by_gossip(const Network& network, const Tier& tier, bool entering, Bound& bound) {
+  const std::vector<bool> near = network.has_aggregators() ? near_aggregators(network, tier) : std::vector<bool>();
+  const bool aggregated = std::find(near.begin(), near.end(), true) != near.end();
+  double capacity = 0;
+  for (const Arc& arc : network.arcs()) {
+    if (tier.group[arc.from] == tier.group[arc.to]) {
+      continue;
+    }
+    const double leaves = tier.group[arc.from] != absent ? arc.capacity : 0;
+    const double enters = tier.group[arc.to] != absent ? arc.capacity : 0;
+    if (aggregated) {
+      capacity += (leaves + enters) / (near[arc.from] || near[arc.to] ? 1 : 2);
+    } else {
+      capacity += entering ? enters : leaves;
+    }
+  }
   const double transfers = 2.0 * (tier.group_count - 1);
-  const double time = transfers / std::accumulate(capacities.begin(), capacities.end(), 0.0);
-  if (time > bound.seconds_per_byte) {
+  if (const double time = transfers / capacity; time > bound.seconds_per_byte) {
     bound.raise({time, border_arcs(network, tier, entering, absent),
-                 fmt::format("every byte must pass {} times between the {} groups that they join", transfers,
-                             tier.group_count)});
+                 fmt::format("every byte must pass {} times between the {} groups{} that they join", transfers,
+                             tier.group_count, aggregated ? " and the summing switches" : "")});
   }
 }
 
@@ -97,7 +116,8 @@ Bound spread_bound(const Job& job, bool inward, std::span<const NodeIndex> holde
                    double attained) {
   const Network& outward = job.fabric->network();
   Bound bound;
-  for (const Tier& tier : job.fabric->tiers()) {
+  for (const Tier* groups : groupings_of(job)) {
+    const Tier& tier = *groups;
     std::vector<double> outside(tier.group_count, static_cast<double>(holders.size()));
     for (const NodeIndex holder : holders) {
       --outside[tier.group[holder]];
@@ -121,6 +141,25 @@ Bound spread_bound(const Job& job, bool inward, std::span<const NodeIndex> holde
 
 }  // namespace
 
+std::vector<double> border_times(const Job& job, const Tier& tier) {
+  const Network& network = job.fabric->network();
+  const std::vector<double> entering = border_capacities(network, tier, true);
+  const std::vector<double> leaving = border_capacities(network, tier, false);
+  std::vector<double> times(tier.group_count);
+  for (const NodeIndex rank : network.ranks()) {
+    ++times[tier.group[rank]];
+  }
+  for (std::uint32_t group = 0; group < tier.group_count; ++group) {
+    const double inside = times[group];
+    const double others = has_shards(job.collective) ? 1 - inside / job.ranks() : 1;
+    const bool alltoall = job.collective == Collective::alltoall;
+    const double capacity =
+        std::min(job.spreads() ? entering[group] : infinity, job.gathers() || alltoall ? leaving[group] : infinity);
+    times[group] = (alltoall ? inside : 1) * others / capacity;
+  }
+  return times;
+}
+
 Bound cut_bound(const Job& job, double attained) {
   const Network& network = job.fabric->network();
   const std::span<const NodeIndex> root(&network.ranks()[job.root], 1);
@@ -140,8 +179,8 @@ Bound cut_bound(const Job& job, double attained) {
   const bool sums = job.collective == Collective::allreduce;
   const std::vector<bool> directions = network.symmetric() ? std::vector{false} : std::vector{false, true};
   for (const bool inward : directions) {
-    for (const Tier& tier : job.fabric->tiers()) {
-      (sums ? raise_by_gossip : raise_by_blocks)(network, tier, inward, bound);
+    for (const Tier* tier : groupings_of(job)) {
+      (sums ? raise_by_gossip : raise_by_blocks)(network, *tier, inward, bound);
     }
   }
   if (!sums && job.torus) {

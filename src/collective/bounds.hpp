@@ -10,4 +10,7 @@ namespace topoplan {
 /// `attained` is the seconds per byte of a known plan: once a bound equals that, there is no higher one to look for.
 Bound cut_bound(const Job& job, double attained = infinity);
 
+/// For each group, the seconds per byte that its own border needs, if it does not hold the root.
+std::vector<double> border_times(const Job& job, const Tier& tier);
+
 }  // namespace topoplan

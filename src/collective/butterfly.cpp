@@ -8,7 +8,7 @@ namespace {
 
 class Butterfly : public Pattern {
  public:
-  Butterfly(const Wiring& wiring, const std::vector<Rank>& order) : router_(wiring.router) {
+  Butterfly(const Wiring& wiring, const std::vector<Rank>& order) : router_(wiring.router()) {
     const std::size_t surplus = order.size() - std::bit_floor(order.size());
     for (std::size_t place = 0; place < order.size(); ++place) {
       (place < 2 * surplus && place % 2 == 1 ? extras_ : core_).push_back(order[place]);

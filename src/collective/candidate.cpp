@@ -2,18 +2,29 @@
 
 #include <algorithm>
 
+#include "collective/thresholds.hpp"
+
 namespace topoplan {
 
 Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
-    : job_(std::move(job)), algorithm_(recipe.algorithm), description_(recipe.description) {
+    : job_(std::move(job)),
+      algorithm_(recipe.algorithm),
+      description_(recipe.description),
+      searched_(recipe.searched),
+      relative_depth_(recipe.depth),
+      work_(recipe.work),
+      one_network_(recipe.two_way || job_.fabric->network().symmetric()) {
   const Network& network = job_.fabric->network();
-  const bool one_pattern = job_.spreads() && network.symmetric();
+  const bool one_pattern = job_.spreads() && one_network_;
   LinkLoads& outward = scratch.outward;
   LinkLoads& inward = one_pattern ? outward : scratch.inward;
   const auto build = [&](const Wiring& wiring, LinkLoads& loads) {
     auto pattern = recipe.build(wiring);
     loads.restart(wiring.network);
+    const double before = loads.arcs_carried();
     pattern->add_loads(loads);
+    work_ += pattern->search_work() + thresholds::work_per_carried_arc * (loads.arcs_carried() - before) +
+             thresholds::work_per_candidate_arc * static_cast<double>(network.arcs().size());
     return pattern;
   };
   const auto add_stages = [&](const LinkLoads& loads) {
@@ -29,17 +40,19 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
     spread_stages_ = add_stages(outward);
   }
   if (job_.gathers() && !recipe.self_contained) {
-    gather_ = one_pattern ? spread_ : build(job_.fabric->inward(), inward);
+    gather_ = one_pattern ? spread_ : build(one_network_ ? job_.fabric->outward() : job_.fabric->inward(), inward);
     gather_stages_ = add_stages(inward);
   }
   if (description_.empty()) {
     description_ = (spread_ ? spread_ : gather_)->describe();
   }
+  loads_.reserve(network.arcs().size());
   for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
     ArcLoad traffic = spread_ ? outward.total(arc) : ArcLoad();
-    if (gather_) {
-      add(traffic, inward.total(network.symmetric() ? network.twin(arc) : arc));
+    if (const ArcIndex mirror = one_network_ ? network.twin(arc) : arc; gather_ && mirror != absent) {
+      add(traffic, inward.total(mirror));
     }
+    loads_.push_back(traffic.share);
     if (traffic.messages > 0) {
       busiest_.include(traffic, network.arc(arc).capacity);
     }
@@ -69,11 +82,37 @@ double Candidate::passage(double size, double pieces, double message_cost) const
   return sum;
 }
 
-Schedule Candidate::unroll(Bytes size, std::uint32_t pieces, NodeIndex focus) const {
-  const Layout layout(job_.collective, size, job_.ranks());
-  Emitter emitter(focus);
+std::vector<double> Candidate::loads() const {
+  if (!(spread_ ? spread_ : gather_)->samples_torus()) {
+    return loads_;
+  }
+  // Round rank 0, some direction of each axis has been counted in full.
+  const Network& network = job_.fabric->network();
+  const std::vector<NodeIndex>& nodes = job_.torus->nodes;
+  std::vector<double> loads(loads_.size());
+  std::size_t stride = 1;
+  for (const std::size_t side : job_.torus->sides) {
+    Path arcs;
+    double load = 0;
+    for (std::size_t position = 0; position < nodes.size(); ++position) {
+      const std::size_t next =
+          position / stride % side == side - 1 ? position - (side - 1) * stride : position + stride;
+      const ArcIndex arc = arcs.emplace_back(network.find(nodes[position], nodes[next]));
+      load = std::max({load, loads_[arc], loads_[network.twin(arc)]});
+    }
+    for (const ArcIndex arc : arcs) {
+      loads[arc] = loads[network.twin(arc)] = load;
+    }
+    stride *= side;
+  }
+  return loads;
+}
+
+Schedule Candidate::unroll(Bytes size, std::uint32_t pieces, std::vector<bool> focus) const {
+  const Layout layout(job_.collective, size, job_.ranks(), *job_.places);
+  Emitter emitter(std::move(focus));
   if (gather_) {
-    emitter.begin(job_.fabric->inward().network, true, gather_stages_, 0);
+    emitter.begin(one_network_ ? job_.fabric->network() : job_.fabric->inward().network, true, gather_stages_, 0);
     gather_->unroll(layout, pieces, emitter);
   }
   if (spread_) {
@@ -83,7 +122,7 @@ Schedule Candidate::unroll(Bytes size, std::uint32_t pieces, NodeIndex focus) co
                   Emitter::pieces_per_stage * gather_stages_ + (in_turn ? pieces : 0));
     spread_->unroll(layout, pieces, emitter);
   }
-  Schedule schedule{job_.collective, size, job_.root, job_.fabric->network().ranks()};
+  Schedule schedule = job_.empty_schedule(size);
   emitter.finish(schedule);
   return schedule;
 }

@@ -3,30 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collective/thresholds.hpp"
 #include "schedule/simulate.hpp"
 
 namespace topoplan {
 namespace {
 
-/// Up to this many ranks, a schedule is short enough to be simulated whole.
-constexpr Rank few_ranks = 24;
-constexpr double steps_for_few_ranks = 190'000;
-/// For more ranks: the longest simulation.
-constexpr double most_simulated = 100'000;
-
-constexpr double near_tie = 1.01;
-
 double load(const Timing& timing) { return timing.candidate->busiest().seconds_per_byte(); }
 
 double longest_simulation(const Candidate& candidate, Rank ranks) {
-  if (ranks <= few_ranks) {
-    return steps_for_few_ranks;
+  if (ranks <= thresholds::few_ranks) {
+    return thresholds::steps_for_few_ranks;
   }
-  // The formula is poor for many unlike trees, and finding them took longer than simulating them once will.
-  constexpr double after_a_search = 1.5e6;
-  const bool searched = candidate.algorithm() == "packing" && candidate.steps(1) <= after_a_search;
-  // With more ranks each piece is more steps, and one short trial corrects the formula well enough.
-  const double usual = ranks <= 64 ? most_simulated : most_simulated / 4;
+  const double usual = thresholds::most_simulated / (ranks <= thresholds::small_fabric_ranks ? 1 : 4);
+  const bool searched = candidate.searched() && candidate.steps(1) <= thresholds::most_simulated_after_search;
   return searched ? std::max(usual, candidate.steps(1)) : usual;
 }
 
@@ -51,16 +41,17 @@ class Tuner {
       return 0;
     }
     // A short trial shows how far off the formula is.
-    Timing best = simulate(std::min(timing_.pieces, most_pieces(longest / 12)));
+    Timing best = simulate(std::min(timing_.pieces, most_pieces(longest * thresholds::trial_share)));
     double spent = best.steps;
     const std::uint32_t pieces = best_pieces(longest);
-    if (penalised(estimate(pieces)) < 0.998 * penalised(best) && pieces != best.pieces) {
+    if (penalised(estimate(pieces)) < (1 - thresholds::second_trial_gain) * penalised(best) && pieces != best.pieces) {
       const Timing second = simulate(pieces);
       spent += second.steps;
       best = penalised(second) < penalised(best) ? second : best;
     }
     const Timing longer = estimate(best_pieces(most_steps()));
-    timing_ = longer.steps > longest && penalised(longer) < 0.99 * penalised(best) ? longer : best;
+    timing_ =
+        longer.steps > longest && penalised(longer) < (1 - thresholds::estimate_gain) * penalised(best) ? longer : best;
     return spent;
   }
 
@@ -68,12 +59,11 @@ class Tuner {
   [[nodiscard]] const Candidate& candidate() const { return *timing_.candidate; }
 
   [[nodiscard]] double most_steps() const {
-    constexpr Rank written_whole = 4096;
-    if (conditions_.ranks <= few_ranks) {
-      return steps_for_few_ranks;
+    if (conditions_.ranks <= thresholds::few_ranks) {
+      return thresholds::steps_for_few_ranks;
     }
     const auto limit = static_cast<double>(Schedule::max_steps);
-    return conditions_.ranks <= written_whole && candidate().steps(1) <= limit ? limit : infinity;
+    return conditions_.ranks <= thresholds::written_whole_ranks && candidate().steps(1) <= limit ? limit : infinity;
   }
 
   [[nodiscard]] std::uint32_t most_pieces(double steps) const {
@@ -86,7 +76,9 @@ class Tuner {
 
   /// Steps cost memory and planning time, so each hundredth of speed may buy only so many.
   [[nodiscard]] double penalised(const Timing& timing) const {
-    const double steps_per_percent = std::max({60'000.0, 1000.0 * conditions_.ranks, 8 * candidate().steps(1)});
+    const double steps_per_percent =
+        std::max({thresholds::steps_per_percent, thresholds::steps_per_percent_and_rank * conditions_.ranks,
+                  thresholds::pieces_per_percent * candidate().steps(1)});
     return timing.seconds * (1 + timing.steps / steps_per_percent / 100);
   }
 
@@ -116,7 +108,7 @@ class Tuner {
     const Schedule schedule = candidate().unroll(conditions_.size, pieces);
     const double seconds = topoplan::simulate(conditions_.topology, schedule, conditions_.message_cost).seconds();
     if (idle(pieces) > 0) {
-      correction_ = std::clamp((seconds - busy(pieces) - latency_) / idle(pieces), 0.0, 2.0);
+      correction_ = std::clamp((seconds - busy(pieces) - latency_) / idle(pieces), 0.0, thresholds::largest_correction);
     }
     blocking_ = std::max(0.0, seconds - busy(pieces) - latency_ - correction_ * idle(pieces)) * pieces;
     return {timing_.candidate, pieces, seconds, static_cast<double>(schedule.steps.size()), true};
@@ -132,6 +124,10 @@ class Tuner {
 };
 
 }  // namespace
+
+double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Conditions& conditions) {
+  return Tuner(std::move(candidate), conditions).timing().seconds;
+}
 
 std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,
                                     const Conditions& conditions) {
@@ -149,22 +145,27 @@ std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Cand
   }
   const auto precedence = [&](std::size_t number) {
     const Timing& timing = tuners[number].timing();
-    return std::pair(timing.seconds <= 1.05 * promised ? timing.candidate->depth() : absent, timing.seconds);
+    return std::pair(timing.seconds <= thresholds::formula_tie * promised ? timing.candidate->depth() : absent,
+                     timing.seconds);
   };
   std::stable_sort(order.begin(), order.end(),
                    [&](std::size_t a, std::size_t b) { return precedence(a) < precedence(b); });
 
-  double steps_left = conditions.ranks <= few_ranks ? infinity : 2 * most_simulated;
+  double steps_left = conditions.ranks <= thresholds::few_ranks ? infinity : 2 * thresholds::most_simulated;
+  double time_left = conditions.simulated_steps;
   double fastest = infinity;
   for (const std::size_t number : order) {
     Tuner& tuner = tuners[number];
-    constexpr double next_to_nothing = 2000;
-    // No pipeline runs at its floor, and a deeper one has to win clearly.
-    const bool could_win = tuner.floor() * 1.02 < fastest && tuner.timing().seconds < 3 * fastest;
-    if ((could_win && steps_left > 0) || (tuner.timing().seconds < fastest && steps_left > -most_simulated)) {
-      steps_left -= tuner.refine(longest_simulation(*tuner.timing().candidate, conditions.ranks));
-    } else if (tuner.timing().steps <= next_to_nothing) {
-      tuner.refine(next_to_nothing);
+    const bool could_win = tuner.floor() * thresholds::least_pipeline_loss < fastest &&
+                           tuner.timing().seconds < thresholds::largest_overestimate * fastest;
+    if ((could_win && steps_left > 0) ||
+        (tuner.timing().seconds < fastest && steps_left > -thresholds::most_simulated)) {
+      const double spent = tuner.refine(std::min(longest_simulation(*tuner.timing().candidate, conditions.ranks),
+                                                 std::max(time_left, thresholds::trivial_steps)));
+      steps_left -= spent;
+      time_left -= spent;
+    } else if (tuner.timing().steps <= thresholds::trivial_steps) {
+      tuner.refine(thresholds::trivial_steps);
     }
     fastest = std::min(fastest, tuner.timing().seconds);
     timings.push_back(tuner.timing());
@@ -180,7 +181,8 @@ const Timing& choose(const std::vector<Timing>& timings) {
   const Timing& fastest = timings.front();
   const Timing* chosen = &fastest;
   for (const Timing& timing : timings) {
-    if (timing.seconds <= near_tie * fastest.seconds && load(timing) <= 1.005 * load(fastest) &&
+    if (timing.seconds <= thresholds::near_tie * fastest.seconds &&
+        load(timing) <= thresholds::near_tie_load * load(fastest) &&
         timing.candidate->depth() < chosen->candidate->depth()) {
       chosen = &timing;
     }

@@ -24,7 +24,11 @@ struct Conditions {
   Rank ranks;
   Bytes size;
   Duration message_cost;
+  double simulated_steps = 0;  ///< About how many there is time for in all.
 };
+
+/// By the formula alone.
+double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Conditions& conditions);
 
 /// Fastest first.
 std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,

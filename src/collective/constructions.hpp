@@ -7,9 +7,11 @@
 
 namespace topoplan {
 
-/// Those built from exchanges within groups: for every collective without a root. They refer to the job's fabric.
+/// Those for a cluster, however uneven, with the one that suits most first. They refer to the job.
+std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit);
+/// Those built from exchanges within groups: for every collective without a root. They refer to the job.
 std::vector<Recipe> exchange_recipes(const Job& job);
-/// Those built from a few trees: for broadcast, reduce and allreduce.
+/// Those built from trees. One of them suits every fabric.
 std::vector<Recipe> tree_recipes(const Job& job);
 
 /// Sets of rings that run side by side: over direct links, and through the boxes by one rail each.

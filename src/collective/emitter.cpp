@@ -16,12 +16,12 @@ void Emitter::begin(const Network& network, bool mirrored, std::uint32_t stages,
 
 Emitter::Route Emitter::route(std::span<const ArcIndex> path) {
   const NodeIndex first = network_->arc(path.front()).from;
-  if (focus_ != absent && first != focus_ && network_->arc(path.back()).to != focus_) {
+  if (!concerns(first) && !concerns(network_->arc(path.back()).to)) {
     return absent;
   }
-  nodes_.assign(1, first);
+  nodes_.assign(1, network_->original(first));
   for (const ArcIndex arc : path) {
-    nodes_.push_back(network_->arc(arc).to);
+    nodes_.push_back(network_->original(network_->arc(arc).to));
   }
   if (mirrored_) {
     std::reverse(nodes_.begin(), nodes_.end());

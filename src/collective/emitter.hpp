@@ -27,23 +27,23 @@ class Emitter {
     std::uint32_t slack = 0;
   };
 
-  /// With a `focus`, keeps only the steps that start or end at that node.
-  explicit Emitter(NodeIndex focus) : focus_(focus) {}
+  /// Unless `focus` is empty, keeps only the steps that start or end at the nodes that it marks.
+  explicit Emitter(std::vector<bool> focus) : focus_(std::move(focus)) {}
 
   /// The transfers that follow are those of a pattern of `stages` stages, which starts `delay` pieces late.
   void begin(const Network& network, bool mirrored, std::uint32_t stages, double delay);
 
-  [[nodiscard]] NodeIndex focus() const { return focus_; }
+  [[nodiscard]] bool concerns(NodeIndex node) const { return focus_.empty() || focus_[node]; }
   /// `absent` if the route does not concern the focus.
   Route route(std::span<const ArcIndex> path);
   /// Does nothing for an empty range or an absent route.
   void send(Route route, Range range, Slot slot, Operation operation = Operation::copy, bool with_previous = false);
 
-  /// Fills in the routes and steps.
+  /// Fills in the routes, by the topology's node indices, and the steps.
   void finish(Schedule& schedule);
 
  private:
-  NodeIndex focus_;
+  std::vector<bool> focus_;
   const Network* network_ = nullptr;
   bool mirrored_ = false;
   std::uint32_t stages_ = 0;

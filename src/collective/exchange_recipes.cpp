@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "collective/butterfly.hpp"
 #include "collective/constructions.hpp"
 #include "collective/grid.hpp"
 #include "collective/layered.hpp"
+#include "collective/thresholds.hpp"
 #include "collective/torus_alltoall.hpp"
 #include "topology/words.hpp"
 
@@ -59,27 +59,6 @@ std::string describe(const Dimensions& dimensions) {
   return text;
 }
 
-/// What each rail can carry while all are in use, if they differ: after a lost NIC, two rails share one.
-std::vector<double> rail_rates(const Wiring& wiring, const std::vector<Rank>& order, std::uint32_t rails) {
-  std::vector<std::pair<std::uint32_t, ArcIndex>> uses;
-  std::vector<std::uint32_t> users(wiring.network.arcs().size());
-  Path path;
-  for (std::uint32_t place = 0; place < order.size(); ++place) {
-    path.clear();
-    wiring.router.route(order[place], order[(place + rails) % order.size()], path);
-    for (const ArcIndex arc : path) {
-      ++users[arc];
-      uses.emplace_back(place % rails, arc);
-    }
-  }
-  std::vector<double> rates(rails, infinity);
-  for (const auto& [rail, arc] : uses) {
-    rates[rail] = std::min(rates[rail], wiring.network.arc(arc).capacity / users[arc]);
-  }
-  const auto [slowest, fastest] = std::minmax_element(rates.begin(), rates.end());
-  return *fastest > 1.02 * *slowest && *fastest < infinity ? rates : std::vector<double>();
-}
-
 class Catalogue {
  public:
   explicit Catalogue(const Job& job) : job_(job), order_(job.fabric->nesting().order) {
@@ -92,7 +71,10 @@ class Catalogue {
         const auto build = [torus = job.torus](const Wiring& wiring) {
           return make_torus_alltoall(wiring.network, *torus);
         };
-        recipes_.push_back({"layered", build, "the short way round each axis"});
+        recipes_.push_back({.algorithm = "layered",
+                            .build = build,
+                            .description = "the short way round each axis",
+                            .depth = Depth::least});
       }
       return;
     }
@@ -103,7 +85,9 @@ class Catalogue {
     recipes_.push_back(
         {.algorithm = "layered",
          .build = [alike = job.torus != nullptr](const Wiring& wiring) { return make_layered(wiring.network, alike); },
-         .description = "shortest paths, a hop at a time"});
+         .description = "shortest paths, a hop at a time",
+         .depth = Depth::least,
+         .work = job.torus ? 0 : layered_work(job.fabric->network())});
     if (job.collective == Collective::allreduce) {
       add_nested("in-switch", {{job.ranks(), Exchange::in_switch}}, "the switch sums and multicasts");
       recipes_.push_back({.algorithm = "recursive-doubling",
@@ -136,13 +120,11 @@ class Catalogue {
     std::vector outers{Exchange::direct};
     std::vector inners{Exchange::direct};
     if (job_.collective != Collective::alltoall) {
-      // Beyond this, filling a ring takes longer than it could save.
-      constexpr std::uint32_t longest_ring = 2048;
       const std::uint32_t widest = *std::max_element(sizes.begin(), sizes.end() - 1);
       if (widest > 2) {
         outers.push_back(Exchange::doubling);
       }
-      if (widest > 2 && widest <= longest_ring) {
+      if (widest > 2 && widest <= thresholds::longest_ring_of_groups) {
         outers.push_back(Exchange::ring);
       }
       if (sizes.back() > 2 && !switched_inside()) {
@@ -158,28 +140,12 @@ class Catalogue {
         add(outer, inner);
       }
     }
-    if (job_.collective == Collective::allreduce && sizes.size() == 2) {
-      add_weighted(sizes, outers);
-    }
-  }
-
-  void add_weighted(const std::vector<std::uint32_t>& sizes, const std::vector<Exchange>& outers) {
-    const std::vector<double> rates = rail_rates(job_.fabric->outward(), order_, sizes.back());
-    for (const Exchange outer : outers) {
-      const Dimensions dimensions{{sizes.front(), outer}, {sizes.back(), Exchange::direct}};
-      const auto build = [&order = order_, dimensions, rates](const Wiring& wiring) {
-        return make_grid(wiring, Collective::allreduce, {outermost_first(order, dimensions)}, dimensions, rates);
-      };
-      if (!rates.empty() && outer != Exchange::in_switch) {
-        recipes_.push_back({"hierarchical", build, describe(dimensions) + ", less on the slower rails"});
-      }
-    }
   }
 
   /// Behind one switch, a ring loads the links as a direct exchange does, and only takes longer.
   [[nodiscard]] bool switched_inside() const {
     const Nesting& nesting = job_.fabric->nesting();
-    const Router& router = job_.fabric->outward().router;
+    const Router& router = job_.fabric->outward().router();
     const NodeIndex hub = router.hub(order_[0], order_[1]);
     return nesting.levels.size() == 1 && hub != absent && !job_.fabric->network().is_rank(hub) &&
            hub == router.hub(order_[0], order_[nesting.levels.front()[1] - 1]);
@@ -189,10 +155,12 @@ class Catalogue {
     const Dimensions dimensions = halvings(job_.ranks());
     add_nested("halving-doubling", dimensions, "farthest partners exchange least");
     if (has_shards(job_.collective)) {
-      const auto build = [ranks = job_.ranks(), collective = job_.collective, dimensions](const Wiring& wiring) {
-        Lane lane(ranks);
-        std::iota(lane.begin(), lane.end(), 0);
-        return make_grid(wiring, collective, {lane}, dimensions, {}, true);
+      const auto build = [&job = job_, dimensions](const Wiring& wiring) {
+        Lane lane(job.ranks());
+        for (Rank rank = 0; rank < job.ranks(); ++rank) {
+          lane[(*job.places)[rank]] = rank;
+        }
+        return make_grid(wiring, job.collective, {lane}, dimensions, true);
       };
       recipes_.push_back({"halving-doubling", build, "in rank order, one message a stage"});
     }
@@ -203,7 +171,7 @@ class Catalogue {
     const auto build = [job = job_, rings = std::move(rings)](const Wiring& wiring) {
       return make_grid(wiring, job.collective, rings, {{job.ranks(), Exchange::ring}});
     };
-    recipes_.push_back({"ring", build, description});
+    recipes_.push_back({.algorithm = "ring", .build = build, .description = description, .depth = Depth::greatest});
   }
 
   const Job& job_;

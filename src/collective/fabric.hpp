@@ -1,4 +1,4 @@
-// What the planner knows about the wiring under a set of ranks.
+// What the planner knows about the wiring under a set of ranks. Routes are worked out when first asked for.
 #pragma once
 
 #include <memory>
@@ -12,29 +12,33 @@
 namespace topoplan {
 
 /// A network and its routes. It stays in place, because the router refers to it.
-struct Wiring {
+class Wiring {
+ public:
   /// With an `original`, the links are its links turned round.
   explicit Wiring(Network links, const Wiring* original = nullptr)
-      : network(std::move(links)),
-        router(network),
-        reversed(original != nullptr),
-        outward_router(reversed ? original->router : router) {}
+      : network(std::move(links)), reversed(original != nullptr), outward_(reversed ? *original : *this) {}
   Wiring(const Wiring&) = delete;
   Wiring& operator=(const Wiring&) = delete;
 
+  [[nodiscard]] const Router& router() const {
+    router_ = router_ ? std::move(router_) : std::make_unique<Router>(network);
+    return *router_;
+  }
+  /// For choices that gathering and spreading must make alike.
+  [[nodiscard]] const Router& outward_router() const { return outward_.router(); }
+
   Network network;
-  Router router;
   bool reversed;
-  const Router& outward_router;  ///< For choices that gathering and spreading must make alike.
+
+ private:
+  const Wiring& outward_;
+  mutable std::unique_ptr<Router> router_;
 };
 
 /// Patterns are written for data that spreads out. Gathering is the mirror image: a spread over the reversed links.
 class Fabric {
  public:
-  explicit Fabric(Network network)
-      : outward_(std::move(network)),
-        tiers_(find_tiers(outward_.network)),
-        nesting_(nest(outward_.network, outward_.router, tiers_)) {
+  explicit Fabric(Network network) : outward_(std::move(network)), tiers_(find_tiers(outward_.network)) {
     if (!outward_.network.symmetric()) {
       inward_.emplace(outward_.network.reversed(), &outward_);
     }
@@ -45,13 +49,18 @@ class Fabric {
   [[nodiscard]] const Wiring& inward() const { return inward_ ? *inward_ : outward_; }
   [[nodiscard]] const Network& network() const { return outward_.network; }
   [[nodiscard]] const std::vector<Tier>& tiers() const { return tiers_; }
-  [[nodiscard]] const Nesting& nesting() const { return nesting_; }
+  [[nodiscard]] const Nesting& nesting() const {
+    if (!nesting_) {
+      nesting_ = nest(network(), outward_.router(), tiers_);
+    }
+    return *nesting_;
+  }
 
  private:
   Wiring outward_;
   std::optional<Wiring> inward_;
   std::vector<Tier> tiers_;
-  Nesting nesting_;
+  mutable std::optional<Nesting> nesting_;
 };
 
 }  // namespace topoplan

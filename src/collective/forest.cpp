@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "graph/random.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -61,7 +63,7 @@ class Forest : public Pattern {
         ranges.push_back(layout.slice(range, piece, 1, count));
       }
       // Trees take turns out of step with each other, so that the mix on each link stays even.
-      const double phase = std::fmod(static_cast<double>(number) * 0.6180339887498949, 1.0);
+      const double phase = evenly_spread(number);
       const auto heights = part.tree->heights(network_);
       for (std::size_t edge = 0; edge < part.tree->edge_count(); ++edge) {
         const std::uint32_t depth = part.tree->depth(edge);

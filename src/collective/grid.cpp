@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "collective/grid_pattern.hpp"
+#include "collective/thresholds.hpp"
 
 namespace topoplan {
 
@@ -22,17 +22,8 @@ Grid::Round Grid::Axis::round(std::uint32_t number) const {
 }
 
 Grid::Grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes,
-           const std::vector<Dimension>& dimensions, std::vector<double> weights, bool join_shards)
-    : network_(wiring.network),
-      router_(wiring.router),
-      collective_(collective),
-      lanes_(std::move(lanes)),
-      weights_(std::move(weights)) {
-  const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
-  for (double& weight : weights_) {
-    weight_before_.push_back(weight_before_.back() + weight / total);
-    weight *= static_cast<double>(weights_.size()) / total;
-  }
+           const std::vector<Dimension>& dimensions, bool join_shards)
+    : network_(wiring.network), router_(wiring.router()), collective_(collective), lanes_(std::move(lanes)) {
   for (const Lane& lane : lanes_) {
     auto& positions = positions_.emplace_back(lane.size());
     for (std::uint32_t position = 0; position < lane.size(); ++position) {
@@ -48,7 +39,7 @@ Grid::Grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes,
     } else if (axis.exchange != Exchange::direct) {
       axis.stages = axis.round_count();
     }
-    form_groups(axis, wiring.outward_router);
+    form_groups(axis, wiring.outward_router());
     stride *= axis.size;
     stage += axis.stages;
   }
@@ -65,19 +56,17 @@ void Grid::form_groups(Axis& axis, const Router& outward_router) {
       }
     }
   }
-  constexpr double few_pairs = 20'000;
-  constexpr double most_pairs = 1.5e6;
   const double pairs_each = 1.0 * axis.size * axis.round_count();
   const bool many_partners =
       axis.size > 2 && (axis.exchange == Exchange::direct || axis.exchange == Exchange::doubling);
-  const bool unequal_members = !weights_.empty() && axis.stride * axis.size == network_.rank_count();
-  if (!many_partners || unequal_members || pairs_each * static_cast<double>(axis.groups.size()) <= few_pairs) {
+  if (!many_partners || pairs_each * static_cast<double>(axis.groups.size()) <= thresholds::few_routed_pairs) {
     return;
   }
   find_common_hubs(axis);
   const auto scattered =
       std::count_if(axis.groups.begin(), axis.groups.end(), [](const Group& g) { return g.hub == absent; });
-  if (axis.exchange == Exchange::direct && pairs_each * static_cast<double>(scattered) > most_pairs) {
+  if (axis.exchange == Exchange::direct &&
+      pairs_each * static_cast<double>(scattered) > thresholds::most_routed_pairs) {
     throw Unsuited("there are too many pairs of ranks to route one by one");
   }
 }
@@ -125,9 +114,8 @@ void Grid::find_path(const Group& group, std::uint32_t from, std::uint32_t to, P
 }
 
 std::shared_ptr<const Pattern> make_grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes,
-                                         const std::vector<Dimension>& dimensions, std::vector<double> weights,
-                                         bool join_shards) {
-  return std::make_shared<Grid>(wiring, collective, std::move(lanes), dimensions, std::move(weights), join_shards);
+                                         const std::vector<Dimension>& dimensions, bool join_shards) {
+  return std::make_shared<Grid>(wiring, collective, std::move(lanes), dimensions, join_shards);
 }
 
 Lane outermost_first(const std::vector<Rank>& nested, const std::vector<Dimension>& dimensions) {

@@ -31,11 +31,9 @@ struct Dimension {
 using Lane = std::vector<Rank>;
 
 /// Alltoall takes only direct exchanges, and only allreduce takes in_switch. Throws Unsuited.
-/// For allreduce, `weights` may give the members of a last, direct dimension unequal parts of the data.
-/// With `join_shards`, for one lane in rank order, a bundle travels as one message and is not pipelined.
+/// With `join_shards`, for one lane in the order of the shards, a bundle travels as one message and is not pipelined.
 std::shared_ptr<const Pattern> make_grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes,
-                                         const std::vector<Dimension>& dimensions, std::vector<double> weights = {},
-                                         bool join_shards = false);
+                                         const std::vector<Dimension>& dimensions, bool join_shards = false);
 
 /// The lane in which the first dimension joins the ranks farthest apart in `nested`, and the last joins neighbours.
 Lane outermost_first(const std::vector<Rank>& nested, const std::vector<Dimension>& dimensions);

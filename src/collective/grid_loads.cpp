@@ -58,7 +58,7 @@ void Grid::add_round(const Axis& axis, std::uint32_t shift, LinkLoads& loads) co
     const std::uint32_t alike = group.hub != absent ? partners : 1;
     for (std::uint32_t further = 0; further < partners; further += alike) {
       find_path(group, member, member + shift + further, path);
-      loads.send(path, alike * weight(group.position(member)), alike);
+      loads.send(path, alike, alike);
     }
   });
 }

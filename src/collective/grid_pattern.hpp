@@ -10,7 +10,7 @@ namespace topoplan {
 class Grid : public Pattern {
  public:
   Grid(const Wiring& wiring, Collective collective, std::vector<Lane> lanes, const std::vector<Dimension>& dimensions,
-       std::vector<double> weights, bool join_shards);
+       bool join_shards);
 
   void add_loads(LinkLoads& loads) const override;
   void unroll(const Layout& layout, std::uint32_t pieces, Emitter& emitter) const override;
@@ -66,12 +66,6 @@ class Grid : public Pattern {
   /// Whether a run of bundles is one range.
   [[nodiscard]] bool whole_bundles() const { return !has_shards(collective_) || joins_shards_; }
 
-  [[nodiscard]] double weight(std::uint32_t position) const {
-    return weights_.empty() ? 1 : weights_[position / axes_.back().stride];
-  }
-  /// The share of the data that belongs to the positions before this one.
-  [[nodiscard]] double share_before(std::uint32_t position) const;
-
   /// Calls visit(group number, member) in the order of the ranks, which is far kinder to the cache than group by group.
   template <typename Visit>
   void for_each_member(const Axis& axis, const Visit& visit) const {
@@ -94,9 +88,9 @@ class Grid : public Pattern {
   void add_round(const Axis& axis, std::uint32_t shift, LinkLoads& loads) const;
   void add_in_switch(const Axis& axis, LinkLoads& loads) const;
 
-  void unroll_rounds(const Axis& axis, const Group& group, std::uint32_t focus, const Output& output) const;
+  void unroll_rounds(const Axis& axis, const Group& group, const std::vector<std::uint32_t>& focus,
+                     const Output& output) const;
   void unroll_in_switch(const Axis& axis, const Group& group, const Output& output) const;
-  [[nodiscard]] std::uint32_t member_at(const Group& group, NodeIndex node) const;
   void send_bundles(const Group& group, std::uint32_t first, std::uint32_t count, const Message& message,
                     const Output& output) const;
   void send_positions(std::uint32_t lane, std::uint32_t first, std::uint32_t count, const Message& message,
@@ -109,8 +103,6 @@ class Grid : public Pattern {
   Collective collective_;
   std::vector<Lane> lanes_;
   std::vector<std::vector<std::uint32_t>> positions_;  // Of each rank in each lane.
-  std::vector<double> weights_;                        // With a mean of 1; empty if all are equal.
-  std::vector<double> weight_before_{0};
   std::vector<Axis> axes_;
   std::unordered_set<NodeIndex> aggregators_;
   bool joins_shards_ = false;  // Neighbouring shards travel as one range, which cannot then be cut into pieces.

@@ -8,27 +8,25 @@ void Grid::unroll(const Layout& layout, std::uint32_t pieces, Emitter& emitter) 
   const Output output{layout, pieces, emitter};
   for (const Axis& axis : axes_) {
     for (const Group& group : axis.groups) {
-      const std::uint32_t focus = member_at(group, emitter.focus());
+      std::vector<std::uint32_t> focus;
+      for (std::uint32_t member = 0; member < group.size; ++member) {
+        if (emitter.concerns(network_.ranks()[rank(group, member)])) {
+          focus.push_back(member);
+        }
+      }
       if (axis.exchange == Exchange::in_switch) {
         unroll_in_switch(axis, group, output);
-      } else if (emitter.focus() == absent || focus != absent) {
+      } else if (!focus.empty()) {
         unroll_rounds(axis, group, focus, output);
       }
     }
   }
 }
 
-std::uint32_t Grid::member_at(const Group& group, NodeIndex node) const {
-  for (std::uint32_t member = 0; node != absent && member < group.size; ++member) {
-    if (network_.ranks()[rank(group, member)] == node) {
-      return member;
-    }
-  }
-  return absent;
-}
-
-void Grid::unroll_rounds(const Axis& axis, const Group& group, std::uint32_t focus, const Output& output) const {
+void Grid::unroll_rounds(const Axis& axis, const Group& group, const std::vector<std::uint32_t>& focus,
+                         const Output& output) const {
   Path path;
+  std::vector<std::uint32_t> senders;
   for (std::uint32_t number = 0; number < axis.round_count(); ++number) {
     const Round round = axis.round(number);
     const Emitter::Slot slot{axis.first_stage + round.stage, round.turn};
@@ -42,15 +40,15 @@ void Grid::unroll_rounds(const Axis& axis, const Group& group, std::uint32_t foc
                      {route, slot, group.position(member)}, output);
       }
     };
-    if (focus == absent) {
-      for (std::uint32_t member = 0; member < axis.size; ++member) {
-        send_from(member);
+    senders = focus;
+    if (focus.size() < axis.size) {
+      for (const std::uint32_t member : focus) {
+        senders.push_back((member + axis.size - round.shift) % axis.size);
       }
-    } else {
-      const auto [low, high] = std::minmax({focus, (focus + axis.size - round.shift) % axis.size});
-      send_from(low);
-      send_from(high);
+      std::sort(senders.begin(), senders.end());
+      senders.erase(std::unique(senders.begin(), senders.end()), senders.end());
     }
+    std::for_each(senders.begin(), senders.end(), send_from);
   }
 }
 
@@ -71,15 +69,6 @@ void Grid::unroll_in_switch(const Axis& axis, const Group& group, const Output& 
   }
 }
 
-double Grid::share_before(std::uint32_t position) const {
-  const double ranks = network_.rank_count();
-  if (weights_.empty() || position == network_.rank_count()) {
-    return position / ranks;
-  }
-  const std::uint32_t stride = axes_.back().stride;
-  return weight_before_[position / stride] + weight(position) * (position % stride) / ranks;
-}
-
 /// The bundles of `count` members from `first` on, which may wrap round.
 void Grid::send_bundles(const Group& group, std::uint32_t first, std::uint32_t count, const Message& message,
                         const Output& output) const {
@@ -98,7 +87,8 @@ void Grid::send_positions(std::uint32_t lane, std::uint32_t first, std::uint32_t
     return;
   }
   if (joins_shards_) {
-    emitter.send(route, {layout.shard(first).begin, layout.shard(first + count - 1).end}, slot);
+    emitter.send(route, {layout.shard(lanes_[lane][first]).begin, layout.shard(lanes_[lane][first + count - 1]).end},
+                 slot);
     return;
   }
   for (std::uint32_t piece = 0; piece < pieces; ++piece, ++slot.piece) {
@@ -106,7 +96,7 @@ void Grid::send_positions(std::uint32_t lane, std::uint32_t first, std::uint32_t
       return output.layout.slice(range, piece * lanes_.size() + lane, 1, output.pieces * lanes_.size());
     };
     if (!has_shards(collective_)) {
-      emitter.send(route, layout.part(part(layout.whole()), share_before(first), share_before(first + count)), slot);
+      emitter.send(route, layout.slice(part(layout.whole()), first, count, network_.rank_count()), slot);
       continue;
     }
     for (std::uint32_t position = first; position < first + count; ++position) {

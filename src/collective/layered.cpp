@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include "collective/thresholds.hpp"
+
 namespace topoplan {
 namespace {
 
@@ -179,7 +181,6 @@ class Intake {
 class Layered : public Pattern {
  public:
   Layered(const Network& network, bool ranks_alike) : network_(network), inlets_(network.rank_count()) {
-    constexpr double most_work = 3e8;
     double work = 0;
     for (Rank rank = 0; rank < network.rank_count(); ++rank) {
       for (const ArcIndex arc : network.in(network.ranks()[rank])) {
@@ -192,7 +193,7 @@ class Layered : public Pattern {
         counted_.push_back(rank);
         work += static_cast<double>(inlets_[rank].size()) * network.rank_count();
       }
-      if (inlets_[rank].size() > std::numeric_limits<Inlets>::digits || work > most_work) {
+      if (inlets_[rank].size() > std::numeric_limits<Inlets>::digits || work > thresholds::most_layered_work) {
         throw Unsuited("there are too many direct links between the ranks");
       }
     }
@@ -242,6 +243,7 @@ class Layered : public Pattern {
   }
 
   [[nodiscard]] double steps(std::uint32_t pieces) const override { return steps_ * pieces; }
+  [[nodiscard]] bool samples_torus() const override { return counted_.size() < inlets_.size(); }
 
  private:
   const Network& network_;
@@ -251,6 +253,17 @@ class Layered : public Pattern {
 };
 
 }  // namespace
+
+double layered_work(const Network& network) {
+  const auto direct =
+      static_cast<double>(std::count_if(network.arcs().begin(), network.arcs().end(), [&](const Arc& arc) {
+        return network.is_rank(arc.from) && network.is_rank(arc.to);
+      }));
+  // Too much is refused at once.
+  return direct * network.rank_count() > thresholds::most_layered_work
+             ? 0
+             : thresholds::work_per_layered_arc * direct * network.rank_count();
+}
 
 std::shared_ptr<const Pattern> make_layered(const Network& network, bool ranks_alike) {
   return std::make_shared<Layered>(network, ranks_alike);

@@ -12,5 +12,7 @@ namespace topoplan {
 /// With `ranks_alike`, a few stand for all in the loads, which take then O(links).
 /// Throws Unsuited, here or in Pattern::add_loads.
 std::shared_ptr<const Pattern> make_layered(const Network& network, bool ranks_alike);
+/// In the units of Budget, where the ranks are not alike.
+double layered_work(const Network& network);
 
 }  // namespace topoplan

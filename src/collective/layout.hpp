@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <span>
 
 #include "topoplan/schedule.hpp"
 
@@ -24,8 +25,13 @@ struct Range {
 /// cut ever splits an element.
 class Layout {
  public:
-  Layout(Collective collective, Bytes size, std::uint64_t ranks)
-      : size_(size.count()), ranks_(ranks), sharded_(has_shards(collective)) {
+  /// `places` says which shard each rank has. If it is empty, rank r has shard r.
+  Layout(Collective collective, Bytes size, std::uint64_t ranks, std::span<const std::uint32_t> places = {})
+      : size_(size.count()),
+        ranks_(ranks),
+        places_(places),
+        sharded_(has_shards(collective)),
+        blocks_(collective == Collective::alltoall) {
     constexpr std::uint64_t widest = 16;
     unit_ = !sharded_ ? std::gcd(widest, size_) : size_ % ranks == 0 ? std::gcd(widest, size_ / ranks) : 1;
   }
@@ -34,6 +40,9 @@ class Layout {
 
   /// Rank `number`'s shard or, for alltoall, that block.
   [[nodiscard]] Range shard(std::uint64_t number) const {
+    if (sharded_ && !places_.empty()) {
+      number = blocks_ ? places_[number / ranks_] * ranks_ + places_[number % ranks_] : places_[number];
+    }
     return sharded_ ? Range{start(number), start(number + 1)} : slice(whole(), number, 1, ranks_);
   }
 
@@ -57,8 +66,10 @@ class Layout {
 
   std::uint64_t size_;
   std::uint64_t ranks_;
+  std::span<const std::uint32_t> places_;
   std::uint64_t unit_;
   bool sharded_;
+  bool blocks_;
 };
 
 }  // namespace topoplan

@@ -62,6 +62,7 @@ void LinkLoads::restart(const Network& network) {
 
 void LinkLoads::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
   allow_interruption();
+  arcs_carried_ += path.size();
   for (const ArcIndex arc : path) {
     if (accounts_[arc].stage.messages == 0) {
       used_.push_back(arc);

@@ -12,6 +12,8 @@ struct ArcLoad {
   double share = 0;     ///< Of the collective's size.
   double messages = 0;  ///< For each piece.
   double once = 0;      ///< Further messages, however many pieces there are.
+
+  [[nodiscard]] ArcLoad times(double factor) const { return {share * factor, messages * factor, once * factor}; }
 };
 
 inline void add(ArcLoad& sum, const ArcLoad& more) {
@@ -65,7 +67,12 @@ class LinkLoads {
 
   /// For a pattern that does not go stage by stage: all that one arc carries in one stage.
   void carry_in_stage(std::size_t stage, ArcIndex arc, const ArcLoad& traffic);
+  /// For a pattern that works out its stages itself: those, and what an arc carries in them all.
+  void add_stages(const std::vector<Stage>& stages) { stages_.insert(stages_.end(), stages.begin(), stages.end()); }
+  void carry_in_all(ArcIndex arc, const ArcLoad& traffic) { accounts_[arc].total.add(traffic); }
 
+  /// How often an arc was added to.
+  [[nodiscard]] double arcs_carried() const { return static_cast<double>(arcs_carried_); }
   [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
   [[nodiscard]] ArcLoad total(ArcIndex arc) const { return accounts_[arc].total.traffic(); }
 
@@ -89,6 +96,7 @@ class LinkLoads {
   const Network* network_ = nullptr;
   std::vector<Account> accounts_;
   std::vector<ArcIndex> used_;
+  std::uint64_t arcs_carried_ = 0;
   Stage open_;
   std::vector<Stage> stages_;
 };

@@ -78,6 +78,10 @@ std::shared_ptr<const Pattern> whole_trees(const Network& network, Rank root, co
 
 }  // namespace
 
+bool can_pack(const Job& job) {
+  return static_cast<double>(job.ranks()) * packing_sources(job) <= thresholds::most_packed_edges;
+}
+
 double least_packing_work(const Job& job) {
   const double ranks = job.ranks();
   return thresholds::useful_sweeps * packing_sources(job) *
@@ -86,7 +90,7 @@ double least_packing_work(const Job& job) {
 
 Recipe packing_recipe(const Job& job, Bound& bound, Budget& budget) {
   const auto build = [&job, &bound, &budget](const Wiring& wiring) {
-    if (static_cast<double>(job.ranks()) * packing_sources(job) > thresholds::most_packed_edges) {
+    if (!can_pack(job)) {
       throw Unsuited(
           "searching for trees or relays is limited to 1,048 ranks, or 34,000 where there is one root or sum");
     }
@@ -107,7 +111,7 @@ Recipe packing_recipe(const Job& job, Bound& bound, Budget& budget) {
     }
     return make_forest(wiring.network, tree_sets_of(job, problem));
   };
-  return {.algorithm = "packing", .build = build};
+  return {.algorithm = "packing", .build = build, .searched = true};
 }
 
 }  // namespace topoplan

@@ -6,6 +6,8 @@
 
 namespace topoplan {
 
+/// Whether the trees would fit in memory.
+bool can_pack(const Job& job);
 /// Roughly the work after which packing has a useful answer.
 double least_packing_work(const Job& job);
 

@@ -33,6 +33,10 @@ class Pattern {
   [[nodiscard]] virtual double steps(std::uint32_t pieces) const = 0;
   [[nodiscard]] virtual std::uint32_t most_pieces() const { return std::numeric_limits<std::uint32_t>::max(); }
   [[nodiscard]] virtual bool cuts_depend_on_links() const { return false; }
+  /// On a uniform torus it may report the loads round one rank only, since those along each axis are all the same.
+  [[nodiscard]] virtual bool samples_torus() const { return false; }
+  /// What it took to build beyond its recipe's estimate, in the units of Budget.
+  [[nodiscard]] virtual double search_work() const { return 0; }
   /// Its shape, where that is known only once it is built.
   [[nodiscard]] virtual std::string describe() const { return {}; }
 };

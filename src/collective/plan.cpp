@@ -1,21 +1,43 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ostream>
+
 #include "collective/plan_body.hpp"
+#include "formats/csv_field.hpp"
+#include "formats/files.hpp"
 
 namespace topoplan {
 
-Schedule Plan::Body::unroll(Bytes size, NodeIndex focus) const {
-  const double steps = focus == absent ? timing.steps : 2 * timing.steps / job.ranks();
+Schedule Plan::Body::unroll(Bytes size, const std::vector<std::size_t>& share) const {
+  Schedule schedule = job.empty_schedule(size);
+  const Network& network = job.fabric->network();
+  std::vector<bool> focus(share.empty() ? 0 : network.node_count());
+  for (const std::size_t rank : share) {
+    if (rank >= job.ranks()) {
+      throw Error(fmt::format("there is no rank {} among {}", rank, job.ranks()));
+    }
+    focus[network.node_for(schedule.ranks[rank])] = true;
+  }
+  const auto ends = static_cast<double>(2 * std::count(focus.begin(), focus.end(), true));
+  const double steps = timing.steps * (share.empty() ? 1 : std::min(1.0, ends / job.ranks()));
   if (steps > Schedule::max_steps) {
-    throw Error(fmt::format("the schedule would have {:.0f} steps, and the limit is {}", steps, Schedule::max_steps));
+    throw Error(fmt::format("the schedule would have {:.0f} steps, and the limit is {}; ask for the share of {} ranks",
+                            steps, Schedule::max_steps, share.empty() ? "a few" : "fewer"));
   }
   const double extent = static_cast<double>(size.count()) * (job.collective == Collective::alltoall ? job.ranks() : 1);
   if (size > Schedule::max_size || extent >= 0x1p63) {
     throw Error(
         fmt::format("a schedule can be for at most {}, with offsets below 2^63", to_string(Schedule::max_size)));
   }
-  return timing.candidate ? timing.candidate->unroll(size, timing.pieces, focus)
-                          : Schedule{job.collective, size, job.root, job.fabric->network().ranks()};
+  return timing.candidate ? timing.candidate->unroll(size, timing.pieces, std::move(focus)) : schedule;
+}
+
+const Plan::Body& Plan::body() const {
+  if (!body_) {
+    throw Error("this Plan did not come from plan()");
+  }
+  return *body_;
 }
 
 double Plan::efficiency() const { return seconds > 0 ? limit_seconds / seconds : 1; }
@@ -30,18 +52,37 @@ Bandwidth Plan::bus_bandwidth() const {
   return algorithm_bandwidth() * (collective == Collective::allreduce ? 2 * others : others);
 }
 
-Schedule Plan::schedule() const {
-  if (!body_) {
-    throw Error("this Plan did not come from plan()");
-  }
-  return body_->unroll(size, absent);
+Schedule Plan::schedule() const { return body().unroll(size, {}); }
+
+Schedule Plan::schedule_for(std::size_t rank) const { return body().unroll(size, {rank}); }
+
+Schedule Plan::share(const std::vector<std::size_t>& ranks) const {
+  return ranks.empty() ? body().job.empty_schedule(size) : body().unroll(size, ranks);
 }
 
-Schedule Plan::schedule_for(std::size_t rank) const {
-  if (!body_ || rank >= body_->job.ranks()) {
-    throw Error(fmt::format("there is no rank {} among {}", rank, rank_count));
+std::vector<LinkLoad> Plan::loads() const {
+  const auto& [job, timing] = body();
+  const Network& network = job.fabric->network();
+  std::vector<LinkLoad> loads;
+  ArcIndex index = 0;
+  for (const double share : timing.candidate ? timing.candidate->loads() : std::vector<double>()) {
+    const Arc& arc = network.arc(index++);
+    if (share > 0) {
+      loads.push_back(
+          {network.original(arc.from), network.original(arc.to), share * static_cast<double>(size.count())});
+    }
   }
-  return body_->unroll(size, body_->job.fabric->network().ranks()[rank]);
+  return loads;
+}
+
+void save_loads(const Topology& topology, const std::vector<LinkLoad>& loads, const std::filesystem::path& file) {
+  write_file(file.string(), [&](std::ostream& out) {
+    out << "from,to,bytes\n";
+    for (const LinkLoad& load : loads) {
+      out << fmt::format("{},{},{:.0f}\n", csv_field(topology.nodes().at(load.from).id),
+                         csv_field(topology.nodes().at(load.to).id), load.bytes);
+    }
+  });
 }
 
 Plan plan(const Topology& topology, const PlanRequest& request) {

@@ -10,8 +10,8 @@ struct Plan::Body {
   Job job;
   Timing timing;  ///< Without a candidate if there is nothing to do.
 
-  /// With a `focus`, only that node's steps. Throws Error if they would be too many.
-  [[nodiscard]] Schedule unroll(Bytes size, NodeIndex focus) const;
+  /// Unless `share` is empty, only the steps of the ranks at those places. Throws Error if they would be too many.
+  [[nodiscard]] Schedule unroll(Bytes size, const std::vector<std::size_t>& share) const;
 };
 
 }  // namespace topoplan

@@ -4,12 +4,11 @@
 #include <numeric>
 
 #include "collective/constructions.hpp"
+#include "collective/thresholds.hpp"
 #include "graph/rings.hpp"
 
 namespace topoplan {
 namespace {
-
-constexpr std::size_t most_rings = 32;
 
 /// Ring r leaves each box by another rank, and enters the next on the same rail.
 std::vector<Ring> rings_by_rail(const std::vector<Rank>& order, std::size_t box) {
@@ -26,18 +25,16 @@ std::vector<Ring> rings_by_rail(const std::vector<Rank>& order, std::size_t box)
 }  // namespace
 
 std::vector<std::vector<Ring>> ring_sets(const Fabric& fabric) {
-  // Rings through more ranks than this are too slow to fill to be worth laying side by side.
-  constexpr std::size_t longest = 8192;
   const Nesting& nesting = fabric.nesting();
   std::vector<std::vector<Ring>> sets{{nesting.order}};
-  if (nesting.order.size() > longest) {
+  if (nesting.order.size() > thresholds::longest_parallel_rings) {
     return sets;
   }
-  if (auto direct = find_rings(fabric.network(), nesting.order, most_rings); !direct.empty()) {
+  if (auto direct = find_rings(fabric.network(), nesting.order, thresholds::most_parallel_rings); !direct.empty()) {
     sets.push_back(std::move(direct));
   }
   const std::size_t box = nesting.levels.empty() ? 0 : common_length(nesting.levels.front());
-  if (box > 1 && box <= 4 * most_rings) {
+  if (box > 1 && box <= 4 * thresholds::most_parallel_rings) {
     sets.push_back(rings_by_rail(nesting.order, box));
   }
   return sets;

@@ -19,7 +19,7 @@ enum class Shape : std::uint8_t {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const Wiring& wiring) : router_(wiring.router), depth_(wiring.network.rank_count()) {}
+  explicit TreeBuilder(const Wiring& wiring) : router_(wiring.router()), depth_(wiring.network.rank_count()) {}
 
   /// Hangs the others under the first member, which is the root or already in the tree. Throws Unsuited.
   void grow(std::span<const Rank> members, Shape shape);

@@ -63,6 +63,7 @@ class TorusAlltoall : public Pattern {
   }
 
   [[nodiscard]] double steps(std::uint32_t pieces) const override { return steps_ * pieces; }
+  [[nodiscard]] bool samples_torus() const override { return true; }
 
  private:
   using Senders = std::vector<std::pair<Position, Emitter::Route>>;

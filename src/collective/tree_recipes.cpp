@@ -4,7 +4,9 @@
 
 #include "collective/constructions.hpp"
 #include "collective/forest.hpp"
+#include "collective/hub_trees.hpp"
 #include "collective/shapes.hpp"
+#include "collective/thresholds.hpp"
 #include "graph/cheap_trees.hpp"
 #include "topology/words.hpp"
 
@@ -44,25 +46,26 @@ Recipe flat(const Job& job, std::string algorithm, std::string description, cons
 }
 
 Recipe chains(const Job& job, const std::vector<Ranks>& rings) {
-  return even_forest("ring", words::counted(rings.size(), "chain"), rings.size(),
-                     [root = job.root, rings](std::size_t number, const Wiring& wiring, TreeBuilder& builder) {
-                       Ranks chain = starting_at(rings[number], root);
-                       if (wiring.reversed) {
-                         std::reverse(chain.begin() + 1, chain.end());
-                       }
-                       builder.grow(chain, Shape::chain);
-                     });
+  Recipe recipe = even_forest("ring", words::counted(rings.size(), "chain"), rings.size(),
+                              [root = job.root, rings](std::size_t number, const Wiring& wiring, TreeBuilder& builder) {
+                                Ranks chain = starting_at(rings[number], root);
+                                if (wiring.reversed) {
+                                  std::reverse(chain.begin() + 1, chain.end());
+                                }
+                                builder.grow(chain, Shape::chain);
+                              });
+  recipe.depth = Depth::greatest;
+  return recipe;
 }
 
 /// Each rank takes the route by which a small message arrives first. This one suits every fabric.
 Recipe quickest_tree(const Job& job) {
   const auto build = [root = job.root](const Wiring& wiring) {
     const Network& network = wiring.network;
-    constexpr double small_message = 4096;
     std::vector<double> delays;
     delays.reserve(network.arcs().size());
     for (const Arc& arc : network.arcs()) {
-      delays.push_back(arc.latency + small_message / arc.capacity);
+      delays.push_back(arc.latency + thresholds::small_message / arc.capacity);
     }
     CheapTrees trees(network, false);
     trees.explore(network.ranks()[root], delays, 0);
@@ -101,10 +104,9 @@ void grow_by_rail(const Job& job, const Nesting::Runs& boxes, std::size_t rail, 
 }
 
 void add_hierarchical(const Job& job, const Nesting::Runs& boxes, std::vector<Recipe>& recipes) {
-  constexpr std::size_t most_edges = 2'000'000;
-  constexpr std::size_t longest_chain = 256;
   const std::size_t count = boxes.size() - 1;
-  const std::size_t rails = std::clamp<std::size_t>(job.ranks() / count, 1, most_edges / 2 / job.ranks() + 1);
+  const std::size_t rails =
+      std::clamp<std::size_t>(job.ranks() / count, 1, thresholds::most_forest_edges / 2 / job.ranks() + 1);
   const auto add = [&](const std::vector<Shape>& across, Shape inside, std::string_view name) {
     recipes.push_back(even_forest(
         "hierarchical", fmt::format("{} across {} groups on {}", name, count, words::counted(rails, "rail")),
@@ -113,10 +115,10 @@ void add_hierarchical(const Job& job, const Nesting::Runs& boxes, std::vector<Re
         }));
   };
   for (const Shape inside : {Shape::star, Shape::chain}) {
-    if (count <= longest_chain) {
+    if (count <= thresholds::longest_chain) {
       add({Shape::chain}, inside, "chains");
     }
-    if (count > 3 && (inside == Shape::star || count <= longest_chain)) {
+    if (count > 3 && (inside == Shape::star || count <= thresholds::longest_chain)) {
       add({Shape::binary, Shape::binary_partner}, inside, "double trees");
     }
   }
@@ -126,7 +128,12 @@ void add_hierarchical(const Job& job, const Nesting::Runs& boxes, std::vector<Re
 
 std::vector<Recipe> tree_recipes(const Job& job) {
   if (has_shards(job.collective)) {
-    return {};
+    const Network& network = job.fabric->network();
+    return {{.algorithm = "tree",
+             .build = [alltoall = job.collective == Collective::alltoall](
+                          const Wiring& wiring) { return make_hub_trees(wiring.network, alltoall); },
+             .last_resort = true,
+             .work = thresholds::work_per_hub_arc * hub_count(network) * static_cast<double>(network.arcs().size())}};
   }
   std::vector<Recipe> recipes{quickest_tree(job), flat(job, "tree", "binary", {Shape::binary}),
                               flat(job, "double-tree", "two binary trees", {Shape::binary, Shape::binary_partner})};

@@ -7,6 +7,7 @@ target_sources(topoplan PRIVATE
   pull_flow.cpp
   rings.cpp
   router.cpp
+  structure.cpp
   symmetry.cpp
   tiers.cpp
   tree.cpp

@@ -3,10 +3,41 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace topoplan {
+namespace {
+
+/// Shorter ids come first, so that gpu2 is before gpu10.
+std::vector<NodeIndex> in_order_of_ids(const std::vector<Node>& nodes) {
+  // The length and the first bytes, kept beside the index, decide nearly every comparison without a visit to the node.
+  struct Key {
+    std::uint64_t length;
+    std::array<std::uint64_t, 2> start;
+    NodeIndex node;
+  };
+  std::vector<Key> keys;
+  keys.reserve(nodes.size());
+  for (const Node& node : nodes) {
+    Key key{node.id.size(), {}, static_cast<NodeIndex>(keys.size())};
+    for (std::size_t place = 0; place < std::min(node.id.size(), sizeof key.start); ++place) {
+      key.start[place / 8] = key.start[place / 8] << 8U | static_cast<unsigned char>(node.id[place]);
+    }
+    keys.push_back(key);
+  }
+  std::stable_sort(keys.begin(), keys.end(), [&](const Key& a, const Key& b) {
+    return std::tie(a.length, a.start[0], a.start[1], nodes[a.node].id) <
+           std::tie(b.length, b.start[0], b.start[1], nodes[b.node].id);
+  });
+  std::vector<NodeIndex> order(keys.size());
+  std::transform(keys.begin(), keys.end(), order.begin(), [](const Key& key) { return key.node; });
+  return order;
+}
+
+}  // namespace
 
 std::string unknown_bandwidth(const Topology& topology, const Link& link) {
   return fmt::format("{}the link from '{}' to '{}' is needed, but its bandwidth is unknown",
@@ -26,9 +57,56 @@ Network::Adjacency::Adjacency(std::size_t nodes, const std::vector<Arc>& all, No
   }
 }
 
-Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool aggregation)
-    : ranks_(std::move(ranks)), rank_of_(topology.nodes().size(), absent) {
+Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool aggregation) {
+  set_ranks(topology, std::move(ranks));
+  take_links(topology, aggregation);
+}
+
+Network Network::canonical(const Topology& topology, const std::vector<NodeIndex>& ranks, bool aggregation) {
+  Network network;
+  network.set_ranks(topology, ranks);
+  network.originals_ = in_order_of_ids(topology.nodes());
+  network.numbers_.resize(network.node_count());
+  network.ranks_.clear();
+  const std::vector<Rank> given = network.rank_of_;
+  for (NodeIndex node = 0; node < network.node_count(); ++node) {
+    network.numbers_[network.originals_[node]] = node;
+    network.rank_of_[node] = given[network.originals_[node]] == absent ? absent : network.rank_count();
+    if (network.is_rank(node)) {
+      network.ranks_.push_back(node);
+    }
+  }
+  network.take_links(topology, aggregation);
+  return network;
+}
+
+Network Network::part(std::span<const NodeIndex> nodes, std::vector<Arc> arcs) const {
+  Network network;
+  for (const NodeIndex node : nodes) {
+    network.rank_of_.push_back(is_rank(node) ? network.rank_count() : absent);
+    if (is_rank(node)) {
+      network.ranks_.push_back(network.rank_count());
+    }
+    network.forwards_.push_back(forwards(node));
+    network.aggregates_.push_back(aggregates(node));
+  }
+  network.set_arcs(std::move(arcs));
+  network.levels_ = network.hops_from(network.ranks_);
+  network.find_twins();
+  return network;
+}
+
+Network Network::without_aggregation() const {
+  Network network = *this;
+  network.aggregates_.assign(node_count(), false);
+  network.has_aggregators_ = false;
+  return network;
+}
+
+void Network::set_ranks(const Topology& topology, std::vector<NodeIndex> ranks) {
   const auto& nodes = topology.nodes();
+  ranks_ = std::move(ranks);
+  rank_of_.assign(nodes.size(), absent);
   for (Rank rank = 0; rank < ranks_.size(); ++rank) {
     const NodeIndex node = ranks_[rank];
     if (node >= nodes.size()) {
@@ -41,7 +119,11 @@ Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool ag
       throw Error(fmt::format("'{}' is a rank twice", nodes[node].id));
     }
   }
-  for (const Node& node : nodes) {
+}
+
+void Network::take_links(const Topology& topology, bool aggregation) {
+  for (NodeIndex number = 0; number < node_count(); ++number) {
+    const Node& node = topology.nodes()[original(number)];
     forwards_.push_back(node.forwards || !is_accelerator(node.kind));
     aggregates_.push_back(aggregation && node.aggregates);
   }
@@ -50,12 +132,14 @@ Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool ag
   std::vector<Arc> arcs;
   arcs.reserve(2 * topology.links().size());
   for (const Link& link : topology.links()) {
-    if (link.status == LinkStatus::active && link.from != link.to && usable(link.from) && usable(link.to)) {
+    const NodeIndex from = node_for(link.from);
+    const NodeIndex to = node_for(link.to);
+    if (link.status == LinkStatus::active && from != to && usable(from) && usable(to)) {
       const double capacity = link.bandwidth.value_or(Bandwidth()).bytes_per_second();
       const double latency = link.latency.value_or(Duration()).seconds();
-      arcs.push_back({link.from, link.to, capacity, latency});
+      arcs.push_back({from, to, capacity, latency});
       if (!link.directed) {
-        arcs.push_back({link.to, link.from, capacity, latency});
+        arcs.push_back({to, from, capacity, latency});
       }
     }
   }
@@ -63,10 +147,15 @@ Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool ag
   drop_dead_ends();
 
   for (const Link& link : topology.links()) {
-    if (!link.bandwidth && link.status == LinkStatus::active && find(link.from, link.to) != absent) {
+    if (!link.bandwidth && link.status == LinkStatus::active &&
+        find(node_for(link.from), node_for(link.to)) != absent) {
       throw Error(unknown_bandwidth(topology, link));
     }
   }
+  find_twins();
+}
+
+void Network::find_twins() {
   twins_.reserve(arcs_.size());
   for (const Arc& arc : arcs_) {
     twins_.push_back(find(arc.to, arc.from));
@@ -180,7 +269,8 @@ void require_reachable(const Topology& topology, const Network& network, Rank so
     if (hops[node] == absent) {
       throw Error(
           fmt::format("'{}' cannot reach '{}': no active links lead there through ranks, switches, NICs or CPUs",
-                      topology.nodes()[reversed ? node : start].id, topology.nodes()[reversed ? start : node].id));
+                      topology.nodes()[network.original(reversed ? node : start)].id,
+                      topology.nodes()[network.original(reversed ? start : node)].id));
     }
   }
 }

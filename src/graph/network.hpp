@@ -1,9 +1,11 @@
 // What a set of ranks can use of a topology, as a compact directed graph.
 //
 // Parallel links are merged. Inactive links, accelerators that neither are ranks nor forward, and dead ends are left
-// out. Vertices keep the topology's node indices. Building takes O(m log d) for m links and degree d.
+// out. Vertices keep the topology's node indices, except in a canonical network. Building takes O(m log d) for m links
+// and degree d.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -39,6 +41,15 @@ class Network {
   /// Without `aggregation`, switches only forward.
   Network(const Topology& topology, std::vector<NodeIndex> ranks, bool aggregation = true);
 
+  /// With the nodes, and the ranks too, numbered in the order of their ids. Whatever is worked out on it cannot depend
+  /// on the order in which a file lists them.
+  static Network canonical(const Topology& topology, const std::vector<NodeIndex>& ranks, bool aggregation);
+
+  /// Some of the nodes, ranks first, numbered by their places in that list. So are the ends of `arcs`.
+  [[nodiscard]] Network part(std::span<const NodeIndex> nodes, std::vector<Arc> arcs) const;
+
+  [[nodiscard]] Network without_aggregation() const;
+
   /// The same arcs under the same indices, each turned round.
   [[nodiscard]] Network reversed() const;
 
@@ -49,6 +60,10 @@ class Network {
   [[nodiscard]] std::span<const ArcIndex> in(NodeIndex node) const { return in_.of(node); }
   /// `absent` if there is none.
   [[nodiscard]] ArcIndex find(NodeIndex from, NodeIndex to) const;
+
+  /// A node's index in the topology, and the other way round.
+  [[nodiscard]] NodeIndex original(NodeIndex node) const { return originals_.empty() ? node : originals_[node]; }
+  [[nodiscard]] NodeIndex node_for(NodeIndex index) const { return numbers_.empty() ? index : numbers_[index]; }
 
   [[nodiscard]] const std::vector<NodeIndex>& ranks() const { return ranks_; }
   [[nodiscard]] Rank rank_count() const { return static_cast<Rank>(ranks_.size()); }
@@ -61,6 +76,10 @@ class Network {
   /// Whether every arc has a twin: one the other way with the same capacity.
   [[nodiscard]] bool symmetric() const { return symmetric_; }
   [[nodiscard]] ArcIndex twin(ArcIndex index) const { return twins_[index]; }
+  /// What it can carry both ways: nothing if it has no arc back.
+  [[nodiscard]] double two_way_capacity(ArcIndex index) const {
+    return twins_[index] == absent ? 0 : std::min(arcs_[index].capacity, arcs_[twins_[index]].capacity);
+  }
 
   /// Hops from the nearest of `sources`, or `absent`.
   [[nodiscard]] std::vector<std::uint32_t> hops_from(std::span<const NodeIndex> sources) const;
@@ -79,9 +98,16 @@ class Network {
     }
   };
 
+  Network() = default;
+
+  void set_ranks(const Topology& topology, std::vector<NodeIndex> ranks);
+  void take_links(const Topology& topology, bool aggregation);
   void set_arcs(std::vector<Arc> arcs);
   void drop_dead_ends();
+  void find_twins();
 
+  std::vector<NodeIndex> originals_;  // Both are empty if the numbers are the topology's.
+  std::vector<NodeIndex> numbers_;
   std::vector<NodeIndex> ranks_;
   std::vector<Rank> rank_of_;
   std::vector<bool> forwards_;

@@ -14,6 +14,11 @@ constexpr std::uint64_t scramble(std::uint64_t value) {
   return value ^ value >> 31U;
 }
 
+/// From 0 to 1, by the golden ratio: any run of numbers covers the interval evenly.
+constexpr double evenly_spread(std::uint64_t number) {
+  return static_cast<double>(number * 0x9e3779b97f4a7c15 >> 11U) * 0x1p-53;
+}
+
 class Random {
  public:
   explicit Random(std::uint64_t seed = 0) : state_(seed) {}

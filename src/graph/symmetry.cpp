@@ -11,11 +11,19 @@ std::optional<TorusLayout> find_uniform_torus(const Topology& topology, const Ne
     return std::nullopt;
   }
   const auto direct = [&](const Link& link) {
-    return link.status == LinkStatus::active && network.is_rank(link.from) && network.is_rank(link.to);
+    return link.status == LinkStatus::active && network.is_rank(network.node_for(link.from)) &&
+           network.is_rank(network.node_for(link.to));
   };
-  auto torus = network.symmetric() ? find_torus(Adjacency::of_shape(topology, direct), network.ranks()) : std::nullopt;
+  std::vector<NodeIndex> ranks;
+  for (const NodeIndex rank : network.ranks()) {
+    ranks.push_back(network.original(rank));
+  }
+  auto torus = network.symmetric() ? find_torus(Adjacency::of_shape(topology, direct), ranks) : std::nullopt;
   if (!torus) {
     return std::nullopt;
+  }
+  for (NodeIndex& node : torus->nodes) {
+    node = network.node_for(node);
   }
   std::size_t stride = 1;
   for (const std::size_t side : torus->sides) {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "graph/rings.hpp"
-#include "topology/adjacency.hpp"
 
 namespace topoplan {
 namespace {
@@ -67,16 +66,9 @@ std::map<std::pair<int, std::uint32_t>, std::vector<ArcIndex>> joining_order(con
   return batches;
 }
 
-Tier snapshot(const Network& network, Groups& sets) {
-  Tier tier{std::vector(network.node_count(), absent)};
-  for (const NodeIndex rank : network.ranks()) {
-    std::uint32_t& number = tier.group[sets.of(rank)];
-    number = number == absent ? tier.group_count++ : number;
-  }
-  for (NodeIndex node = 0; node < network.node_count(); ++node) {
-    tier.group[node] = tier.group[sets.of(node)];
-  }
-  return tier;
+/// The group that an arc leaves or, by its other end, enters; `absent` if it does neither.
+std::uint32_t group_crossed(const Tier& tier, const Arc& arc, bool entering) {
+  return tier.group[arc.from] == tier.group[arc.to] ? absent : tier.group[entering ? arc.to : arc.from];
 }
 
 /// Where the boxes are wired directly, walks each of them along the best ring of the first.
@@ -99,16 +91,49 @@ void follow_inner_ring(const Network& network, Nesting& nesting) {
 
 }  // namespace
 
+std::vector<double> border_capacities(const Network& network, const Tier& tier, bool entering) {
+  std::vector<double> capacities(tier.group_count);
+  for (const Arc& arc : network.arcs()) {
+    if (const std::uint32_t group = group_crossed(tier, arc, entering); group != absent) {
+      capacities[group] += arc.capacity;
+    }
+  }
+  return capacities;
+}
+
+std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only) {
+  std::vector<ArcIndex> arcs;
+  for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
+    const std::uint32_t group = group_crossed(tier, network.arc(arc), entering);
+    if (group != absent && (only == absent || group == only)) {
+      arcs.push_back(arc);
+    }
+  }
+  return arcs;
+}
+
+Tier tier_of(const Network& network, Groups& sets) {
+  Tier tier{std::vector(network.node_count(), absent)};
+  for (const NodeIndex rank : network.ranks()) {
+    std::uint32_t& number = tier.group[sets.of(rank)];
+    number = number == absent ? tier.group_count++ : number;
+  }
+  for (NodeIndex node = 0; node < network.node_count(); ++node) {
+    tier.group[node] = tier.group[sets.of(node)];
+  }
+  return tier;
+}
+
 std::vector<Tier> find_tiers(const Network& network) {
   Groups sets(network.node_count());
-  std::vector<Tier> tiers{snapshot(network, sets)};
+  std::vector<Tier> tiers{tier_of(network, sets)};
   for (const auto& [key, arcs] : joining_order(network)) {
     bool changed = false;
     for (const ArcIndex arc : arcs) {
       changed = sets.join(network.arc(arc).from, network.arc(arc).to) || changed;
     }
     if (changed) {
-      Tier tier = snapshot(network, sets);
+      Tier tier = tier_of(network, sets);
       if (tier.group_count == 1) {
         break;
       }

@@ -8,6 +8,7 @@
 
 #include "graph/network.hpp"
 #include "graph/router.hpp"
+#include "topology/adjacency.hpp"
 
 namespace topoplan {
 
@@ -16,6 +17,14 @@ struct Tier {
   std::vector<std::uint32_t> group;
   std::uint32_t group_count = 0;
 };
+
+/// The capacity of the arcs that leave each group or, with `entering`, that enter it.
+std::vector<double> border_capacities(const Network& network, const Tier& tier, bool entering);
+/// Those arcs, of one group or, if that is `absent`, of them all.
+std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only);
+
+/// The groups that `sets` has joined so far.
+Tier tier_of(const Network& network, Groups& sets);
 
 /// From every rank alone to the last tier with two groups. Neighbouring tiers may differ only in their switches.
 std::vector<Tier> find_tiers(const Network& network);

@@ -79,13 +79,12 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
 
 Recommendation recommend(const Topology& topology, std::span<const NodeIndex> ranks, const CollectiveCall& call,
                          bool aggregation) {
-  // No runtime could follow a searched packing of hundreds of trees. Given no time, the planner packs only where no
-  // regular algorithm fits.
+  // No runtime could follow a searched packing of hundreds of trees.
   const Plan best = plan(topology, {.collective = call.collective,
                                     .size = call.size,
                                     .ranks = {ranks.begin(), ranks.end()},
                                     .aggregation = aggregation,
-                                    .time_limit = Duration(0)});
+                                    .search = false});
   const RankSpread spread = spread_of(topology, ranks);
   const Timed& chosen = preferred_in(best, spread);
   auto [strategy, reason] = strategy_of(chosen, spread);

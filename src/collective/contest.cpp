@@ -1,0 +1,196 @@
+#include "collective/contest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "collective/constructions.hpp"
+#include "collective/packing.hpp"
+#include "collective/thresholds.hpp"
+
+namespace topoplan {
+namespace {
+
+double least_load(const std::vector<std::shared_ptr<const Candidate>>& candidates) {
+  double least = infinity;
+  for (const auto& candidate : candidates) {
+    least = std::min(least, candidate->busiest().seconds_per_byte());
+  }
+  return least;
+}
+
+}  // namespace
+
+Contest::Contest(const Topology& topology, const PlanRequest& request, const Job& job)
+    : topology_(topology), request_(request), job_(job) {
+  for (Recipe& recipe : cluster_recipes(job, request.time_limit)) {
+    Entry& entry = cluster_entries_.emplace_back(Entry{std::move(recipe)});
+    lead_ = lead_ || !asked_for(entry.recipe) ? lead_ : build(entry);
+  }
+  Round first{Budget(patience(infinity), {})};
+  const double allowed = first.budget.left();
+  if (lead_) {
+    first.built = {lead_};
+    first.budget.spend(static_cast<std::uint64_t>(lead_->work()));
+  } else {
+    build_constructions(first);
+  }
+  const double load = least_load(first.built);
+  const bool settles = lead_ && job.ranks() > thresholds::pruning_ranks;
+  packed_bound_ = bound_ = cut_bound(job, load * (settles ? 1 - thresholds::bound_tolerance : 1));
+
+  const Duration time = std::min(request.time_limit, patience(lead_ ? load / bound_.seconds_per_byte : infinity));
+  packing_budget_ = Budget(time, request.progress);
+  packing_budget_.spend(
+      static_cast<std::uint64_t>(std::min(allowed - first.budget.left(), packing_budget_.left() / 2)));
+  packing_work_ = packing_budget_.left();
+  packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
+  if (first.built.empty() && !(asked_for(packing_.recipe) && build(packing_))) {
+    throw Error(fmt::format("{} cannot run this {}: {}", request.algorithm, to_string(job.collective),
+                            obstacle_.empty() ? "it has no form for this collective on this topology" : obstacle_));
+  }
+}
+
+bool Contest::asked_for(const Recipe& recipe) const {
+  return request_.algorithm.empty() ? request_.search || !recipe.searched : request_.algorithm == recipe.algorithm;
+}
+
+std::shared_ptr<const Candidate> Contest::build(Entry& entry) {
+  if (!entry.candidate) {
+    try {
+      entry.candidate = std::make_shared<const Candidate>(job_, entry.recipe, scratch_);
+    } catch (const Unsuited& reason) {
+      entry.candidate = nullptr;
+      obstacle_ = reason.what();
+    }
+  }
+  return *entry.candidate;
+}
+
+std::vector<Contest::Entry>& Contest::regular_entries() {
+  if (!regular_entries_) {
+    std::vector<Entry> entries;
+    for (const auto& recipes : {exchange_recipes(job_), tree_recipes(job_)}) {
+      for (const Recipe& recipe : recipes) {
+        entries.push_back({recipe});
+      }
+    }
+    regular_entries_ = std::move(entries);
+  }
+  return *regular_entries_;
+}
+
+bool Contest::ruled_out(const Recipe& recipe, const Round& round) const {
+  if (round.built.empty()) {
+    return false;
+  }
+  if (recipe.last_resort) {
+    return !round.conditions || least_load(round.built) < thresholds::poor_load * bound_.seconds_per_byte;
+  }
+  if (recipe.undivided == 0 || job_.ranks() <= thresholds::pruning_ranks) {
+    return false;
+  }
+  double widest = 0;
+  for (const ArcIndex arc : bound_.arcs) {
+    widest = std::max(widest, job_.fabric->network().arc(arc).capacity);
+  }
+  return !round.conditions ||
+         recipe.undivided * static_cast<double>(round.conditions->size.count()) / widest >= round.fastest;
+}
+
+void Contest::consider(Entry& entry, Round& round) {
+  if (!asked_for(entry.recipe) || ruled_out(entry.recipe, round)) {
+    return;
+  }
+  const bool is_lead = lead_ && entry.candidate == lead_;
+  const double pass = thresholds::work_per_candidate_arc * static_cast<double>(job_.fabric->network().arcs().size());
+  // One plan must be made whatever the limit, and the last resort is quick to make.
+  const bool needed =
+      round.built.empty() && (entry.recipe.last_resort || !request_.algorithm.empty() || entry.recipe.work == 0);
+  if (!is_lead && !needed && !round.budget.covers(entry.recipe.work + pass)) {
+    round.out_of_time = true;
+    return;
+  }
+  const auto candidate = build(entry);
+  round.budget.spend(static_cast<std::uint64_t>(is_lead ? 0 : candidate ? candidate->work() : pass));
+  if (candidate) {
+    round.built.push_back(candidate);
+    round.fastest =
+        round.conditions ? std::min(round.fastest, estimated_seconds(candidate, *round.conditions)) : infinity;
+  }
+}
+
+void Contest::build_constructions(Round& round) {
+  for (Entry& entry : cluster_entries_) {
+    consider(entry, round);
+  }
+  const double routing = thresholds::work_per_router_arc * static_cast<double>(job_.fabric->network().arcs().size());
+  if (!round.built.empty() && !round.budget.covers(routing)) {
+    round.out_of_time = true;
+    return;
+  }
+  round.budget.spend(static_cast<std::uint64_t>(routing));
+  for (Entry& entry : regular_entries()) {
+    consider(entry, round);
+  }
+}
+
+Duration Contest::patience(double ratio) const {
+  const double gap = job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio;
+  const double share = std::clamp(gap / thresholds::full_patience_gap, 0.0, 1.0);
+  return Duration(std::max(thresholds::least_planning_time, share * share * request_.time_limit.seconds()));
+}
+
+/// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
+bool Contest::worth_packing(const Timing& best, double least_load, double size) const {
+  const double limit = bound_.seconds_per_byte * size;
+  const Depth depth = best.candidate->relative_depth();
+  const bool shallow = depth == Depth::least ||
+                       best.candidate->depth() <= thresholds::usual_height * (job_.gathers() && job_.spreads() ? 2 : 1);
+  const bool slow = best.seconds > thresholds::slow_fill * limit;
+  if (least_load * size - limit > thresholds::packing_gain * best.seconds) {
+    return true;
+  }
+  if (job_.ranks() <= thresholds::quick_packing_ranks) {
+    return !shallow || slow;
+  }
+  return !shallow && (slow || depth == Depth::greatest) && best.seconds < thresholds::latency_bound * limit;
+}
+
+void Contest::add_packing(const Conditions& conditions, Ranking& ranking) {
+  if (const auto candidate = build(packing_)) {
+    const Timing timing = time_candidates({candidate}, conditions).front();
+    const auto slower = [&](const Timing& other) { return timing.seconds < other.seconds; };
+    ranking.timings.insert(std::find_if(ranking.timings.begin(), ranking.timings.end(), slower), timing);
+    ranking.bound = &packed_bound_;
+  }
+}
+
+Ranking Contest::rank(Bytes size) {
+  const auto bytes = static_cast<double>(size.count());
+  const double limit = bound_.seconds_per_byte * bytes;
+  Conditions conditions{topology_, job_.ranks(), size, request_.message_cost};
+  Round round{Budget(patience(lead_ ? estimated_seconds(lead_, conditions) / limit : infinity), {}), conditions};
+  const double allowed = round.budget.left();
+  build_constructions(round);
+  conditions.simulated_steps = std::max(round.budget.left(), allowed / 4) / thresholds::work_per_simulated_step;
+  Ranking ranking{time_candidates(round.built, conditions), &bound_};
+
+  const double load = least_load(round.built);
+  const bool wanted = round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
+                                              worth_packing(choose(ranking.timings), load, bytes));
+  // Even a first few sweeps improve on a poor plan.
+  const bool poor = load > thresholds::poor_load * bound_.seconds_per_byte;
+  const bool affordable = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1) < packing_work_;
+  if (wanted && (affordable || round.built.empty())) {
+    conditions.simulated_steps =
+        std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
+    add_packing(conditions, ranking);
+  }
+  const double gap = 1 - ranking.bound->seconds_per_byte * bytes / ranking.timings.front().seconds;
+  const bool packing_stopped = wanted && (!affordable || packing_budget_.exhausted());
+  ranking.cut_short = (round.out_of_time || packing_stopped) && gap > thresholds::advice_gap;
+  return ranking;
+}
+
+}  // namespace topoplan

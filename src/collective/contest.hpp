@@ -1,0 +1,77 @@
+// Which recipes are worth building for one job within its time limit, and how the results rank at each size.
+//
+// On a cluster, the plan made for clusters comes first. The farther it is from the limit, the more of the time goes to
+// the others. Each size decides afresh, so a plan does not depend on the sizes that were planned before it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collective/choice.hpp"
+#include "congestion/bound.hpp"
+#include "congestion/budget.hpp"
+
+namespace topoplan {
+
+struct Ranking {
+  std::vector<Timing> timings;  ///< Fastest first.
+  const Bound* bound = nullptr;
+  bool cut_short = false;  ///< More time might have given a better plan.
+};
+
+class Contest {
+ public:
+  /// Refers to its arguments. The job has at least two ranks. Throws Error if the algorithm asked for is unsuited.
+  Contest(const Topology& topology, const PlanRequest& request, const Job& job);
+  Contest(const Contest&) = delete;
+  Contest& operator=(const Contest&) = delete;
+
+  Ranking rank(Bytes size);
+
+ private:
+  using Candidates = std::vector<std::shared_ptr<const Candidate>>;
+
+  struct Entry {
+    Recipe recipe{};
+    std::optional<std::shared_ptr<const Candidate>> candidate{};  // Empty until tried, and null if unsuited.
+  };
+  /// The building for one size.
+  struct Round {
+    Budget budget;
+    std::optional<Conditions> conditions{};  // Empty for the round that comes before any size.
+    Candidates built{};
+    double fastest = infinity;  // By the formula.
+    bool out_of_time = false;
+  };
+
+  [[nodiscard]] bool asked_for(const Recipe& recipe) const;
+  std::shared_ptr<const Candidate> build(Entry& entry);
+  std::vector<Entry>& regular_entries();
+  [[nodiscard]] bool ruled_out(const Recipe& recipe, const Round& round) const;
+  void consider(Entry& entry, Round& round);
+  void build_constructions(Round& round);
+
+  /// The time that a plan deserves which takes `ratio` times the limit.
+  [[nodiscard]] Duration patience(double ratio) const;
+  [[nodiscard]] bool worth_packing(const Timing& best, double least_load, double size) const;
+  void add_packing(const Conditions& conditions, Ranking& ranking);
+
+  const Topology& topology_;
+  const PlanRequest& request_;
+  const Job& job_;
+  Candidate::Scratch scratch_;
+  std::string obstacle_;  // Why the last recipe failed.
+
+  std::vector<Entry> cluster_entries_;
+  std::shared_ptr<const Candidate> lead_;  // The first of those that suits.
+  std::optional<std::vector<Entry>> regular_entries_;
+  Bound bound_;
+
+  Entry packing_;
+  Budget packing_budget_{{}, {}};
+  double packing_work_ = 0;  // What that held at first.
+  Bound packed_bound_;
+};
+
+}  // namespace topoplan
