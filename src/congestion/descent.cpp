@@ -41,20 +41,20 @@ class Descent {
       congestion_ = problem_.bound().seconds_per_byte;
       sweep(thresholds::first_sharpness / 2, false);
     }
+    routed_ = true;
     congestion_ = problem_.congestion(load_);
+    double searches = 0;
+    for (std::size_t first = 0; first < commodities.size(); first = problem_.batch_end(first)) {
+      ++searches;
+    }
+    focused_ = !budget_.covers(thresholds::unfocused_work_per_arc * searches * static_cast<double>(load_.size()));
     double sharpness = thresholds::first_sharpness;
     std::array<double, 2> earlier{infinity, infinity};  // The congestion after the last two phases.
     for (int phase = 0; phase < thresholds::descent_phases && !done(); ++phase, sharpness *= 2) {
-      const double settled = thresholds::settled_saving / sharpness;
-      double saving = 1;
-      for (int sweeps = 0; sweeps < thresholds::sweeps_per_phase && saving > settled && !done(); ++sweeps) {
-        saving = sweep(sharpness, false);
-        if (directed && phase > 0 && saving <= settled && !done()) {
-          saving = sweep(sharpness, true);
-        }
-        budget_.report(problem_.bound().seconds_per_byte / congestion_);
+      settle(sharpness, directed && phase > 0);
+      if (!focused_) {
+        problem_.raise_bound(prices_, thresholds::bottleneck_cutoff, budget_);
       }
-      problem_.raise_bound(prices_, thresholds::bottleneck_cutoff, budget_);
       if (phase >= thresholds::least_phases && earlier[0] < congestion_ * (1 + options_.tolerance / 2)) {
         break;
       }
@@ -79,29 +79,65 @@ class Descent {
     return exponential(slope_ * load * slowness_[arc] - sharpness_) * slowness_[arc];
   }
 
+  /// Sweeps until that saves little, or the phase has had its share of the budget.
+  void settle(double sharpness, bool try_regret) {
+    const double settled = thresholds::settled_saving / sharpness;
+    const double reserve = budget_.left() * (1 - thresholds::phase_share);
+    double saving = 1;
+    for (int sweeps = 0;
+         sweeps < thresholds::sweeps_per_phase && saving > settled && !done() && budget_.covers(reserve); ++sweeps) {
+      const double before = congestion_;
+      saving = sweep(sharpness, false);
+      if (try_regret && saving <= settled && !done()) {
+        saving = sweep(sharpness, true);
+      }
+      // A focused sweep sees only a few commodities, so their saving says nothing of the next busiest.
+      saving = focused_ && congestion_ < before * (1 - options_.tolerance) ? 1 : saving;
+      budget_.report(problem_.bound().seconds_per_byte / congestion_);
+    }
+  }
+
+  [[nodiscard]] bool worth_a_search(std::span<const Commodity> batch) const {
+    bool busy = !focused_;
+    for (const Commodity& commodity : batch) {
+      if (commodity.columns.empty()) {
+        return true;
+      }
+      for (auto column = commodity.columns.begin(); !busy && column != commodity.columns.end(); ++column) {
+        problem_.for_each_arc(commodity, *column, [&](ArcIndex arc) {
+          busy = busy || load_[arc] * slowness_[arc] > thresholds::busy_share * congestion_;
+        });
+      }
+    }
+    return busy && !budget_.exhausted();
+  }
+
   /// Returns the part of the cost that the cheapest columns would have saved, as they were met.
   double sweep(double sharpness, bool by_regret) {
     sharpness_ = sharpness;
     slope_ = sharpness / congestion_;
     double earned = 0;
+    double paid = 0;
     for (ArcIndex arc = 0; arc < load_.size(); ++arc) {
       prices_[arc] = price(arc, load_[arc]);
       earned += prices_[arc] / slowness_[arc] * congestion_;
+      paid += prices_[arc] * load_[arc];
     }
     budget_.spend(2 * load_.size());
-    const double per_edge = toll_ * earned / problem_.deliveries();
+    // Until there are routes, the arcs are taken to be full.
+    const double mean_price = (routed_ ? paid : earned) / problem_.deliveries();
+    const double per_edge = toll_ * mean_price;
     const bool limited = options_.tallest != absent;
     const CheapTrees::Tolls tolls{per_edge / 2, per_edge, options_.tallest, by_regret, by_regret && limited};
     paid_ = saving_ = 0;
     auto& commodities = problem_.commodities();
     for (std::size_t first = 0, end = 0; first < commodities.size(); first = end) {
       end = problem_.batch_end(first);
-      const auto unrouted = [](const Commodity& commodity) { return commodity.columns.empty(); };
-      if (budget_.exhausted() && std::ranges::none_of(std::span(commodities).subspan(first, end - first), unrouted)) {
+      if (!worth_a_search(std::span(commodities).subspan(first, end - first))) {
         continue;
       }
       for (std::size_t number = first; number < end; ++number) {
-        offer(number, tolls, earned / problem_.deliveries());
+        offer(number, tolls, mean_price);
       }
     }
     congestion_ = problem_.congestion(load_);
@@ -207,6 +243,8 @@ class Descent {
   std::vector<double> load_;
   std::vector<double> prices_;
   std::vector<int> times_;  // Zero between uses.
+  bool routed_ = false;
+  bool focused_ = false;  // On the users of the busiest arcs.
   double congestion_ = 0;
   double toll_ = thresholds::first_toll;
   double sharpness_ = 0;

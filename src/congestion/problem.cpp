@@ -27,7 +27,8 @@ CongestionProblem::CongestionProblem(const Network& network, std::vector<Commodi
       commodities_(std::move(commodities)),
       bound_(std::move(bound)),
       background_(std::move(background)),
-      searches_{CheapTrees(network, false), CheapTrees(network, true)} {
+      forwarding_(network, false),
+      aggregating_(network, true) {
   background_.resize(network.arcs().size());
   for (const Commodity& commodity : commodities_) {
     const std::size_t ranks = commodity.members.empty() ? network.rank_count() : commodity.members.size();
@@ -76,29 +77,42 @@ std::size_t CongestionProblem::batch_end(std::size_t first) const {
   return end;
 }
 
+std::span<const double> CongestionProblem::prices_for(const Commodity& commodity, std::span<const double> prices) {
+  two_way_prices_.resize(commodity.there_and_back ? prices.size() : 0);
+  for (ArcIndex arc = 0; arc < two_way_prices_.size(); ++arc) {
+    two_way_prices_[arc] = (prices[arc] + prices[network_.twin(arc)]) / 2;
+  }
+  return commodity.there_and_back ? two_way_prices_ : prices;
+}
+
+std::size_t CongestionProblem::explore(std::size_t first, std::span<const double> prices, double toll_per_hop,
+                                       Budget& budget) {
+  const std::size_t end = batch_end(first);
+  sinks_.clear();
+  for (std::size_t number = first; number < end; ++number) {
+    sinks_.push_back(commodities_[number].sink);
+  }
+  const std::uint64_t before = forwarding_.work();
+  forwarding_.explore_until(commodities_[first].source, sinks_, prices_for(commodities_[first], prices), toll_per_hop);
+  budget.spend(forwarding_.work() - before);
+  return end;
+}
+
+Column CongestionProblem::path(std::size_t number) const { return {forwarding_.path_to(commodities_[number].sink), 0}; }
+
 Column CongestionProblem::cheapest(std::size_t number, std::span<const double> prices, CheapTrees::Tolls tolls,
                                    Budget& budget) {
   const Commodity& commodity = commodities_[number];
-  CheapTrees& search = searches_[commodity.there_and_back ? 1 : 0];
-  const std::uint64_t work_before = search.work();
-  if (commodity.there_and_back && starts_batch(number)) {
-    two_way_prices_.resize(prices.size());
-    for (ArcIndex arc = 0; arc < prices.size(); ++arc) {
-      two_way_prices_[arc] = (prices[arc] + prices[network_.twin(arc)]) / 2;
-    }
-    prices = two_way_prices_;
-  }
   if (commodity.is_path() && starts_batch(number)) {
-    sinks_.clear();
-    for (std::size_t next = number, end = batch_end(number); next < end; ++next) {
-      sinks_.push_back(commodities_[next].sink);
-    }
-    search.explore_until(commodity.source, sinks_, prices, tolls.per_hop);
+    explore(number, prices, tolls.per_hop, budget);
   }
-  Column column(commodity.is_path() ? search.path_to(commodity.sink)
-                                    : search.spanning(commodity.source, prices, tolls, commodity.members),
-                0);
-  budget.spend(search.work() - work_before + thresholds::work_per_column_arc * column.tree.arcs().size() +
+  CheapTrees& search = commodity.there_and_back ? aggregating_ : forwarding_;
+  const std::uint64_t before = search.work();
+  Column column =
+      commodity.is_path()
+          ? path(number)
+          : Column(search.spanning(commodity.source, prices_for(commodity, prices), tolls, commodity.members), 0);
+  budget.spend(search.work() - before + thresholds::work_per_column_arc * column.tree.arcs().size() +
                thresholds::work_per_column);
   return column;
 }

@@ -1,7 +1,6 @@
 // Minimum congestion: split each commodity over paths or trees, its columns, so that the busiest arc finishes soonest.
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
@@ -75,6 +74,10 @@ class CongestionProblem {
 
   /// The end of the commodities from `first` on that one search serves.
   [[nodiscard]] std::size_t batch_end(std::size_t first) const;
+  /// Searches for the paths from `first` to the end of its batch, and returns that end.
+  std::size_t explore(std::size_t first, std::span<const double> prices, double toll_per_hop, Budget& budget);
+  /// As last explored. Its tree is empty if the sink is out of reach.
+  [[nodiscard]] Column path(std::size_t number) const;
   /// Call for a whole batch, in order. The tree is empty if it cannot keep to `tolls.tallest`.
   Column cheapest(std::size_t number, std::span<const double> prices, CheapTrees::Tolls tolls, Budget& budget);
   /// Raises the bound by weak duality: every byte pays at least for its cheapest column, and the arcs earn at most
@@ -86,6 +89,7 @@ class CongestionProblem {
 
  private:
   [[nodiscard]] bool starts_batch(std::size_t number) const;
+  std::span<const double> prices_for(const Commodity& commodity, std::span<const double> prices);
 
   const Network& network_;
   std::vector<Commodity> commodities_;
@@ -93,7 +97,8 @@ class CongestionProblem {
   std::vector<double> background_;
   double deliveries_ = 0;
   bool mirrored_ = true;
-  std::array<CheapTrees, 2> searches_;  // One way, and there and back.
+  CheapTrees forwarding_;
+  CheapTrees aggregating_;
   std::vector<double> two_way_prices_;
   std::vector<NodeIndex> sinks_;
 };

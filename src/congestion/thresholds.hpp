@@ -16,6 +16,12 @@ inline constexpr int descent_phases = 9;
 inline constexpr int least_phases = 4;
 /// A phase that has not settled by then gains more from a higher sharpness.
 inline constexpr int sweeps_per_phase = 24;
+/// A phase takes at most this share of the budget that is left, so that a short search gets to a high sharpness too.
+inline constexpr double phase_share = 0.3;
+/// A budget under this for each arc and search lasts only a few sweeps. It then goes to the commodities on the busy
+/// arcs: those above this share of the congestion.
+inline constexpr double unfocused_work_per_arc = 24;
+inline constexpr double busy_share = 0.95;
 /// A phase ends when a sweep saves under this share of the cost, over the sharpness: it cannot see finer than that.
 inline constexpr double settled_saving = 0.3;
 /// The toll for a hop or a level, as a share of the mean price of a delivery. It keeps routes short and trees low.
@@ -91,5 +97,27 @@ inline constexpr std::uint32_t whole_trees_above_ranks = 16;
 inline constexpr double most_whole_trees = 32;
 /// They need carry only this share of the bound's rate, so that a slow side link does not call for one more.
 inline constexpr double whole_trees_share = 0.995;
+
+// Transfers.
+
+/// The linear programs take up to a few seconds at these sizes.
+inline constexpr std::size_t exact_pairs = 1000;
+inline constexpr std::size_t exact_arcs = 5000;
+/// Descent is the last word on larger inputs, so it goes nearer to the bound than for a collective.
+inline constexpr double transfer_tolerance = 0.001;
+/// Budgets that keep the command interactive: for descent, for each of the two uses of the linear program, and for
+/// least latencies, which only sharpen the bound.
+inline constexpr double transfer_descent_seconds = 1;
+inline constexpr double transfer_program_seconds = 4;
+inline constexpr double latency_search_seconds = 0.2;
+/// Every pair needs a first route, so that search gives up only after this long, with an error.
+inline constexpr double relaying_seconds = 15;
+/// Bisection of the deadline ends at this gap, which these tries reach from a plan 30 times above the bound.
+inline constexpr double deadline_gap = 5e-4;
+inline constexpr int deadline_tries = 16;
+/// Whole bytes may overrun a deadline that fractions meet.
+inline constexpr double deadline_slack = 1e-4;
+/// Descent leaves more streams than a linear program or the direct routes, so it must save this share of the time.
+inline constexpr double descended_gain = 0.001;
 
 }  // namespace topoplan::thresholds

@@ -11,33 +11,34 @@ namespace topoplan::transfers {
 namespace {
 
 struct Part {
-  const Share* share;
+  const Path* path;
+  double latency;
   std::uint64_t bytes;
 };
 using Parts = std::vector<Part>;
 
-/// Pours the demand's rows into its routes one after another, so that few rows are split.
-void pour(const Demand& demand, std::span<const TransferRequest> rows, std::vector<Parts>& parts) {
-  std::vector<const Share*> shares;
-  for (const Share& share : demand.shares) {
-    shares.push_back(&share);
+/// Pours a pair's rows, at these places, into its routes one after another, so that few rows are split.
+void pour(const Network& network, const Commodity& pair, std::span<const std::size_t> places,
+          std::span<const TransferRequest> rows, std::vector<Parts>& parts) {
+  std::vector<const Column*> routes;
+  for (const Column& column : pair.columns) {
+    routes.push_back(&column);
   }
   // The last takes what rounding leaves, so it is the largest.
-  std::stable_sort(shares.begin(), shares.end(), [](const Share* a, const Share* b) { return a->bytes < b->bytes; });
-  std::size_t place = 0;
-  double room = std::round(shares[0]->bytes);
-  for (const std::size_t row : demand.rows) {
+  std::stable_sort(routes.begin(), routes.end(),
+                   [](const Column* a, const Column* b) { return a->weight < b->weight; });
+  std::size_t route = 0;
+  double room = std::round(routes[0]->weight);
+  for (const std::size_t row : places) {
     for (std::uint64_t left = rows[row].size.count(); left > 0;) {
-      const bool fits = place + 1 == shares.size() || room >= static_cast<double>(left);
+      const bool fits = route + 1 == routes.size() || room >= static_cast<double>(left);
       const std::uint64_t bytes = fits ? left : static_cast<std::uint64_t>(room);
-      if (bytes > 0) {
-        parts[row].push_back({shares[place], bytes});
+      if (const Path& path = routes[route]->tree.arcs(); bytes > 0) {
+        parts[row].push_back({&path, total_latency(network, path), bytes});
       }
       left -= bytes;
-      room = fits ? room - static_cast<double>(bytes) : std::round(shares[++place]->bytes);
+      room = fits ? room - static_cast<double>(bytes) : std::round(routes[++route]->weight);
     }
-  }
-  for (const std::size_t row : demand.rows) {
     std::reverse(parts[row].begin(), parts[row].end());
   }
 }
@@ -50,8 +51,8 @@ double arrival(const Parts& parts, double capacity) {
   double most = 0;
   for (const Part& part : parts) {
     bytes += static_cast<double>(part.bytes);
-    least = std::min(least, part.share->latency);
-    most = std::max(most, part.share->latency);
+    least = std::min(least, part.latency);
+    most = std::max(most, part.latency);
   }
   double early = std::max(most, least + bytes / capacity);
   double late = std::nextafter(most + bytes / capacity, infinity);
@@ -59,7 +60,7 @@ double arrival(const Parts& parts, double capacity) {
     const double middle = (early + late) / 2;
     double rate = 0;
     for (const Part& part : parts) {
-      rate += static_cast<double>(part.bytes) / (middle - part.share->latency);
+      rate += static_cast<double>(part.bytes) / (middle - part.latency);
     }
     (rate > capacity ? early : late) = middle;
   }
@@ -77,7 +78,7 @@ class Timer {
     std::vector<ArcIndex> used;
     for (const Parts& parts : transfers) {
       for (const Part& part : parts) {
-        for (const ArcIndex arc : part.share->path) {
+        for (const ArcIndex arc : *part.path) {
           used.push_back(arc);
           users_[arc].push_back(part);
         }
@@ -96,10 +97,9 @@ class Timer {
     TimedTransfer timed{.start = Duration(start)};
     for (const Part& part : parts) {
       const double end = arrival_of(part);
-      Stream stream{{network_.arc(part.share->path.front()).from},
-                    Bytes(part.bytes),
-                    Bytes(part.bytes) / Duration(end - part.share->latency)};
-      for (const ArcIndex arc : part.share->path) {
+      Stream stream{
+          {network_.arc(part.path->front()).from}, Bytes(part.bytes), Bytes(part.bytes) / Duration(end - part.latency)};
+      for (const ArcIndex arc : *part.path) {
         stream.route.push_back(network_.arc(arc).to);
       }
       timed.streams.push_back(std::move(stream));
@@ -114,13 +114,13 @@ class Timer {
     share({&parts, 1});
     double start = 0;
     for (const Part& part : parts) {
-      for (const ArcIndex arc : part.share->path) {
+      for (const ArcIndex arc : *part.path) {
         start = std::max(start, free_[arc]);
       }
     }
     for (const Part& part : parts) {
-      for (const ArcIndex arc : part.share->path) {
-        free_[arc] = std::max(free_[arc], start + arrival_of(part) - part.share->latency);
+      for (const ArcIndex arc : *part.path) {
+        free_[arc] = std::max(free_[arc], start + arrival_of(part) - part.latency);
       }
     }
     return send(parts, start);
@@ -129,7 +129,7 @@ class Timer {
  private:
   [[nodiscard]] double arrival_of(const Part& part) const {
     double end = 0;
-    for (const ArcIndex arc : part.share->path) {
+    for (const ArcIndex arc : *part.path) {
       end = std::max(end, arrivals_[arc]);
     }
     return end;
@@ -147,7 +147,7 @@ std::vector<NodeIndex> find_rivals(const Network& network, const std::vector<Par
   std::vector<std::uint32_t> last_user(network.arcs().size(), absent);
   for (std::uint32_t row = 0; row < parts.size(); ++row) {
     for (const Part& part : parts[row]) {
-      for (const ArcIndex arc : part.share->path) {
+      for (const ArcIndex arc : *part.path) {
         groups.join(row, last_user[arc] == absent ? row : last_user[arc]);
         last_user[arc] = row;
       }
@@ -162,11 +162,27 @@ std::vector<NodeIndex> find_rivals(const Network& network, const std::vector<Par
 
 }  // namespace
 
+std::vector<std::size_t> rows_by_pair(std::span<const TransferRequest> rows) {
+  std::vector<std::size_t> places;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (rows[row].from != rows[row].to && rows[row].size.count() > 0) {
+      places.push_back(row);
+    }
+  }
+  std::ranges::stable_sort(places, {}, [&](std::size_t row) { return std::pair(rows[row].from, rows[row].to); });
+  return places;
+}
+
 TransferPlan timetable(const Network& network, std::span<const TransferRequest> rows,
-                       const std::vector<Demand>& demands) {
+                       std::span<const std::size_t> by_pair, std::span<const Commodity> pairs) {
   std::vector<Parts> parts(rows.size());
-  for (const Demand& demand : demands) {
-    pour(demand, rows, parts);
+  auto first = by_pair.begin();
+  for (const Commodity& pair : pairs) {
+    const auto last = std::find_if(first, by_pair.end(), [&](std::size_t row) {
+      return rows[row].from != pair.source || rows[row].to != pair.sink;
+    });
+    pour(network, pair, {first, last}, rows, parts);
+    first = last;
   }
   const std::vector<NodeIndex> rivals = find_rivals(network, parts);
   Timer timer(network);

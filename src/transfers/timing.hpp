@@ -1,14 +1,17 @@
 // From routes to a timetable.
 #pragma once
 
+#include "congestion/problem.hpp"
 #include "topoplan/transfers.hpp"
-#include "transfers/demands.hpp"
 
 namespace topoplan::transfers {
 
+/// The places of the rows that move something, sorted by their ends.
+std::vector<std::size_t> rows_by_pair(std::span<const TransferRequest> rows);
+
 /// Transfers that share links take turns, the smallest first, if that ends as soon as sending them all at once does.
-/// The plan's limit is left at zero.
+/// `pairs` hold the routes of the rows in `by_pair`, in that order. The plan's limit is left at zero.
 TransferPlan timetable(const Network& network, std::span<const TransferRequest> rows,
-                       const std::vector<Demand>& demands);
+                       std::span<const std::size_t> by_pair, std::span<const Commodity> pairs);
 
 }  // namespace topoplan::transfers

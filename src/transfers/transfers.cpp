@@ -1,68 +1,67 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
+#include "congestion/master_program.hpp"
+#include "congestion/solver.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/tiers.hpp"
-#include "transfers/splitting.hpp"
 #include "transfers/timing.hpp"
 
 namespace topoplan {
 namespace transfers {
 namespace {
 
-/// Sorted by their ends.
-std::vector<Demand> demands_of(std::span<const TransferRequest> rows) {
-  std::map<std::pair<NodeIndex, NodeIndex>, Demand> pairs;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (const auto& [from, to, size] = rows[row]; from != to && size.count() > 0) {
-      Demand& demand = pairs.try_emplace({from, to}, Demand{from, to}).first->second;
-      demand.bytes += static_cast<double>(size.count());
-      demand.rows.push_back(row);
+std::vector<Commodity> pairs_of(std::span<const TransferRequest> rows, std::span<const std::size_t> by_pair) {
+  std::vector<Commodity> pairs;
+  pairs.reserve(by_pair.size());
+  for (const std::size_t row : by_pair) {
+    const auto& [from, to, size] = rows[row];
+    if (pairs.empty() || pairs.back().source != from || pairs.back().sink != to) {
+      pairs.push_back({.source = from, .sink = to});
     }
+    pairs.back().amount += static_cast<double>(size.count());
   }
-  std::vector<Demand> demands;
-  demands.reserve(pairs.size());
-  for (auto& [ends, demand] : pairs) {
-    demands.push_back(std::move(demand));
-  }
-  return demands;
+  return pairs;
 }
 
-/// Puts each demand on one good route.
-void route_directly(const Topology& topology, const Network& network, std::vector<Demand>& demands) {
-  constexpr std::uint64_t most_work = 500'000'000;
-  const Router router(network);
-  RouteSearch search(network);
-  std::vector<double> slowness;
+std::vector<double> by_arc(const Network& network, auto figure) {
+  std::vector<double> figures;
   for (const Arc& arc : network.arcs()) {
-    slowness.push_back(1 / arc.capacity);
+    figures.push_back(figure(arc));
   }
-  for (const std::span<Demand> run : by_source(demands)) {
-    bool explored = false;
-    for (Demand& demand : run) {
-      Path path;
-      if (!router.route(network.rank_of(demand.from), network.rank_of(demand.to), path)) {
-        if (!std::exchange(explored, true)) {
-          search.explore(run, slowness);
-        }
-        if (search.cost_to(demand.to) == infinity) {
-          throw Error(
-              fmt::format("'{}' cannot reach '{}'", topology.nodes()[demand.from].id, topology.nodes()[demand.to].id));
-        }
-        path = search.path_to(demand.to);
-      }
-      demand.share_of(network, std::move(path));
-      demand.shares.front().bytes = demand.bytes;
+  return figures;
+}
+
+/// Puts each pair on one good route.
+void route_directly(const Topology& topology, CongestionProblem& problem) {
+  const Network& network = problem.network();
+  const Router router(network);
+  const std::vector<double> slowness = by_arc(network, [](const Arc& arc) { return 1 / arc.capacity; });
+  Budget budget(Duration(thresholds::relaying_seconds), {});
+  std::size_t explored = 0;  // The end of the last batch that needed a search.
+  for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
+    Commodity& pair = problem.commodities()[number];
+    Tree route;
+    if (Path path; router.route(network.rank_of(pair.source), network.rank_of(pair.sink), path)) {
+      route.add_edge(path, 0);
+    } else {
+      explored = number < explored ? explored : problem.explore(number, slowness, 0, budget);
+      route = problem.path(number).tree;
     }
-    if (search.work() > most_work) {
+    if (route.edge_count() == 0) {
+      throw Error(
+          fmt::format("'{}' cannot reach '{}'", topology.nodes()[pair.source].id, topology.nodes()[pair.sink].id));
+    }
+    if (budget.exhausted()) {
       throw Error("too many transfers need long relayed routes on a topology this large; plan them in batches");
     }
+    pair.columns.emplace_back(std::move(route), pair.amount);
   }
 }
 
 /// What leaves or enters a group of devices must cross its border.
-double border_bound(const Network& network, const std::vector<Demand>& demands) {
+double border_bound(const Network& network, std::span<const Commodity> pairs) {
   double bound = 0;
   for (const Tier& tier : find_tiers(network)) {
     // Outwards for each group, then inwards.
@@ -78,8 +77,8 @@ double border_bound(const Network& network, const std::vector<Demand>& demands) 
     for (const Arc& arc : network.arcs()) {
       cross(capacities, arc.from, arc.to, arc.capacity);
     }
-    for (const Demand& demand : demands) {
-      cross(bytes, demand.from, demand.to, demand.bytes);
+    for (const Commodity& pair : pairs) {
+      cross(bytes, pair.source, pair.sink, pair.amount);
     }
     for (std::size_t border = 0; border < bytes.size(); ++border) {
       bound = bytes[border] > 0 ? std::max(bound, bytes[border] / capacities[border]) : bound;
@@ -88,62 +87,78 @@ double border_bound(const Network& network, const std::vector<Demand>& demands) 
   return bound;
 }
 
-/// Each demand's least latency, or 0 where the work ran out. The demands learn those routes.
-std::vector<double> learn_promptest(const Network& network, std::vector<Demand>& demands) {
-  constexpr std::uint64_t most_work = 10'000'000;
-  std::vector<double> latencies;
-  for (const Arc& arc : network.arcs()) {
-    latencies.push_back(arc.latency);
-  }
-  RouteSearch search(network);
-  std::vector<double> least;
-  for (const std::span<Demand> run : by_source(demands)) {
-    if (search.work() < most_work) {
-      search.explore(run, latencies);
-      for (Demand& demand : run) {
-        least.push_back(search.cost_to(demand.to));
-        demand.share_of(network, search.path_to(demand.to));
-      }
+/// Each pair's least latency, or 0 where the work ran out. The pairs learn those routes.
+std::vector<double> learn_promptest(CongestionProblem& problem) {
+  const std::vector<double> latencies = by_arc(problem.network(), [](const Arc& arc) { return arc.latency; });
+  Budget budget(Duration(thresholds::latency_search_seconds), {});
+  std::vector<double> least(problem.commodities().size());
+  for (std::size_t number = 0; number < least.size() && !budget.exhausted();) {
+    for (const std::size_t end = problem.explore(number, latencies, 0, budget); number < end; ++number) {
+      Column column = problem.path(number);
+      least[number] = total_latency(problem.network(), column.tree.arcs());
+      problem.commodities()[number].learn(std::move(column));
     }
   }
-  least.resize(demands.size());
   return least;
 }
 
+/// The best split over the known routes if each sends only until `deadline` less its latency. False if it misses that.
+bool meet(CongestionProblem& problem, double deadline, Budget& budget) {
+  MasterProgram program(problem, 0, deadline);
+  const bool met = program.solve(budget) && program.time() <= deadline && program.shorten(budget);
+  if (met) {
+    program.adopt();
+  }
+  return met;
+}
+
 TransferPlan best_plan(const Topology& topology, const Network& network, std::span<const TransferRequest> rows) {
-  std::vector<Demand> demands = demands_of(rows);
-  route_directly(topology, network, demands);
-  TransferPlan best = timetable(network, rows, demands);
-  if (demands.empty()) {
+  const std::vector<std::size_t> by_pair = rows_by_pair(rows);
+  std::vector<Commodity> unrouted = pairs_of(rows, by_pair);
+  Bound border{border_bound(network, unrouted)};
+  CongestionProblem problem(network, std::move(unrouted), std::move(border));
+  std::vector<Commodity>& pairs = problem.commodities();
+  route_directly(topology, problem);
+  TransferPlan best = timetable(network, rows, by_pair, pairs);
+  if (pairs.empty()) {
     return best;
   }
   // Later plans are more intricate, so they must gain something.
-  const auto consider = [&](double margin) {
-    if (TransferPlan plan = timetable(network, rows, demands); plan.time.seconds() < best.time.seconds() * margin) {
+  const auto consider = [&](std::span<const Commodity> routed, double gain) {
+    TransferPlan plan = timetable(network, rows, by_pair, routed);
+    if (plan.time.seconds() < best.time.seconds() * (1 - gain)) {
       best = std::move(plan);
     }
   };
-  constexpr double gain = 1 - 1e-6;
-  Splitter splitter(network, demands, border_bound(network, demands));
-  splitter.balance();
-  const std::vector<double> latencies = learn_promptest(network, demands);
-  const std::vector<Demand> balanced = demands;
-  if (splitter.is_small()) {
-    splitter.solve();
-    consider(gain);
+  const bool exact = pairs.size() <= thresholds::exact_pairs && network.arcs().size() <= thresholds::exact_arcs;
+  const std::vector<Commodity> direct = exact ? pairs : std::vector<Commodity>();
+  Budget budget(Duration(thresholds::transfer_descent_seconds), {});
+  descend(problem, {.tolerance = thresholds::transfer_tolerance}, budget);
+  const std::vector<double> latencies = learn_promptest(problem);
+  const std::vector<Commodity> descended = exact ? pairs : std::vector<Commodity>();
+  if (exact) {
+    for (std::size_t number = 0; number < pairs.size(); ++number) {
+      pairs[number].learn(direct[number].columns.front());
+    }
+    budget = Budget(Duration(thresholds::transfer_program_seconds), {});
+    generate_columns(problem, {.exact = true}, budget);
+    consider(pairs, thresholds::optimal_gap);
   }
   const auto [least, most] = std::minmax_element(latencies.begin(), latencies.end());
-  const double limit = std::max(splitter.bound() + *least, *most);
+  const double limit = std::max(problem.bound().seconds_per_byte + *least, *most);
+  // Bisects for the earliest deadline that can be met.
+  budget = Budget(Duration(thresholds::transfer_program_seconds), {});
   double missed = limit;
-  for (int tries = 0; splitter.is_small() && tries < 16 && best.time.seconds() > missed * 1.0005; ++tries) {
+  for (int tries = 0;
+       exact && tries < thresholds::deadline_tries && best.time.seconds() > missed * (1 + thresholds::deadline_gap);
+       ++tries) {
     const double deadline = (missed + best.time.seconds()) / 2;
-    if (splitter.meet(deadline)) {
-      consider(gain);
+    if (meet(problem, deadline, budget)) {
+      consider(pairs, thresholds::optimal_gap);
     }
-    missed = best.time.seconds() > deadline * 1.0001 ? deadline : missed;
+    missed = best.time.seconds() > deadline * (1 + thresholds::deadline_slack) ? deadline : missed;
   }
-  demands = balanced;
-  consider(0.999);
+  consider(exact ? descended : pairs, thresholds::descended_gain);
   // Only rounding can put the limit above the plan.
   best.limit = Duration(limit < best.time.seconds() * (1 + 1e-9) ? std::min(limit, best.time.seconds()) : limit);
   return best;
