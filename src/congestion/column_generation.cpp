@@ -28,7 +28,7 @@ bool repeats_source(std::span<const Commodity> commodities, std::size_t number) 
 }
 
 /// Prim's rule can miss the cheapest tree where the prices differ by direction.
-bool offer_arborescences(CongestionProblem& problem, MasterProgram& program, Budget& budget) {
+bool offer_arborescences(CongestionProblem& problem, MasterProgram& program, std::uint32_t tallest, Budget& budget) {
   const Network& network = problem.network();
   const std::uint64_t pairs = std::uint64_t{network.rank_count()} * network.rank_count();
   std::optional<Arborescences> exact;
@@ -44,7 +44,8 @@ bool offer_arborescences(CongestionProblem& problem, MasterProgram& program, Bud
       budget.spend(thresholds::work_per_routed_pair * pairs);
     }
     budget.spend(thresholds::work_per_contracted_pair * pairs);
-    taken = program.consider(number, {exact->from(network.rank_of(commodity.source)), 0}) || taken;
+    Tree tree = exact->from(network.rank_of(commodity.source));
+    taken = (tree.height() <= tallest && program.consider(number, {std::move(tree), 0})) || taken;
   }
   return taken;
 }
@@ -118,7 +119,7 @@ void generate_columns(CongestionProblem& problem, const SolverOptions& options, 
     }
     if (done() || round == thresholds::generation_rounds ||
         !(offer_columns(problem, program, charge, options.tallest, budget) ||
-          offer_arborescences(problem, program, budget))) {
+          offer_arborescences(problem, program, options.tallest, budget))) {
       break;
     }
   }

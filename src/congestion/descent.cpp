@@ -43,6 +43,7 @@ class Descent {
     }
     routed_ = true;
     congestion_ = problem_.congestion(load_);
+    budget_.spend(thresholds::setup_work_per_arc * load_.size());
     double searches = 0;
     for (std::size_t first = 0; first < commodities.size(); first = problem_.batch_end(first)) {
       ++searches;
@@ -50,7 +51,7 @@ class Descent {
     focused_ = !budget_.covers(thresholds::unfocused_work_per_arc * searches * static_cast<double>(load_.size()));
     double sharpness = thresholds::first_sharpness;
     std::array<double, 2> earlier{infinity, infinity};  // The congestion after the last two phases.
-    for (int phase = 0; phase < thresholds::descent_phases && !done(); ++phase, sharpness *= 2) {
+    for (int phase = 0; phase < options_.phases && !done(); ++phase, sharpness *= 2) {
       settle(sharpness, directed && phase > 0);
       if (!focused_) {
         problem_.raise_bound(prices_, thresholds::bottleneck_cutoff, budget_);
@@ -81,7 +82,7 @@ class Descent {
 
   /// Sweeps until that saves little, or the phase has had its share of the budget.
   void settle(double sharpness, bool try_regret) {
-    const double settled = thresholds::settled_saving / sharpness;
+    const double settled = std::max(thresholds::settled_saving / sharpness, options_.least_saving);
     const double reserve = budget_.left() * (1 - thresholds::phase_share);
     double saving = 1;
     for (int sweeps = 0;
@@ -97,13 +98,15 @@ class Descent {
     }
   }
 
-  [[nodiscard]] bool worth_a_search(std::span<const Commodity> batch) const {
-    bool busy = !focused_;
+  bool worth_a_search(std::span<const Commodity> batch) {
+    bool busy = !focused_ || budget_.exhausted();
     for (const Commodity& commodity : batch) {
-      if (commodity.columns.empty()) {
+      if (commodity.columns.empty() && !commodity.pooled) {
         return true;
       }
+      busy = busy || commodity.columns.empty();
       for (auto column = commodity.columns.begin(); !busy && column != commodity.columns.end(); ++column) {
+        budget_.spend(column->tree.arcs().size());
         problem_.for_each_arc(commodity, *column, [&](ArcIndex arc) {
           busy = busy || load_[arc] * slowness_[arc] > thresholds::busy_share * congestion_;
         });
@@ -128,7 +131,7 @@ class Descent {
     const double mean_price = (routed_ ? paid : earned) / problem_.deliveries();
     const double per_edge = toll_ * mean_price;
     const bool limited = options_.tallest != absent;
-    const CheapTrees::Tolls tolls{per_edge / 2, per_edge, options_.tallest, by_regret, by_regret && limited};
+    const CheapTrees::Tolls tolls{per_edge / 2, per_edge, options_.tallest, by_regret, limited};
     paid_ = saving_ = 0;
     auto& commodities = problem_.commodities();
     for (std::size_t first = 0, end = 0; first < commodities.size(); first = end) {

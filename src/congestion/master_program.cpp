@@ -81,7 +81,8 @@ bool MasterProgram::solve(Budget& budget) {
   }
   model_->setMaximumIterations(static_cast<int>(pivots) + 1);
   model_->primal();
-  budget.spend(static_cast<std::uint64_t>((model_->numberIterations() + thresholds::setup_pivots) * per_pivot));
+  const double pivots_taken = model_->numberIterations() + thresholds::setup_pivots;
+  budget.spend(static_cast<std::uint64_t>(thresholds::work_per_solve + pivots_taken * per_pivot));
   for (ArcIndex arc = 0; arc < prices_.size(); ++arc) {
     const double dual = std::max(0.0, -model_->dualRowSolution()[arc_row_[arc]]) / (problem_.mirrored() ? 2 : 1);
     prices_[arc] = dual / problem_.network().arc(arc).capacity / unit_;

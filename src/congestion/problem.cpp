@@ -77,8 +77,10 @@ std::size_t CongestionProblem::batch_end(std::size_t first) const {
   return end;
 }
 
-std::span<const double> CongestionProblem::prices_for(const Commodity& commodity, std::span<const double> prices) {
+std::span<const double> CongestionProblem::prices_for(const Commodity& commodity, std::span<const double> prices,
+                                                      Budget& budget) {
   two_way_prices_.resize(commodity.there_and_back ? prices.size() : 0);
+  budget.spend(two_way_prices_.size() / 4);
   for (ArcIndex arc = 0; arc < two_way_prices_.size(); ++arc) {
     two_way_prices_[arc] = (prices[arc] + prices[network_.twin(arc)]) / 2;
   }
@@ -93,7 +95,16 @@ std::size_t CongestionProblem::explore(std::size_t first, std::span<const double
     sinks_.push_back(commodities_[number].sink);
   }
   const std::uint64_t before = forwarding_.work();
-  forwarding_.explore_until(commodities_[first].source, sinks_, prices_for(commodities_[first], prices), toll_per_hop);
+  const Commodity& commodity = commodities_[first];
+  if (sinks_.size() == 1) {
+    if (!backward_) {
+      backward_.emplace(reversed_.emplace(network_.reversed()), false);
+    }
+    forwarding_.explore_between(commodity.source, commodity.sink, *backward_, prices_for(commodity, prices, budget),
+                                toll_per_hop);
+  } else {
+    forwarding_.explore_until(commodity.source, sinks_, prices_for(commodity, prices, budget), toll_per_hop);
+  }
   budget.spend(forwarding_.work() - before);
   return end;
 }
@@ -111,7 +122,8 @@ Column CongestionProblem::cheapest(std::size_t number, std::span<const double> p
   Column column =
       commodity.is_path()
           ? path(number)
-          : Column(search.spanning(commodity.source, prices_for(commodity, prices), tolls, commodity.members), 0);
+          : Column(search.spanning(commodity.source, prices_for(commodity, prices, budget), tolls, commodity.members),
+                   0);
   budget.spend(search.work() - before + thresholds::work_per_column_arc * column.tree.arcs().size() +
                thresholds::work_per_column);
   return column;

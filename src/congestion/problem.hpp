@@ -1,6 +1,7 @@
 // Minimum congestion: split each commodity over paths or trees, its columns, so that the busiest arc finishes soonest.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -47,6 +48,8 @@ class CongestionProblem {
   /// zero, and is for the amounts as given. `background` is what each arc carries anyway, and may be empty.
   CongestionProblem(const Network& network, std::vector<Commodity> commodities, Bound bound,
                     std::vector<double> background = {});
+  CongestionProblem(const CongestionProblem&) = delete;
+  CongestionProblem& operator=(const CongestionProblem&) = delete;
 
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] std::vector<Commodity>& commodities() { return commodities_; }
@@ -89,7 +92,7 @@ class CongestionProblem {
 
  private:
   [[nodiscard]] bool starts_batch(std::size_t number) const;
-  std::span<const double> prices_for(const Commodity& commodity, std::span<const double> prices);
+  std::span<const double> prices_for(const Commodity& commodity, std::span<const double> prices, Budget& budget);
 
   const Network& network_;
   std::vector<Commodity> commodities_;
@@ -99,6 +102,8 @@ class CongestionProblem {
   bool mirrored_ = true;
   CheapTrees forwarding_;
   CheapTrees aggregating_;
+  std::optional<Network> reversed_;  // These two are made when a path is first searched for alone.
+  std::optional<CheapTrees> backward_;
   std::vector<double> two_way_prices_;
   std::vector<NodeIndex> sinks_;
 };

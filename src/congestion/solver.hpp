@@ -2,18 +2,22 @@
 #pragma once
 
 #include "congestion/problem.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 
 struct SolverOptions {
-  double target = 0;               ///< A congestion that is good enough.
-  double tolerance = 0;            ///< Descent stops this far above the bound, or when it no longer gains as much.
-  std::uint32_t tallest = absent;  ///< Trees are taller only where they must be.
-  bool lower_trees = false;        ///< Column generation ends by lowering the tallest trees, where that is nearly free.
-  bool exact = false;              ///< It gives up no time at all for lower trees, and then takes the fewest hops.
+  double target = 0;     ///< A congestion that is good enough.
+  double tolerance = 0;  ///< Descent stops this far above the bound, or when it no longer gains as much.
+  int phases = thresholds::descent_phases;  ///< Each halves the error of descent.
+  double least_saving = 0;                  ///< A phase ends when a sweep saves under this share of the cost.
+  std::uint32_t tallest = absent;           ///< Trees are taller only where they must be.
+  bool lower_trees = false;  ///< Column generation ends by lowering the tallest trees, where that is nearly free.
+  bool exact = false;        ///< It gives up no time at all for lower trees, and then takes the fewest hops.
 };
 
-/// Comes near the optimum at any size. Every commodity has columns afterwards, even with no budget.
+/// Comes near the optimum at any size. Each pool gets a first column even if that one search overruns the budget; the
+/// other commodities of a pool may then have none.
 void descend(CongestionProblem& problem, const SolverOptions& options, Budget& budget);
 
 /// Goes on from there to an optimum with few columns. Does nothing if the linear program would be large.

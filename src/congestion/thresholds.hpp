@@ -59,16 +59,19 @@ inline constexpr double lowering_loss = 0.001;
 inline constexpr int lowering_rounds = 24;
 inline constexpr double most_lowering_work = 3e7;
 
-// What each step costs, in the units of Budget.
+// What each step costs, in the units of Budget, fitted to CPU times on tori, boxes and fat trees. Pivots vary most, by
+// a factor of three, so their figures are near the slow end.
 
-inline constexpr std::uint64_t work_per_column = 120;
-inline constexpr std::uint64_t work_per_column_arc = 8;
+inline constexpr std::uint64_t setup_work_per_arc = 4;
+inline constexpr std::uint64_t work_per_column = 50;
+inline constexpr std::uint64_t work_per_column_arc = 5;
 inline constexpr std::uint64_t work_per_routed_pair = 100;
 inline constexpr std::uint64_t work_per_contracted_pair = 20;
-inline constexpr double work_per_pivot_entry = 0.5;
-inline constexpr double work_per_pivot_row = 10;
+inline constexpr double work_per_pivot_entry = 0.6;
+inline constexpr double work_per_pivot_row = 6;
 /// Scaling and factorising before the first pivot.
-inline constexpr double setup_pivots = 20;
+inline constexpr double setup_pivots = 30;
+inline constexpr double work_per_solve = 10'000;
 
 // Trees inside a host or a switch domain.
 
@@ -78,6 +81,15 @@ inline constexpr double height_gain = 0.01;
 inline constexpr std::uint32_t usual_height = 2;
 /// Up to here the linear program takes milliseconds.
 inline constexpr std::uint32_t exact_packing_ranks = 16;
+/// Descent then only finds it trees to start from.
+inline constexpr int phases_before_program = 2;
+/// Alone, descent is within about 1% after these phases. Later ones, and sweeps that save less, mostly add trees.
+inline constexpr int tree_packing_phases = 5;
+inline constexpr double tree_packing_saving = 0.04;
+/// The share of the time that is given up for fewer trees, where the target is out of reach.
+inline constexpr double merging_loss = 0.005;
+/// The simplex method meets a target only to within its tolerances.
+inline constexpr double target_slack = 1e-5;
 
 // The packing recipe.
 

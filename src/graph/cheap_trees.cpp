@@ -1,6 +1,7 @@
 #include "graph/cheap_trees.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <queue>
 #include <tuple>
@@ -8,6 +9,12 @@
 #include "topology/interruption.hpp"
 
 namespace topoplan {
+namespace {
+
+/// Measured in looks at an arc, with its push. Each level of the heap adds one.
+constexpr std::uint64_t work_per_pop = 6;
+
+}  // namespace
 
 CheapTrees::CheapTrees(const Network& network, bool aggregate)
     : network_(network),
@@ -102,11 +109,11 @@ void CheapTrees::offer(NodeIndex node, double cost, ArcIndex via) {
   via_[node] = via;
   heap_.emplace_back(cost + handicap_[node], node);
   std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
-  work_ += 8;
 }
 
 NodeIndex CheapTrees::take_cheapest() {
   while (!heap_.empty()) {
+    work_ += work_per_pop + std::bit_width(heap_.size());
     std::pop_heap(heap_.begin(), heap_.end(), std::greater<>());
     const auto [cost, node] = heap_.back();
     heap_.pop_back();
@@ -203,6 +210,39 @@ void CheapTrees::explore_until(NodeIndex source, std::span<const NodeIndex> targ
     }
     expand(node, prices, toll_per_hop);
   }
+}
+
+void CheapTrees::explore_between(NodeIndex source, NodeIndex target, CheapTrees& backward,
+                                 std::span<const double> prices, double toll_per_hop) {
+  reset();
+  backward.reset();
+  offer(source, 0, absent);
+  backward.offer(target, 0, absent);
+  NodeIndex meeting = target;
+  double least = infinity;
+  while (!heap_.empty() && !backward.heap_.empty() && heap_.front().first + backward.heap_.front().first < least) {
+    CheapTrees& side = touched_.size() <= backward.touched_.size() ? *this : backward;
+    const NodeIndex node = side.take_cheapest();
+    if (node == absent) {
+      break;
+    }
+    side.expand(node, prices, toll_per_hop);
+    for (const ArcIndex arc : side.network_.out(node)) {
+      if (const NodeIndex next = side.network_.arc(arc).to; cost_[next] + backward.cost_[next] < least) {
+        least = cost_[next] + backward.cost_[next];
+        meeting = next;
+      }
+    }
+    work_ += side.network_.out(node).size();
+  }
+  // Only a lower cost replaces a label, so free arcs cannot close a loop.
+  for (ArcIndex arc = backward.via_[meeting]; arc != absent; arc = backward.via_[network_.arc(arc).to]) {
+    const double cost = cost_[network_.arc(arc).from] + toll_per_hop + prices[arc];
+    if (cost < cost_[network_.arc(arc).to]) {
+      offer(network_.arc(arc).to, cost, arc);
+    }
+  }
+  work_ += std::exchange(backward.work_, 0);
 }
 
 Tree CheapTrees::paths_to_all() {

@@ -37,13 +37,17 @@ class CheapTrees {
   /// The same for `targets` alone. It takes time only for the nodes that are nearer than the farthest of them.
   void explore_until(NodeIndex source, std::span<const NodeIndex> targets, std::span<const double> prices,
                      double toll_per_hop);
+  /// The same for one target, from both ends at once, which on a large network looks at a small part of it.
+  /// `backward` is a search on the reversed network.
+  void explore_between(NodeIndex source, NodeIndex target, CheapTrees& backward, std::span<const double> prices,
+                       double toll_per_hop);
   [[nodiscard]] double cost_to(NodeIndex node) const { return cost_[node]; }
   /// An edge ends wherever a rank has to relay.
   [[nodiscard]] Tree path_to(NodeIndex node) const;
   /// The paths to all ranks, as one tree.
   Tree paths_to_all();
 
-  /// Arcs looked at so far.
+  /// So far, in looks at an arc.
   [[nodiscard]] std::uint64_t work() const { return work_; }
 
  private:
