@@ -74,6 +74,25 @@ bool offer_columns(CongestionProblem& problem, MasterProgram& program, double ch
   return taken;
 }
 
+/// Under a deadline each commodity has its own price for latency, and so its own search.
+bool offer_timely_paths(CongestionProblem& problem, MasterProgram& program, Budget& budget) {
+  const double slight = thresholds::tie_breaking_charge / problem.deliveries();
+  std::vector<double> prices = program.prices();
+  bool taken = false;
+  for (std::size_t number = 0; number < problem.commodities().size() && !budget.exhausted(); ++number) {
+    const double per_second = program.latency_price(number);
+    if (per_second > 0) {
+      for (ArcIndex arc = 0; arc < prices.size(); ++arc) {
+        prices[arc] = program.prices()[arc] + per_second * problem.network().arc(arc).latency;
+      }
+      budget.spend(prices.size() / 4);
+      problem.explore(number, number + 1, prices, slight, budget);
+      taken = program.consider(number, problem.path(number)) || taken;
+    }
+  }
+  return taken;
+}
+
 /// Lowers the tallest tree a level at a time, for as long as that costs next to nothing.
 void lower_trees(CongestionProblem& problem, MasterProgram& program, Budget& budget) {
   const double reserve = std::max(0.0, budget.left() - thresholds::most_lowering_work);
@@ -128,6 +147,23 @@ void generate_columns(CongestionProblem& problem, const SolverOptions& options, 
   } else if (options.exact && program.shorten(budget)) {
     program.adopt();
   }
+}
+
+bool meet_deadline(CongestionProblem& problem, double deadline, Budget& budget) {
+  MasterProgram program(problem, 0, deadline);
+  for (int round = 0; program.solve(budget); ++round) {
+    if (program.time() <= deadline) {
+      const bool solved = program.shorten(budget);
+      if (solved) {
+        program.adopt();
+      }
+      return solved;
+    }
+    if (round == thresholds::deadline_rounds || !offer_timely_paths(problem, program, budget)) {
+      break;
+    }
+  }
+  return false;
 }
 
 }  // namespace topoplan

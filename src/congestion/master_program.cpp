@@ -57,8 +57,9 @@ bool MasterProgram::consider(std::size_t number, Column column) {
   Commodity& commodity = problem_.commodities()[number];
   const int pool = pool_of_[number];
   const double cost = problem_.cost(commodity, column, prices_) * amounts_[pool] + charge(column);
+  const double worth = model_->dualRowSolution()[arc_rows_ + pool] * sending_share(column);
   const double least_gain = thresholds::least_reduced_cost / static_cast<double>(amounts_.size());
-  if (column.tree.edge_count() == 0 || cost >= model_->dualRowSolution()[arc_rows_ + pool] - least_gain) {
+  if (column.tree.edge_count() == 0 || cost >= worth - least_gain) {
     return false;
   }
   commodity.columns.push_back(std::move(column));
@@ -122,6 +123,15 @@ std::uint32_t MasterProgram::height() const {
   return tallest;
 }
 
+double MasterProgram::latency_price(std::size_t number) const {
+  return std::max(0.0, model_->dualRowSolution()[arc_rows_ + pool_of_[number]]) / amounts_[pool_of_[number]] /
+         deadline_;
+}
+
+double MasterProgram::sending_share(const Column& column) const {
+  return 1 - total_latency(problem_.network(), column.tree.arcs()) / deadline_;
+}
+
 double MasterProgram::charge(const Column& column) const {
   const std::uint32_t height = column.tree.height();
   return (height > height_limit_ ? 1 : charge_per_level_ * height) / static_cast<double>(amounts_.size());
@@ -151,7 +161,7 @@ void MasterProgram::add_admitted() {
   for (std::size_t variable = model_->numberColumns() - 1; variable < variables_.size(); ++variable) {
     const std::size_t number = variables_[variable].first;
     const Column& column = column_of(variable);
-    const double sending = 1 - total_latency(network, column.tree.arcs()) / deadline_;
+    const double sending = sending_share(column);
     const bool in_time = sending > thresholds::negligible_weight;
     const double amount = amounts_[pool_of_[number]] / (problem_.mirrored() ? 2 : 1) / (in_time ? sending : 1);
     problem_.for_each_arc(problem_.commodities()[number], column, [&](ArcIndex arc) {

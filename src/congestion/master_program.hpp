@@ -36,8 +36,11 @@ class MasterProgram {
   [[nodiscard]] std::uint32_t height() const;
   /// A column's cost at these prices, times its amount, is in the units of the objective.
   [[nodiscard]] const std::vector<double>& prices() const { return prices_; }
+  /// What a second of latency adds to that cost, for a path of this commodity.
+  [[nodiscard]] double latency_price(std::size_t number) const;
 
  private:
+  [[nodiscard]] double sending_share(const Column& column) const;
   [[nodiscard]] double charge(const Column& column) const;
   [[nodiscard]] Column& column_of(std::size_t variable) const;
   bool admit(std::size_t number, std::size_t place);

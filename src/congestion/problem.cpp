@@ -87,9 +87,8 @@ std::span<const double> CongestionProblem::prices_for(const Commodity& commodity
   return commodity.there_and_back ? two_way_prices_ : prices;
 }
 
-std::size_t CongestionProblem::explore(std::size_t first, std::span<const double> prices, double toll_per_hop,
-                                       Budget& budget) {
-  const std::size_t end = batch_end(first);
+void CongestionProblem::explore(std::size_t first, std::size_t end, std::span<const double> prices, double toll_per_hop,
+                                Budget& budget) {
   sinks_.clear();
   for (std::size_t number = first; number < end; ++number) {
     sinks_.push_back(commodities_[number].sink);
@@ -106,7 +105,6 @@ std::size_t CongestionProblem::explore(std::size_t first, std::span<const double
     forwarding_.explore_until(commodity.source, sinks_, prices_for(commodity, prices, budget), toll_per_hop);
   }
   budget.spend(forwarding_.work() - before);
-  return end;
 }
 
 Column CongestionProblem::path(std::size_t number) const { return {forwarding_.path_to(commodities_[number].sink), 0}; }
@@ -115,7 +113,7 @@ Column CongestionProblem::cheapest(std::size_t number, std::span<const double> p
                                    Budget& budget) {
   const Commodity& commodity = commodities_[number];
   if (commodity.is_path() && starts_batch(number)) {
-    explore(number, prices, tolls.per_hop, budget);
+    explore(number, batch_end(number), prices, tolls.per_hop, budget);
   }
   CheapTrees& search = commodity.there_and_back ? aggregating_ : forwarding_;
   const std::uint64_t before = search.work();

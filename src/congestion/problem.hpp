@@ -77,8 +77,8 @@ class CongestionProblem {
 
   /// The end of the commodities from `first` on that one search serves.
   [[nodiscard]] std::size_t batch_end(std::size_t first) const;
-  /// Searches for the paths from `first` to the end of its batch, and returns that end.
-  std::size_t explore(std::size_t first, std::span<const double> prices, double toll_per_hop, Budget& budget);
+  /// Searches for the paths from `first` until `end`, which are of one batch.
+  void explore(std::size_t first, std::size_t end, std::span<const double> prices, double toll_per_hop, Budget& budget);
   /// As last explored. Its tree is empty if the sink is out of reach.
   [[nodiscard]] Column path(std::size_t number) const;
   /// Call for a whole batch, in order. The tree is empty if it cannot keep to `tolls.tallest`.

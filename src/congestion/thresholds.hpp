@@ -51,6 +51,8 @@ inline constexpr double optimal_gap = 1e-6;
 inline constexpr double negligible_weight = 1e-6;
 /// Degenerate programs can take new columns for ever without gaining.
 inline constexpr int generation_rounds = 200;
+/// Paths are kept from one deadline to the next, so each needs only a few rounds.
+inline constexpr int deadline_rounds = 3;
 /// The simplex method cannot be interrupted, and needs this many pivots only if it stalls.
 inline constexpr double most_pivots = 20'000;
 /// The share of the time that one level less may cost.
@@ -116,7 +118,7 @@ inline constexpr double whole_trees_share = 0.995;
 inline constexpr std::size_t exact_pairs = 1000;
 inline constexpr std::size_t exact_arcs = 5000;
 /// Descent is the last word on larger inputs, so it goes nearer to the bound than for a collective.
-inline constexpr double transfer_tolerance = 0.001;
+inline constexpr double transfer_tolerance = 4e-4;
 /// Budgets that keep the command interactive: for descent, for each of the two uses of the linear program, and for
 /// least latencies, which only sharpen the bound.
 inline constexpr double transfer_descent_seconds = 1;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "congestion/master_program.hpp"
 #include "congestion/solver.hpp"
 #include "congestion/thresholds.hpp"
 #include "graph/tiers.hpp"
@@ -46,7 +45,10 @@ void route_directly(const Topology& topology, CongestionProblem& problem) {
     if (Path path; router.route(network.rank_of(pair.source), network.rank_of(pair.sink), path)) {
       route.add_edge(path, 0);
     } else {
-      explored = number < explored ? explored : problem.explore(number, slowness, 0, budget);
+      if (number >= explored) {
+        explored = problem.batch_end(number);
+        problem.explore(number, explored, slowness, 0, budget);
+      }
       route = problem.path(number).tree;
     }
     if (route.edge_count() == 0) {
@@ -93,23 +95,15 @@ std::vector<double> learn_promptest(CongestionProblem& problem) {
   Budget budget(Duration(thresholds::latency_search_seconds), {});
   std::vector<double> least(problem.commodities().size());
   for (std::size_t number = 0; number < least.size() && !budget.exhausted();) {
-    for (const std::size_t end = problem.explore(number, latencies, 0, budget); number < end; ++number) {
+    const std::size_t end = problem.batch_end(number);
+    problem.explore(number, end, latencies, 0, budget);
+    for (; number < end; ++number) {
       Column column = problem.path(number);
       least[number] = total_latency(problem.network(), column.tree.arcs());
       problem.commodities()[number].learn(std::move(column));
     }
   }
   return least;
-}
-
-/// The best split over the known routes if each sends only until `deadline` less its latency. False if it misses that.
-bool meet(CongestionProblem& problem, double deadline, Budget& budget) {
-  MasterProgram program(problem, 0, deadline);
-  const bool met = program.solve(budget) && program.time() <= deadline && program.shorten(budget);
-  if (met) {
-    program.adopt();
-  }
-  return met;
 }
 
 TransferPlan best_plan(const Topology& topology, const Network& network, std::span<const TransferRequest> rows) {
@@ -153,7 +147,7 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
        exact && tries < thresholds::deadline_tries && best.time.seconds() > missed * (1 + thresholds::deadline_gap);
        ++tries) {
     const double deadline = (missed + best.time.seconds()) / 2;
-    if (meet(problem, deadline, budget)) {
+    if (meet_deadline(problem, deadline, budget)) {
       consider(pairs, thresholds::optimal_gap);
     }
     missed = best.time.seconds() > deadline * (1 + thresholds::deadline_slack) ? deadline : missed;
