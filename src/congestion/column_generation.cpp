@@ -86,8 +86,7 @@ bool offer_timely_paths(CongestionProblem& problem, MasterProgram& program, Budg
         prices[arc] = program.prices()[arc] + per_second * problem.network().arc(arc).latency;
       }
       budget.spend(prices.size() / 4);
-      problem.explore(number, number + 1, prices, slight, budget);
-      taken = program.consider(number, problem.path(number)) || taken;
+      taken = program.consider(number, problem.lone_path(number, prices, slight, budget)) || taken;
     }
   }
   return taken;

@@ -87,43 +87,55 @@ std::span<const double> CongestionProblem::prices_for(const Commodity& commodity
   return commodity.there_and_back ? two_way_prices_ : prices;
 }
 
-void CongestionProblem::explore(std::size_t first, std::size_t end, std::span<const double> prices, double toll_per_hop,
-                                Budget& budget) {
-  sinks_.clear();
-  for (std::size_t number = first; number < end; ++number) {
-    sinks_.push_back(commodities_[number].sink);
+Column CongestionProblem::lone_path(std::size_t number, std::span<const double> prices, double toll_per_hop,
+                                    Budget& budget) {
+  if (!backward_) {
+    backward_.emplace(reversed_.emplace(network_.reversed()), false);
+    budget.spend(thresholds::setup_work_per_arc * prices.size());
   }
+  const Commodity& commodity = commodities_[number];
   const std::uint64_t before = forwarding_.work();
-  const Commodity& commodity = commodities_[first];
-  if (sinks_.size() == 1) {
-    if (!backward_) {
-      backward_.emplace(reversed_.emplace(network_.reversed()), false);
-    }
-    forwarding_.explore_between(commodity.source, commodity.sink, *backward_, prices_for(commodity, prices, budget),
-                                toll_per_hop);
-  } else {
-    forwarding_.explore_until(commodity.source, sinks_, prices_for(commodity, prices, budget), toll_per_hop);
-  }
+  forwarding_.explore_between(commodity.source, commodity.sink, *backward_, prices_for(commodity, prices, budget),
+                              toll_per_hop);
   budget.spend(forwarding_.work() - before);
+  lone_work_ += forwarding_.work() - before;
+  ++lone_searches_;
+  explored_end_ = 0;
+  return {forwarding_.path_to(commodity.sink), 0};
 }
 
-Column CongestionProblem::path(std::size_t number) const { return {forwarding_.path_to(commodities_[number].sink), 0}; }
+Column CongestionProblem::path(std::size_t number, std::span<const double> prices, double toll_per_hop,
+                               Budget& budget) {
+  const Commodity& commodity = commodities_[number];
+  if (starts_batch(number) || number >= explored_end_) {
+    const std::size_t end = batch_end(number);
+    const std::uint64_t whole_search = prices.size() + thresholds::work_per_node * network_.node_count();
+    if (end == number + 1 || (end - number) * lone_work_ <= whole_search * lone_searches_) {
+      return lone_path(number, prices, toll_per_hop, budget);
+    }
+    sinks_.clear();
+    for (explored_end_ = number; explored_end_ < end; ++explored_end_) {
+      sinks_.push_back(commodities_[explored_end_].sink);
+    }
+    const std::uint64_t before = forwarding_.work();
+    forwarding_.explore_until(commodity.source, sinks_, prices_for(commodity, prices, budget), toll_per_hop);
+    budget.spend(forwarding_.work() - before);
+  }
+  return {forwarding_.path_to(commodity.sink), 0};
+}
 
 Column CongestionProblem::cheapest(std::size_t number, std::span<const double> prices, CheapTrees::Tolls tolls,
                                    Budget& budget) {
   const Commodity& commodity = commodities_[number];
-  if (commodity.is_path() && starts_batch(number)) {
-    explore(number, batch_end(number), prices, tolls.per_hop, budget);
-  }
-  CheapTrees& search = commodity.there_and_back ? aggregating_ : forwarding_;
-  const std::uint64_t before = search.work();
-  Column column =
-      commodity.is_path()
-          ? path(number)
-          : Column(search.spanning(commodity.source, prices_for(commodity, prices, budget), tolls, commodity.members),
-                   0);
-  budget.spend(search.work() - before + thresholds::work_per_column_arc * column.tree.arcs().size() +
-               thresholds::work_per_column);
+  const auto tree = [&] {
+    CheapTrees& search = commodity.there_and_back ? aggregating_ : forwarding_;
+    const std::uint64_t before = search.work();
+    Tree found = search.spanning(commodity.source, prices_for(commodity, prices, budget), tolls, commodity.members);
+    budget.spend(search.work() - before);
+    return found;
+  };
+  Column column = commodity.is_path() ? path(number, prices, tolls.per_hop, budget) : Column(tree(), 0);
+  budget.spend(thresholds::work_per_column_arc * column.tree.arcs().size() + thresholds::work_per_column);
   return column;
 }
 

@@ -75,12 +75,12 @@ class CongestionProblem {
   /// The time of the busiest arc.
   [[nodiscard]] double congestion(std::span<const double> loads) const;
 
-  /// The end of the commodities from `first` on that one search serves.
+  /// The end of the commodities from `first` on that one search can serve: paths from one source.
   [[nodiscard]] std::size_t batch_end(std::size_t first) const;
-  /// Searches for the paths from `first` until `end`, which are of one batch.
-  void explore(std::size_t first, std::size_t end, std::span<const double> prices, double toll_per_hop, Budget& budget);
-  /// As last explored. Its tree is empty if the sink is out of reach.
-  [[nodiscard]] Column path(std::size_t number) const;
+  /// The cheapest path, with an empty tree if the sink is out of reach.
+  Column lone_path(std::size_t number, std::span<const double> prices, double toll_per_hop, Budget& budget);
+  /// The same, for calls in rising order. Where that is less work, one search serves the rest of the batch.
+  Column path(std::size_t number, std::span<const double> prices, double toll_per_hop, Budget& budget);
   /// Call for a whole batch, in order. The tree is empty if it cannot keep to `tolls.tallest`.
   Column cheapest(std::size_t number, std::span<const double> prices, CheapTrees::Tolls tolls, Budget& budget);
   /// Raises the bound by weak duality: every byte pays at least for its cheapest column, and the arcs earn at most
@@ -106,6 +106,9 @@ class CongestionProblem {
   std::optional<CheapTrees> backward_;
   std::vector<double> two_way_prices_;
   std::vector<NodeIndex> sinks_;
+  std::size_t explored_end_ = 0;  // Of the paths that the last search found.
+  std::uint64_t lone_work_ = 0;
+  std::uint64_t lone_searches_ = 0;
 };
 
 }  // namespace topoplan

@@ -65,6 +65,7 @@ inline constexpr double most_lowering_work = 3e7;
 // a factor of three, so their figures are near the slow end.
 
 inline constexpr std::uint64_t setup_work_per_arc = 4;
+inline constexpr std::uint64_t work_per_node = 20;
 inline constexpr std::uint64_t work_per_column = 50;
 inline constexpr std::uint64_t work_per_column_arc = 5;
 inline constexpr std::uint64_t work_per_routed_pair = 100;

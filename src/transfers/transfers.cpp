@@ -38,18 +38,13 @@ void route_directly(const Topology& topology, CongestionProblem& problem) {
   const Router router(network);
   const std::vector<double> slowness = by_arc(network, [](const Arc& arc) { return 1 / arc.capacity; });
   Budget budget(Duration(thresholds::relaying_seconds), {});
-  std::size_t explored = 0;  // The end of the last batch that needed a search.
   for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
     Commodity& pair = problem.commodities()[number];
     Tree route;
     if (Path path; router.route(network.rank_of(pair.source), network.rank_of(pair.sink), path)) {
       route.add_edge(path, 0);
     } else {
-      if (number >= explored) {
-        explored = problem.batch_end(number);
-        problem.explore(number, explored, slowness, 0, budget);
-      }
-      route = problem.path(number).tree;
+      route = problem.path(number, slowness, 0, budget).tree;
     }
     if (route.edge_count() == 0) {
       throw Error(
@@ -94,14 +89,10 @@ std::vector<double> learn_promptest(CongestionProblem& problem) {
   const std::vector<double> latencies = by_arc(problem.network(), [](const Arc& arc) { return arc.latency; });
   Budget budget(Duration(thresholds::latency_search_seconds), {});
   std::vector<double> least(problem.commodities().size());
-  for (std::size_t number = 0; number < least.size() && !budget.exhausted();) {
-    const std::size_t end = problem.batch_end(number);
-    problem.explore(number, end, latencies, 0, budget);
-    for (; number < end; ++number) {
-      Column column = problem.path(number);
-      least[number] = total_latency(problem.network(), column.tree.arcs());
-      problem.commodities()[number].learn(std::move(column));
-    }
+  for (std::size_t number = 0; number < least.size() && !budget.exhausted(); ++number) {
+    Column column = problem.path(number, latencies, 0, budget);
+    least[number] = total_latency(problem.network(), column.tree.arcs());
+    problem.commodities()[number].learn(std::move(column));
   }
   return least;
 }
