@@ -3,13 +3,13 @@
 #include "cli/topology_arguments.hpp"
 #include "cli/trace_argument.hpp"
 #include "formats/files.hpp"
-#include "schedule/verify_text.hpp"
+#include "schedule/verify_input.hpp"
 #include "topoplan/mscclpp.hpp"
 
 namespace topoplan::cli {
 namespace {
 
-Status verify_execution_plan(const Arguments& arguments, const std::string& text) {
+Status verify_execution_plan(const Arguments& arguments, std::string_view text) {
   if (arguments.has("--trace")) {
     throw Error("--trace needs a schedule file; an MSCCL++ execution plan is not timed");
   }
@@ -43,14 +43,18 @@ Status run_verify(const Arguments& arguments) {
     throw Error("the topology and the schedule cannot both come from standard input");
   }
   const Duration message_cost = arguments.find("--message-cost", parse_duration).value_or(default_message_cost);
-  const std::string text = read_file(arguments.text("SCHEDULE"));
-  if (is_mscclpp_plan(text)) {
-    return verify_execution_plan(arguments, text);
+  InputFile input(arguments.text("SCHEDULE"));
+  // A schedule that names its format at its start need not be held whole to tell what it is.
+  if (input.start().find("\"topoplan-schedule\"") == std::string_view::npos) {
+    input.read_to_end();
+  }
+  if (is_mscclpp_plan(input.start())) {
+    return verify_execution_plan(arguments, input.start());
   }
   const Topology topology = load_topology(arguments);
-  const Verdict verdict = verify_text(topology, text, arguments.text("SCHEDULE"), message_cost);
+  const auto [verdict, schedule] = verify_input(topology, std::move(input), message_cost);
   if (const auto file = arguments.find("--trace"); file && verdict.valid) {
-    save_trace(topology, schedule_from_text(topology, text, arguments.text("SCHEDULE")), message_cost, *file);
+    save_trace(topology, schedule, message_cost, *file);
     if (file == "-") {
       return Status::done;
     }

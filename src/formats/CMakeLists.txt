@@ -22,6 +22,7 @@ target_sources(topoplan PRIVATE
   hwloc/reader.cpp
   io.cpp
   json_reader.cpp
+  json_scanner.cpp
   json_value.cpp
   messages.cpp
   nccl/gpu_links.cpp

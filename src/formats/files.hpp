@@ -1,15 +1,45 @@
-// Whole files in and out. "-" is standard input or output. Every failure is an Error that names the path.
+// Files in and out. "-" is standard input or output. Every failure is an Error that names the path.
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace topoplan {
 
 inline constexpr std::size_t max_file_bytes = std::size_t{2} << 30U;
+
+/// A file that is read from its start, so that a long one need not be held whole.
+class InputFile {
+ public:
+  /// One of more than `limit` bytes is refused, as soon as that shows.
+  explicit InputFile(std::string_view path, std::size_t limit = max_file_bytes);
+
+  /// As input_name gives it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Until lines are taken, the file's first block, or all of it after read_to_end.
+  [[nodiscard]] std::string_view start() const { return held_; }
+  void read_to_end();
+  /// Takes some whole lines, which last until the next call. Empty at the end of the file.
+  std::string_view take_lines();
+  std::string take_all() &&;
+
+ private:
+  /// False at the end of the file.
+  bool read_block();
+  void check_size(std::size_t size) const;
+
+  std::string name_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::size_t limit_;
+  std::size_t bytes_read_ = 0;
+  std::string held_;
+  std::size_t taken_ = 0;  ///< From the front of what is held.
+};
 
 /// The file's bytes. One of more than `limit` bytes is refused.
 std::string read_file(std::string_view path, std::size_t limit = max_file_bytes);

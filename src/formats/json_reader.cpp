@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <exception>
-#include <iterator>
-#include <nlohmann/json.hpp>
 #include <tuple>
+#include <utility>
 
 #include "formats/messages.hpp"
 #include "topology/interruption.hpp"
@@ -19,34 +18,17 @@ constexpr std::size_t max_depth = 32;
 /// Of values outside the streamed arrays. There is room for a list of every node of the largest topology.
 constexpr std::size_t max_held_values = 4'000'000;
 
-/// Lets the builder see how far the parser has read, which the parser's events do not say.
-class WatchedCursor {
- public:
-  // NOLINTBEGIN(readability-identifier-naming): std::iterator_traits fixes these names.
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-  // NOLINTEND(readability-identifier-naming)
+LineBlocks one_block(std::string_view text) {
+  return [text]() mutable { return std::exchange(text, {}); };
+}
 
-  explicit WatchedCursor(const char** position) : position_(position) {}
-  reference operator*() const { return **position_; }
-  WatchedCursor& operator++() {
-    ++*position_;
-    return *this;
+/// Storage is reused from one element to the next, but must not pile up past the limit on held values.
+void trim(std::vector<JsonValue>& children, std::size_t count) {
+  constexpr std::size_t spare = 8;
+  children.resize(count);
+  if (children.capacity() > 2 * count + spare) {
+    children.shrink_to_fit();
   }
-  bool operator==(const WatchedCursor& other) const { return *position_ == *other.position_; }
-
- private:
-  const char** position_;
-};
-
-/// The parser's own explanation, without its prefix and its quotation of a token that may be of any length.
-std::string_view cause_in(std::string_view what) {
-  const std::size_t dash = what.find(" - ");
-  what.remove_prefix(dash != std::string_view::npos ? dash + 3 : what.find("] ") + 2);
-  return what.substr(0, what.find("; last read"));
 }
 
 void check_format(const JsonValue& root, const JsonFormat& format) {
@@ -69,18 +51,26 @@ void check_format(const JsonValue& root, const JsonFormat& format) {
 
 }  // namespace
 
-/// Turns nlohmann's parsing events into JsonValues.
+/// Turns tokens into JsonValues, by recursive descent.
 class JsonBuilder {
  public:
-  JsonBuilder(std::string_view text, std::initializer_list<JsonStream> streams)
-      : streams_(streams), position_(text.data()), counted_(text.data()), end_(text.data() + text.size()) {}
+  JsonBuilder(LineBlocks text, std::initializer_list<JsonStream> streams)
+      : scanner_(std::move(text)), streams_(streams) {}
 
   JsonValue parse() {
-    nlohmann::json::sax_parse(WatchedCursor(&position_), WatchedCursor(&end_), this);
-    if (position_ != end_) {
-      fail_at(line(), "not valid JSON: a zero byte");
+    if (!scanner_.advance()) {
+      throw Error("the input is empty");
     }
-    return std::move(root_);
+    JsonValue root;
+    try {
+      read(root);
+    } catch (const JsonScanner::CutShort&) {
+      fail_at(scanner_.line(), "the JSON is cut short");
+    }
+    if (scanner_.advance()) {
+      scanner_.fail_for_want_of("the end of the input");
+    }
+    return root;
   }
 
   JsonValue parse(const JsonFormat& format) {
@@ -95,108 +85,121 @@ class JsonBuilder {
     return root;
   }
 
-  bool null() { return close(open(Type::null)); }
-  bool boolean(bool value) { return add_number(Type::boolean, value ? 1 : 0, 0); }
-  bool number_unsigned(std::uint64_t value) { return add_number(Type::whole, value, static_cast<double>(value)); }
-  bool number_integer(std::int64_t value) { return add_number(Type::number, 0, static_cast<double>(value)); }
-  bool number_float(double value, const std::string& /*spelling*/) { return add_number(Type::number, 0, value); }
-  bool string(const std::string& text) {
-    JsonValue& value = open(Type::string);
-    value.text_ = text;
-    return close(value);
-  }
-  static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return false; }
-  bool key(const std::string& name) {
-    key_ = name;
-    return true;
-  }
-  bool start_object(std::size_t /*size*/) { return descend(Type::object); }
-  bool start_array(std::size_t /*size*/) { return descend(Type::array); }
-  bool end_object() {
-    refuse_repeated_keys(*path_.back());
-    return ascend();
-  }
-  bool end_array() { return ascend(); }
-
-  bool parse_error(std::size_t /*offset*/, const std::string& /*token*/, const nlohmann::json::exception& error) {
-    const std::string_view cause = cause_in(error.what());
-    if (root_.line_ == 0 && cause.starts_with("unexpected end")) {
-      throw Error("the input is empty");
-    }
-    if (position_ == end_ && !path_.empty() && !cause.starts_with("unexpected '")) {
-      fail_at(line(), fmt::format("the JSON is cut short, inside {} that starts on line {}", path_.back()->describe(),
-                                  path_.back()->line_));
-    }
-    fail_at(line(), fmt::format("not valid JSON: {}", excerpt(cause, 120)));
-  }
-
  private:
   using Type = JsonValue::Type;
 
-  /// The line of the last byte read. That may be the line end after a number, which belongs to the same line.
-  std::uint32_t line() {
-    for (; position_ - counted_ > 1; ++counted_) {
-      line_ += static_cast<std::uint32_t>(*counted_ == '\n' || (*counted_ == '\r' && counted_[1] != '\n'));
-    }
-    return line_;
-  }
-
-  JsonValue& open(Type type) {
+  /// Overwrites all but the key, and reuses the storage of what was there.
+  void read(JsonValue& value) {
+    const char first = scanner_.peek();
+    value.line_ = scanner_.line();
     if (++held_ > max_held_values) {
-      fail_at(line(), fmt::format("one entry holds more than {} values", max_held_values));
+      value.fail(fmt::format("one entry holds more than {} values", max_held_values));
     }
-    const bool streamed = stream_ != nullptr && path_.size() == 2;
-    JsonValue& value = path_.empty() ? root_ : streamed ? element_ : path_.back()->children_.emplace_back();
-    value.type_ = type;
-    value.line_ = line();
-    value.key_ = key_;
-    key_.clear();
-    return value;
+    if (first == '{' || first == '[') {
+      descend(value, first);
+      return;
+    }
+    trim(value.children_, 0);
+    if (first == '"') {
+      value.type_ = Type::string;
+      scanner_.take_string(value.text_);
+    } else if (first == '-' || (first >= '0' && first <= '9')) {
+      const JsonScanner::Number number = scanner_.take_number();
+      value.type_ = number.whole ? Type::whole : Type::number;
+      value.whole_ = number.whole.value_or(0);
+      value.number_ = number.value;
+    } else if (first == 'n') {
+      value.type_ = Type::null;
+      scanner_.take_word("null");
+    } else {
+      value.type_ = Type::boolean;
+      value.whole_ = first == 't' ? 1 : 0;
+      scanner_.take_word(first == 't' ? "true" : "false");
+    }
   }
 
-  bool close(const JsonValue& value) {
-    if (&value != &element_) {
-      return true;
-    }
-    try {
-      if (!first_fault_) {
-        stream_->take(element_);
-      }
-    } catch (const Error&) {
-      first_fault_ = std::current_exception();
-    }
-    element_.children_.clear();
-    held_ = held_before_stream_;
-    return true;
-  }
-
-  bool add_number(Type type, std::uint64_t whole, double number) {
-    JsonValue& value = open(type);
-    value.whole_ = whole;
-    value.number_ = number;
-    return close(value);
-  }
-
-  bool descend(Type type) {
+  void descend(JsonValue& value, char bracket) {
     allow_interruption();
-    if (path_.size() == max_depth) {
-      fail_at(line(), fmt::format("the JSON is nested more than {} levels deep", max_depth));
+    if (++depth_ > max_depth) {
+      value.fail(fmt::format("the JSON is nested more than {} levels deep", max_depth));
     }
-    JsonValue& value = open(type);
-    if (path_.size() == 1) {
-      const auto* found = std::find_if(streams_.begin(), streams_.end(),
-                                       [&](const JsonStream& stream) { return stream.key == value.key_; });
-      stream_ = type == Type::array && found != streams_.end() ? found : nullptr;
-      held_before_stream_ = held_;
+    value.type_ = bracket == '{' ? Type::object : Type::array;
+    scanner_.take(bracket);
+    try {
+      if (const JsonStream* stream = stream_for(value)) {
+        read_stream(*stream);
+      } else {
+        read_children(value);
+      }
+    } catch (const JsonScanner::CutShort&) {
+      fail_at(scanner_.line(),
+              fmt::format("the JSON is cut short, inside {} that starts on line {}", value.describe(), value.line_));
     }
-    path_.push_back(&value);
+    --depth_;
+  }
+
+  [[nodiscard]] const JsonStream* stream_for(const JsonValue& value) const {
+    if (depth_ != 2 || value.type_ != Type::array) {
+      return nullptr;
+    }
+    const auto* found = std::ranges::find(streams_, value.key_, &JsonStream::key);
+    return found == streams_.end() ? nullptr : found;
+  }
+
+  /// Whether another child follows the `count` that were read.
+  bool goes_on(std::size_t count, char closing) {
+    if (scanner_.take(closing)) {
+      return false;
+    }
+    if (count > 0 && !scanner_.take(',')) {
+      scanner_.fail_for_want_of(fmt::format("',' or '{}'", closing));
+    }
     return true;
   }
 
-  bool ascend() {
-    const JsonValue& value = *path_.back();
-    path_.pop_back();
-    return close(value);
+  void read_children(JsonValue& parent) {
+    const bool is_object = parent.type_ == Type::object;
+    std::vector<JsonValue>& children = parent.children_;
+    std::size_t count = 0;
+    for (; goes_on(count, is_object ? '}' : ']'); ++count) {
+      JsonValue& child = count < children.size() ? children[count] : children.emplace_back();
+      if (is_object) {
+        read_key(child.key_);
+      } else {
+        child.key_.clear();
+      }
+      read(child);
+    }
+    trim(children, count);
+    if (is_object) {
+      refuse_repeated_keys(parent);
+    }
+  }
+
+  void read_key(std::string& key) {
+    if (scanner_.peek() != '"') {
+      scanner_.fail_for_want_of("a key in double quotes");
+    }
+    scanner_.take_string(key);
+    if (!scanner_.take(':')) {
+      scanner_.fail_for_want_of("':'");
+    }
+  }
+
+  void read_stream(const JsonStream& stream) {
+    const std::size_t held_before = held_;
+    JsonValue element;
+    for (std::size_t count = 0; goes_on(count, ']'); ++count) {
+      read(element);
+      held_ = held_before;
+      try {
+        if (!first_fault_) {
+          stream.take(element);
+        }
+      } catch (const Error&) {
+        first_fault_ = std::current_exception();
+      }
+    }
   }
 
   void refuse_repeated_keys(const JsonValue& object) {
@@ -212,26 +215,21 @@ class JsonBuilder {
     }
   }
 
+  JsonScanner scanner_;
   std::initializer_list<JsonStream> streams_;
-  const char* position_;
-  const char* counted_;
-  const char* end_;
-  std::uint32_t line_ = 1;
-
-  JsonValue root_;
-  JsonValue element_;             ///< Of the streamed array; reused, so that its storage is too.
-  std::vector<JsonValue*> path_;  ///< The open arrays and objects, outermost first.
-  std::string key_;
-  const JsonStream* stream_ = nullptr;
+  std::size_t depth_ = 0;
   std::size_t held_ = 0;
-  std::size_t held_before_stream_ = 0;
   std::exception_ptr first_fault_;
   /// Keys lead with their length, which settles most comparisons cheaply.
   std::vector<std::tuple<std::size_t, std::string_view, std::uint32_t>> sorted_;
 };
 
 JsonValue read_json(std::string_view text, const JsonFormat& format, std::initializer_list<JsonStream> streams) {
-  JsonValue root = JsonBuilder(text, streams).parse(format);
+  return read_json(one_block(text), format, streams);
+}
+
+JsonValue read_json(LineBlocks text, const JsonFormat& format, std::initializer_list<JsonStream> streams) {
+  JsonValue root = JsonBuilder(std::move(text), streams).parse(format);
   for (const JsonStream& stream : streams) {
     if (const JsonValue* member = root.find(stream.key)) {
       static_cast<void>(member->elements());  // Anything but an array would have been passed over in silence.
@@ -240,18 +238,6 @@ JsonValue read_json(std::string_view text, const JsonFormat& format, std::initia
   return root;
 }
 
-JsonValue parse_json(std::string_view text) { return JsonBuilder(text, {}).parse(); }
-
-std::string json_string(std::string_view text) {
-  const auto plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
-  if (std::all_of(text.begin(), text.end(), plain)) {
-    return fmt::format("\"{}\"", text);
-  }
-  try {
-    return nlohmann::json(text).dump();
-  } catch (const nlohmann::json::type_error&) {
-    throw Error(fmt::format("'{}' is not UTF-8, so JSON cannot hold it", excerpt(text)));
-  }
-}
+JsonValue parse_json(std::string_view text) { return JsonBuilder(one_block(text), {}).parse(); }
 
 }  // namespace topoplan

@@ -15,6 +15,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/json_scanner.hpp"
+
 namespace topoplan {
 
 /// Each accessor throws an Error that names the line, the key and the value if the value is of another type.
@@ -76,11 +78,10 @@ struct JsonStream {
 /// before the other members have been seen. The first Error from a `take` ends the streaming, but is thrown only once
 /// the syntax, format and version have proved right, since a fault in those is the real cause.
 JsonValue read_json(std::string_view text, const JsonFormat& format, std::initializer_list<JsonStream> streams);
+/// The same for a text that is never held whole.
+JsonValue read_json(LineBlocks text, const JsonFormat& format, std::initializer_list<JsonStream> streams);
 
 /// Any JSON value, held whole: for the output of other tools.
 JsonValue parse_json(std::string_view text);
-
-/// The text as a JSON string, quotes included. Throws Error if it is not UTF-8.
-std::string json_string(std::string_view text);
 
 }  // namespace topoplan

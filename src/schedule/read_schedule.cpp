@@ -5,7 +5,7 @@
 #include "formats/files.hpp"
 #include "formats/json_reader.hpp"
 #include "formats/messages.hpp"
-#include "schedule/verify_text.hpp"
+#include "schedule/verify_input.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
@@ -36,8 +36,8 @@ class ScheduleReader {
  public:
   explicit ScheduleReader(const Topology& topology) : topology_(topology) {}
 
-  ScheduleFile read(std::string_view text) && {
-    const JsonValue root = read_json(text, {.name = "topoplan-schedule", .version = 1},
+  ScheduleFile read(InputFile& input) && {
+    const JsonValue root = read_json([&] { return input.take_lines(); }, {.name = "topoplan-schedule", .version = 1},
                                      {{"steps", [this](const JsonValue& step) { take(step); }}});
     static_cast<void>(root.at("steps"));
     Schedule& schedule = file_.schedule;
@@ -154,34 +154,31 @@ class ScheduleReader {
   std::unordered_map<std::u32string, std::uint32_t> route_numbers_;
 };
 
-ScheduleFile read_schedule(const Topology& topology, std::string_view text, std::string_view path) {
+ScheduleFile read_schedule(const Topology& topology, InputFile input) {
   try {
-    return ScheduleReader(topology).read(text);
+    return ScheduleReader(topology).read(input);
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", input_name(path), error.what()));
+    throw Error(fmt::format("{}: {}", input.name(), error.what()));
   }
 }
 
 }  // namespace
 
 Schedule load_schedule(const Topology& topology, const std::filesystem::path& file) {
-  return schedule_from_text(topology, read_file(file.native()), file.native());
-}
-
-Schedule schedule_from_text(const Topology& topology, std::string_view text, std::string_view path) {
-  auto [schedule, wrong] = read_schedule(topology, text, path);
+  auto [schedule, wrong] = read_schedule(topology, InputFile(file.native()));
   if (wrong) {
-    throw Error(fmt::format("{}: line {}: step {}: {}", input_name(path), wrong->line, wrong->number, wrong->fault));
+    throw Error(
+        fmt::format("{}: line {}: step {}: {}", input_name(file.native()), wrong->line, wrong->number, wrong->fault));
   }
   return std::move(schedule);
 }
 
 Verdict verify_file(const Topology& topology, const std::filesystem::path& file, Duration message_cost) {
-  return verify_text(topology, read_file(file.native()), file.native(), message_cost);
+  return verify_input(topology, InputFile(file.native()), message_cost).verdict;
 }
 
-Verdict verify_text(const Topology& topology, std::string_view text, std::string_view path, Duration message_cost) {
-  auto [schedule, wrong] = read_schedule(topology, text, path);
+VerifiedInput verify_input(const Topology& topology, InputFile input, Duration message_cost) {
+  auto [schedule, wrong] = read_schedule(topology, std::move(input));
   if (wrong) {
     // An empty step is never legal. If this one is the first fault, the steps before the wrong one are all right.
     schedule.steps.emplace_back();
@@ -190,7 +187,7 @@ Verdict verify_text(const Topology& topology, std::string_view text, std::string
   if (wrong && verdict.step == wrong->number) {
     verdict.fault = wrong->fault;
   }
-  return verdict;
+  return {std::move(verdict), std::move(schedule)};
 }
 
 }  // namespace topoplan

@@ -2,6 +2,7 @@ topoplan_add_tests(formats-tests
   fabric_test.cpp
   files_test.cpp
   hwloc_test.cpp
+  json_reader_test.cpp
   neuron_ls_test.cpp
   nvidia_smi_graph_test.cpp
   nvidia_smi_samples_test.cpp
@@ -10,6 +11,7 @@ topoplan_add_tests(formats-tests
   topology_json_test.cpp
   traffic_csv_test.cpp
 )
+target_link_libraries(formats-tests PRIVATE nlohmann_json::nlohmann_json)
 
 topoplan_add_tests(vendor-formats-tests
   nccl_test.cpp

@@ -28,6 +28,24 @@ TEST(Files, SavedTopologyLoadsAgain) {
   EXPECT_EQ(load(folder.path("box.json")), load("dgx-a100"));
 }
 
+TEST(Files, ComeInWholeLinesOfAnyLength) {
+  Scratch folder;
+  std::string text;
+  for (std::size_t length = 1; length < 400'000; length += length / 3 + 1) {
+    text += std::string(length, static_cast<char>('a' + length % 26)) + "\n";
+  }
+  text += "no line end";
+  InputFile input(folder.write("lines", text));
+  std::string taken;
+  for (std::string_view lines = input.take_lines(); !lines.empty(); lines = input.take_lines()) {
+    ASSERT_TRUE(taken.empty() || taken.ends_with('\n'));
+    EXPECT_LT(lines.size(), text.size() / 2);
+    taken += lines;
+  }
+  EXPECT_TRUE(taken == text);
+  EXPECT_THROW(read_file(folder.path("lines"), text.size() - 1), Error);
+}
+
 TEST(Files, ErrorsNameTheFile) {
   Scratch folder;
   const std::string cut = folder.write("cut.json", "{\n\"nodes\": [");
