@@ -61,7 +61,7 @@ struct Verdict {
 
 /// Proves that the schedule computes its collective on this topology, or finds the first fault. Steps count from 0.
 /// Takes O(steps log steps). Throws Error past max_steps or max_size, or if the steps' ranges span more than
-/// 4 * steps + 5,000,000 different partial sums in all.
+/// 16 * steps + 5,000,000 different partial sums in all.
 Verdict verify(const Topology& topology, const Schedule& schedule, Duration message_cost = default_message_cost);
 
 /// The same for a schedule file ("-" is standard input). A step that no Schedule can hold, such as one with an unknown

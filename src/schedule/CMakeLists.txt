@@ -2,6 +2,7 @@ target_sources(topoplan PRIVATE
   collective.cpp
   contract.cpp
   dependencies.cpp
+  marks.cpp
   proof.cpp
   rank_sets.cpp
   read_schedule.cpp

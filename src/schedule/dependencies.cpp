@@ -1,178 +1,203 @@
+// Steps meet only in the view of a node that both touch, so the views are followed one at a time, each in the cache.
 #include "schedule/dependencies.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
 #include <utility>
 
+#include "schedule/marks.hpp"
 #include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
 
-using Event = Dependencies::Event;
-constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
-
-/// Each node's view, cut wherever one of its own steps starts or ends.
-class Cells {
- public:
-  explicit Cells(const Schedule& schedule) {
-    NodeIndex last_node = 0;
-    for (const auto& route : schedule.routes) {
-      last_node = std::max({last_node, route.front(), route.back()});
-    }
-    cuts_.resize(last_node + 1);
-    for (const Step& step : schedule.steps) {
-      for (const NodeIndex node : {schedule.routes[step.route].front(), schedule.routes[step.route].back()}) {
-        auto& cuts = cuts_[node];
-        if (cuts.empty() || cuts.back() != step.offset + step.bytes || cuts[cuts.size() - 2] != step.offset) {
-          cuts.insert(cuts.end(), {step.offset, step.offset + step.bytes});
-        }
-      }
-    }
-    for (auto& cuts : cuts_) {
-      std::sort(cuts.begin(), cuts.end());
-      cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
-      first_cell_.push_back(count_);
-      count_ += cuts.size();
-    }
-  }
-
-  [[nodiscard]] std::size_t count() const { return count_; }
-
-  /// The cells of `node` that `step` covers, as a half-open interval.
-  [[nodiscard]] std::pair<std::size_t, std::size_t> under(const Step& step, NodeIndex node) const {
-    const auto& cuts = cuts_[node];
-    const auto begin = std::lower_bound(cuts.begin(), cuts.end(), step.offset);
-    const auto end = std::find(begin, cuts.end(), step.offset + step.bytes);
-    return {first_cell_[node] + (begin - cuts.begin()), first_cell_[node] + (end - cuts.begin())};
-  }
-
- private:
-  std::vector<std::vector<std::uint64_t>> cuts_;
-  std::vector<std::size_t> first_cell_;
-  std::size_t count_ = 0;
+/// A step at one end of its route.
+struct Touch {
+  std::uint32_t step : 30;
+  std::uint32_t writes : 1;
+  std::uint32_t opens_group : 1;  ///< No earlier step of its group touches this node.
 };
 
-/// Follows the last writers and the readers of every cell through the schedule.
+/// By node, in the order of the steps.
+std::vector<std::vector<Touch>> touches_by_node(const Schedule& schedule) {
+  std::vector<std::array<NodeIndex, 2>> ends;
+  NodeIndex last_node = 0;
+  for (const auto& route : schedule.routes) {
+    ends.push_back({route.front(), route.back()});
+    last_node = std::max({last_node, route.front(), route.back()});
+  }
+  std::vector<std::uint32_t> counts(last_node + 1);
+  for (const Step& step : schedule.steps) {
+    ++counts[ends[step.route][0]];
+    ++counts[ends[step.route][1]];
+  }
+  std::vector<std::vector<Touch>> touches(counts.size());
+  for (NodeIndex node = 0; node <= last_node; ++node) {
+    touches[node].reserve(counts[node]);
+  }
+  std::vector<std::uint32_t> last_group(counts.size(), std::numeric_limits<std::uint32_t>::max());
+  for (std::uint32_t number = 0, group = 0; number < schedule.steps.size(); ++number) {
+    const Step& step = schedule.steps[number];
+    group = step.with_previous ? group : number;
+    for (const bool writes : {false, true}) {
+      const NodeIndex node = ends[step.route][writes ? 1 : 0];
+      touches[node].push_back({number & 0x3fff'ffffU, writes, std::exchange(last_group[node], group) != group});
+    }
+  }
+  return touches;
+}
+
+/// Follows the last writers and the readers of a view's cells: its bytes, cut wherever one of its steps starts or ends.
 class Tracker {
  public:
-  explicit Tracker(const Schedule& schedule)
-      : schedule_(schedule),
-        cells_(schedule),
-        writers_(cells_.count(), none),
-        readers_(cells_.count(), none),
-        events_(static_cast<Event>(schedule.steps.size())) {
-    for (Event begin = 0, end = 0; begin < schedule.steps.size(); begin = end) {
-      group_.clear();
+  Tracker(const std::vector<Step>& steps, Waits& waits)
+      : steps_(steps), waits_(waits), writers_(waits), readers_(waits) {}
+
+  void follow(const std::vector<Touch>& touches) {
+    const std::uint32_t cells = cut_into_cells(touches);
+    std::size_t spanned = 0;
+    for (const Access& access : accesses_) {
+      spanned += access.cells.last - access.cells.first;
+    }
+    // About where walking a tree costs as much as walking the cells.
+    constexpr std::size_t long_span = 8;
+    for (Marks* marks : {&writers_, &readers_}) {
+      marks->reset(cells, spanned > long_span * touches.size());
+    }
+    waits_.drop_lists();
+    for (std::size_t begin = 0, end = 0; begin < touches.size(); begin = end) {
+      allow_interruption();
       do {
-        find_waits(end++);
-      } while (end < schedule.steps.size() && schedule.steps[end].with_previous);
-      record_group();
+        find_waits(touches[end], accesses_[end]);
+      } while (++end < touches.size() && touches[end].opens_group == 0);
+      for (std::size_t place = begin; place < end; ++place) {
+        record_write(touches[place], accesses_[place]);
+      }
+      for (std::size_t place = begin; place < end; ++place) {
+        if (touches[place].writes == 0) {
+          readers_.add(accesses_[place].cells, touches[place].step);
+        }
+      }
     }
   }
-
-  [[nodiscard]] Event events() const { return events_; }
-  [[nodiscard]] const std::vector<std::pair<Event, Event>>& waits() const { return waits_; }
 
  private:
-  struct Entry {
-    Event event;
-    std::uint32_t next;
-  };
   struct Access {
-    Event step;
-    std::pair<std::size_t, std::size_t> source;
-    std::pair<std::size_t, std::size_t> target;
+    CellRange cells;
+    bool copies;
+  };
+  struct Border {
+    std::uint64_t offset;
+    std::uint32_t access;
+    bool is_end;
   };
 
-  void find_waits(Event number) {
-    const Step& step = schedule_.steps[number];
-    const auto& route = schedule_.routes[step.route];
-    const Access access{number, cells_.under(step, route.front()), cells_.under(step, route.back())};
-    for (std::size_t cell = access.source.first; cell < access.source.second; ++cell) {
-      wait_for(writers_[cell], number);
+  /// Returns how many cells there are.
+  std::uint32_t cut_into_cells(const std::vector<Touch>& touches) {
+    accesses_.resize(touches.size());
+    borders_.resize(2 * touches.size());
+    for (std::uint32_t place = 0; place < touches.size(); ++place) {
+      const Step& step = steps_[touches[place].step];
+      accesses_[place].copies = step.operation == Operation::copy;
+      borders_[2 * std::size_t{place}] = {step.offset, place, false};
+      borders_[2 * std::size_t{place} + 1] = {step.offset + step.bytes, place, true};
     }
-    for (std::size_t cell = access.target.first; cell < access.target.second; ++cell) {
-      wait_for(readers_[cell], number);
-      if (step.operation == Operation::copy) {
-        wait_for(writers_[cell], number);
-      }
+    sort_borders();
+    std::uint32_t cell = 0;
+    for (std::size_t place = 0; place < borders_.size(); ++place) {
+      const Border& border = borders_[place];
+      cell += place > 0 && border.offset != borders_[place - 1].offset ? 1 : 0;
+      CellRange& cells = accesses_[border.access].cells;
+      (border.is_end ? cells.last : cells.first) = cell;
     }
-    group_.push_back(access);
+    return cell;
   }
 
-  void record_group() {
-    allow_interruption();
-    for (const Access& access : group_) {
-      for (std::size_t cell = access.target.first; cell < access.target.second; ++cell) {
-        if (schedule_.steps[access.step].operation == Operation::copy) {
-          writers_[cell] = readers_[cell] = none;
-        }
-        push(writers_[cell], access.step);
-      }
-    }
-    for (const Access& access : group_) {
-      for (std::size_t cell = access.source.first; cell < access.source.second; ++cell) {
-        push(readers_[cell], access.step);
-      }
-    }
-  }
-
-  void push(std::uint32_t& list, Event event) {
-    const std::size_t max_overlaps = 5'000'000 + 16 * schedule_.steps.size();
-    if (entries_.size() >= max_overlaps) {
-      throw Error(fmt::format("the steps' ranges overlap in more than {} places, too many to follow", max_overlaps));
-    }
-    entries_.push_back({event, list});
-    list = static_cast<std::uint32_t>(entries_.size() - 1);
-  }
-
-  void wait_for(std::uint32_t list, Event step) {
-    if (list == none) {
+  /// A radix sort over the bits in which the offsets differ.
+  void sort_borders() {
+    constexpr std::size_t digits = 256;
+    if (borders_.size() < digits / 2) {
+      std::sort(borders_.begin(), borders_.end(), [](const Border& a, const Border& b) { return a.offset < b.offset; });
       return;
     }
-    if (entries_[list].next != none) {
-      const Event join = events_++;
-      for (std::uint32_t entry = list; entry != none; entry = entries_[entry].next) {
-        waits_.emplace_back(entries_[entry].event, join);
-      }
-      entries_[list] = {join, none};
+    std::uint64_t differing = 0;
+    for (const Border& border : borders_) {
+      differing |= border.offset ^ borders_.front().offset;
     }
-    const std::pair wait{entries_[list].event, step};
-    if (waits_.empty() || waits_.back() != wait) {
-      waits_.push_back(wait);
+    spare_.resize(borders_.size());
+    while (differing != 0) {
+      const auto shift = static_cast<unsigned>(std::countr_zero(differing));
+      differing &= ~((digits - 1) << shift);
+      std::array<std::uint32_t, digits> next{};
+      for (const Border& border : borders_) {
+        ++next[(border.offset >> shift) % digits];
+      }
+      std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+      for (const Border& border : borders_) {
+        spare_[next[(border.offset >> shift) % digits]++] = border;
+      }
+      borders_.swap(spare_);
     }
   }
 
-  const Schedule& schedule_;
-  Cells cells_;
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> writers_;
-  std::vector<std::uint32_t> readers_;
-  std::vector<Access> group_;
-  std::vector<std::pair<Event, Event>> waits_;  // (earlier, later)
-  Event events_;
+  void find_waits(Touch touch, const Access& access) {
+    if (touch.writes != 0) {
+      readers_.hold_back(access.cells, touch.step);
+    }
+    if (touch.writes == 0 || access.copies) {
+      writers_.hold_back(access.cells, touch.step);
+    }
+  }
+
+  void record_write(Touch touch, const Access& access) {
+    if (touch.writes == 0) {
+      return;
+    }
+    if (access.copies) {
+      writers_.clear(access.cells);
+      readers_.clear(access.cells);
+    }
+    writers_.add(access.cells, touch.step);
+  }
+
+  const std::vector<Step>& steps_;
+  Waits& waits_;
+  Marks writers_;
+  Marks readers_;
+  std::vector<Access> accesses_;  // One for each touch.
+  std::vector<Border> borders_;
+  std::vector<Border> spare_;
 };
 
 }  // namespace
 
 Dependencies::Dependencies(const Schedule& schedule) {
-  const Tracker tracker(schedule);
-  wait_counts_.resize(tracker.events());
-  first_follower_.resize(tracker.events() + 1);
-  for (const auto& [earlier, later] : tracker.waits()) {
-    ++wait_counts_[later];
-    ++first_follower_[earlier + 1];
+  Waits waits(schedule.steps.size());
+  Tracker tracker(schedule.steps, waits);
+  for (std::vector<Touch>& touches : touches_by_node(schedule)) {
+    tracker.follow(std::exchange(touches, {}));
   }
+  first_follower_.resize(waits.events() + 1);
+  for (const auto& [earlier, later] : waits.pairs()) {
+    ++first_follower_[earlier];
+  }
+  // Each entry starts at the end of its event's followers, and moves to their start as they are filled in.
   std::partial_sum(first_follower_.begin(), first_follower_.end(), first_follower_.begin());
-  followers_.resize(tracker.waits().size());
-  std::vector<std::size_t> next = first_follower_;
-  for (const auto& [earlier, later] : tracker.waits()) {
-    followers_[next[earlier]++] = later;
+  followers_.resize(waits.pairs().size());
+  for (auto pair = waits.pairs().rbegin(); pair != waits.pairs().rend(); ++pair) {
+    followers_[--first_follower_[pair->first]] = pair->second;
   }
+}
+
+std::vector<std::uint32_t> Dependencies::wait_counts() const {
+  std::vector<std::uint32_t> counts(first_follower_.size() - 1);
+  for (const Event follower : followers_) {
+    ++counts[follower];
+  }
+  return counts;
 }
 
 }  // namespace topoplan

@@ -20,14 +20,13 @@ class Dependencies {
   explicit Dependencies(const Schedule& schedule);
 
   /// For each event, how many times it is listed as a follower.
-  [[nodiscard]] const std::vector<std::uint32_t>& wait_counts() const { return wait_counts_; }
+  [[nodiscard]] std::vector<std::uint32_t> wait_counts() const;
   [[nodiscard]] std::span<const Event> followers(Event event) const {
     return std::span(followers_).subspan(first_follower_[event], first_follower_[event + 1] - first_follower_[event]);
   }
 
  private:
-  std::vector<std::uint32_t> wait_counts_;
-  std::vector<std::size_t> first_follower_;
+  std::vector<std::uint32_t> first_follower_;
   std::vector<Event> followers_;
 };
 

@@ -13,11 +13,13 @@
 namespace topoplan {
 namespace {
 
-// A planned schedule needs about one piece and log2(ranks / 32) set operations for each step.
+// A step sends and adds to about two pieces, or five if its stage is cut unlike the last. It keeps log2(ranks / 32)
+// subtrees for each new sum, and visits up to ranks / 16 where large sums interleave.
 constexpr std::uint64_t spare_pieces = 5'000'000;
-constexpr std::uint64_t pieces_per_step = 4;
-constexpr std::uint64_t spare_set_operations = 50'000'000;
-constexpr std::uint64_t set_operations_per_step = 16;
+constexpr std::uint64_t pieces_per_step = 16;
+constexpr std::uint64_t spare_subtrees = 50'000'000;
+constexpr std::uint64_t subtrees_per_step = 16;
+constexpr std::uint64_t visits_per_subtree = 16;
 
 std::string bytes_text(std::uint64_t begin, std::uint64_t end) {
   return end - begin == 1 ? fmt::format("byte {}", begin) : fmt::format("bytes {} to {}", begin, end - 1);
@@ -177,14 +179,14 @@ class Proof {
   void count_pieces(std::size_t count) {
     pieces_ += count;
     const std::uint64_t most_pieces = spare_pieces + pieces_per_step * schedule_.steps.size();
-    const std::uint64_t most_operations = spare_set_operations + set_operations_per_step * schedule_.steps.size();
+    const std::uint64_t most_subtrees = spare_subtrees + subtrees_per_step * schedule_.steps.size();
     if (pieces_ > most_pieces) {
       throw Error(fmt::format("the schedule is too fragmented to verify: its steps span more than {} partial sums",
                               most_pieces));
     }
-    if (sets_.work() > most_operations) {
+    if (sets_.size() > most_subtrees || sets_.work() > visits_per_subtree * most_subtrees) {
       throw Error(fmt::format("the schedule is too irregular to verify: its sums need more than {} set operations",
-                              most_operations));
+                              sets_.size() > most_subtrees ? most_subtrees : visits_per_subtree * most_subtrees));
     }
   }
 

@@ -1,27 +1,29 @@
 #include "schedule/simulate.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <queue>
-#include <tuple>
 #include <unordered_map>
 
 #include "graph/network.hpp"
 #include "schedule/dependencies.hpp"
+#include "schedule/event_queue.hpp"
 #include "topology/interruption.hpp"
 
 namespace topoplan {
 namespace {
 
-template <typename T>
-using MinQueue = std::priority_queue<T, std::vector<T>, std::greater<>>;
+/// A step on its way. It carries all that its hops need, so that they never look into the long arrays of steps.
+struct Message {
+  std::uint32_t order = 0;  ///< The step's number.
+  std::uint32_t hop = 0;    ///< The next one, as a place in the list of all routes' hops.
+  double bytes = 0;
+};
 
 /// One direction between two nodes, with their parallel links added up.
 struct Wire {
   double bandwidth = 0;
   double latency = 0;
   double busy_until = 0;
-  MinQueue<std::uint32_t> waiting;
+  OrderedQueue<Message> waiting;
 };
 
 class Simulation {
@@ -33,7 +35,6 @@ class Simulation {
         observe_(observe),
         dependencies_(schedule),
         pending_(dependencies_.wait_counts()),
-        hops_done_(steps_.size()),
         message_cost_(message_cost.seconds()) {
     lay_wires(topology, schedule);
   }
@@ -41,44 +42,42 @@ class Simulation {
   double run() {
     for (std::uint32_t step = 0; step < steps_.size(); ++step) {
       if (pending_[step] == 0) {
-        offer(step);
+        offer(message_of(step));
       }
     }
     while (!events_.empty()) {
-      const auto [time, kind, subject] = events_.top();
-      events_.pop();
-      now_ = time;
-      if (kind == Kind::wire_free) {
-        send_next(subject);
-      } else if (hops_done_[subject] < hops_[steps_[subject].route].size()) {
-        offer(subject);
+      const Event event = events_.pop();
+      if (event.order >= wire_free) {
+        send_next(event.order - wire_free);
+      } else if (hops_[event.hop] != absent) {
+        offer({event.order, event.hop, event.bytes});
       } else {
-        finish(subject);
+        finish(event.order);
       }
     }
-    return now_;
+    return events_.now();
   }
 
  private:
-  // At equal times arrivals come first, so that a freed wire chooses among them all.
-  enum class Kind : std::uint8_t { step_arrives, wire_free };
+  /// A message arrives, or a wire falls free.
   struct Event {
-    double time;
-    Kind kind;
-    std::uint32_t subject;
-    bool operator>(const Event& other) const {
-      return time != other.time ? time > other.time : std::tie(kind, subject) > std::tie(other.kind, other.subject);
-    }
+    double time = 0;
+    std::uint32_t order = 0;  ///< The message's, or `wire_free` plus the wire's number.
+    std::uint32_t hop = 0;
+    double bytes = 0;
   };
+  // At equal times arrivals come first, so that a freed wire chooses among them all.
+  static constexpr std::uint32_t wire_free = 1U << 31U;
 
   void lay_wires(const Topology& topology, const Schedule& schedule) {
     const auto key = [](std::uint64_t from, std::uint64_t to) { return from << 32U | to; };
     std::unordered_map<std::uint64_t, std::uint32_t> wire_of;
     for (const auto& route : schedule.routes) {
-      auto& hops = hops_.emplace_back();
+      first_hop_.push_back(static_cast<std::uint32_t>(hops_.size()));
       for (std::size_t hop = 1; hop < route.size(); ++hop) {
-        hops.push_back(wire_of.try_emplace(key(route[hop - 1], route[hop]), wire_of.size()).first->second);
+        hops_.push_back(wire_of.try_emplace(key(route[hop - 1], route[hop]), wire_of.size()).first->second);
       }
+      hops_.push_back(absent);
     }
     wires_.resize(wire_of.size());
     const auto add = [&](const Link& link, NodeIndex from, NodeIndex to) {
@@ -103,35 +102,38 @@ class Simulation {
     }
   }
 
-  void offer(std::uint32_t step) {
-    const std::uint32_t index = hops_[steps_[step].route][hops_done_[step]];
+  [[nodiscard]] Message message_of(std::uint32_t step) const {
+    return {step, first_hop_[steps_[step].route], static_cast<double>(steps_[step].bytes)};
+  }
+
+  void offer(const Message& message) {
+    const std::uint32_t index = hops_[message.hop];
     Wire& wire = wires_[index];
     if (wire.waiting.empty()) {
-      if (wire.busy_until <= now_) {
-        send(wire, step);
+      if (wire.busy_until <= events_.now()) {
+        send(wire, message);
         return;
       }
-      events_.push({wire.busy_until, Kind::wire_free, index});
+      events_.push({wire.busy_until, wire_free + index});
     }
-    wire.waiting.push(step);
+    wire.waiting.push(message);
   }
 
   void send_next(std::uint32_t index) {
     Wire& wire = wires_[index];
-    send(wire, wire.waiting.top());
-    wire.waiting.pop();
+    send(wire, wire.waiting.pop());
     if (!wire.waiting.empty()) {
-      events_.push({wire.busy_until, Kind::wire_free, index});
+      events_.push({wire.busy_until, wire_free + index});
     }
   }
 
-  void send(Wire& wire, std::uint32_t step) {
-    const std::uint32_t hop = hops_done_[step]++;
-    wire.busy_until = now_ + message_cost_ + static_cast<double>(steps_[step].bytes) / wire.bandwidth;
-    events_.push({wire.busy_until + wire.latency, Kind::step_arrives, step});
+  void send(Wire& wire, const Message& message) {
+    wire.busy_until = events_.now() + message_cost_ + message.bytes / wire.bandwidth;
+    events_.push({wire.busy_until + wire.latency, message.order, message.hop + 1, message.bytes});
     if (observe_) {
-      const auto& route = routes_[steps_[step].route];
-      observe_({step, route[hop], route[hop + 1], Duration(now_), Duration(wire.busy_until)});
+      const std::uint32_t number = steps_[message.order].route;
+      const NodeIndex* ends = &routes_[number][message.hop - first_hop_[number]];
+      observe_({message.order, ends[0], ends[1], Duration(events_.now()), Duration(wire.busy_until)});
     }
   }
 
@@ -147,7 +149,8 @@ class Simulation {
         }
         if (follower < steps_.size()) {
           // Through the queue, since another step that ends now may free an earlier one for the same wire.
-          events_.push({now_, Kind::step_arrives, follower});
+          const Message message = message_of(follower);
+          events_.push({events_.now(), message.order, message.hop, message.bytes});
         } else {
           done_.push_back(follower);
         }
@@ -160,13 +163,12 @@ class Simulation {
   const TransmissionObserver& observe_;
   Dependencies dependencies_;
   std::vector<std::uint32_t> pending_;
-  std::vector<std::uint32_t> hops_done_;
-  std::vector<std::vector<std::uint32_t>> hops_;  // The wires of each route.
+  std::vector<std::uint32_t> hops_;       // The wires of each route in turn, each route's ended by `absent`.
+  std::vector<std::uint32_t> first_hop_;  // By route.
   std::vector<Wire> wires_;
   std::vector<Dependencies::Event> done_;
-  MinQueue<Event> events_;
+  EventQueue<Event> events_;
   double message_cost_;
-  double now_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The time that a schedule takes: each step waits for the data it reads and for the readers of what it overwrites, and
 // is then stored and forwarded hop by hop. A link sends one step at a time, the earliest listed first.
-// O(h log h) for h hops in all.
+// O(h log h) for h hops in all, and close to O(h) where steps reach their links in order.
 #pragma once
 
 #include <functional>

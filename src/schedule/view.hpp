@@ -1,6 +1,6 @@
 // One node's view of a collective's vector: for each byte, the ranks whose inputs it sums.
 //
-// Neighbouring bytes with the same contents are always kept as one piece, so a range costs O(log pieces) plus the
+// Neighbouring bytes with the same contents are always read as one piece, so a range costs O(log pieces) plus the
 // pieces in it, however many steps have cut it before.
 #pragma once
 
@@ -27,8 +27,19 @@ class View {
   void write(const Piece& piece);
 
  private:
-  /// Each entry holds up to the next. Nothing is held before the first.
-  std::map<std::uint64_t, RankSet> changes_;
+  /// It holds up to the next.
+  struct Change {
+    std::uint64_t offset = 0;
+    RankSet sum_of = no_ranks;
+  };
+  /// Sorted. It starts with what is held at its own first byte, even if that is no change.
+  using Block = std::vector<Change>;
+  /// By the byte after their last. With a node for each change, every level of the map would miss the cache.
+  using Blocks = std::map<std::uint64_t, Block>;
+
+  void split_or_merge(Blocks::iterator block);
+
+  Blocks blocks_;
 };
 
 }  // namespace topoplan
