@@ -1,4 +1,5 @@
 topoplan_find_package(CLI11 2.1 libcli11-dev)
+find_package(Threads REQUIRED)
 
 # What both programs use.
 add_library(topoplan-cli-common STATIC
@@ -13,7 +14,7 @@ add_library(topoplan-cli-common STATIC
   topology_arguments.cpp
 )
 target_include_directories(topoplan-cli-common PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(topoplan-cli-common PUBLIC topoplan fmt::fmt PRIVATE CLI11::CLI11)
+target_link_libraries(topoplan-cli-common PUBLIC topoplan fmt::fmt PRIVATE CLI11::CLI11 Threads::Threads)
 
 # The tests link these to a stand-in for CUDA too.
 add_library(topoplan-commands OBJECT

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
+#include "cli/progress.hpp"
 
 int main(int argc, char** argv) {
   using namespace topoplan::cli;
@@ -14,7 +15,11 @@ int main(int argc, char** argv) {
     hand_over_to_mpi(argc, argv);
     const std::vector<Command> commands = all_commands();
     const auto call = parse(commands, argc, argv);
-    const Status status = call ? call->command->run(call->arguments) : Status::done;
+    Status status = Status::done;
+    if (call) {
+      const ProgressLine progress("topoplan " + call->command->name);
+      status = call->command->run(call->arguments);
+    }
     finish_output();
     return static_cast<int>(status);
   } catch (const std::bad_alloc&) {

@@ -4,9 +4,18 @@
 #include <cstdio>
 #include <system_error>
 
+#include "cli/progress.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::cli {
+namespace {
+
+void print_remark(const char* kind, std::string_view message) {
+  const auto lock = ProgressLine::make_way();
+  std::fprintf(stderr, "%s: %s\n", kind, printable(message).c_str());
+}
+
+}  // namespace
 
 std::string printable(std::string_view text) {
   std::string shown;
@@ -27,15 +36,18 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-void print_line(std::string_view line) { std::puts(printable(line).c_str()); }
+void print_line(std::string_view line) {
+  ProgressLine::result_begins();
+  std::puts(printable(line).c_str());
+}
 
 void print_json(const Json& result) { print_line(result.text()); }
 
-void print_note(std::string_view message) { std::fprintf(stderr, "note: %s\n", printable(message).c_str()); }
+void print_note(std::string_view message) { print_remark("note", message); }
 
-void print_warning(std::string_view message) { std::fprintf(stderr, "warning: %s\n", printable(message).c_str()); }
+void print_warning(std::string_view message) { print_remark("warning", message); }
 
-void print_error(std::string_view message) { std::fprintf(stderr, "error: %s\n", printable(message).c_str()); }
+void print_error(std::string_view message) { print_remark("error", message); }
 
 void finish_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

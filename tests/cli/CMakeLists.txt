@@ -2,6 +2,7 @@ topoplan_add_tests(cli-tests
   export_test.cpp
   place_test.cpp
   plan_test.cpp
+  progress_test.cpp
   usage_test.cpp
   verify_test.cpp
 )
