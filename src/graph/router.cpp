@@ -17,15 +17,17 @@ class Router::Search {
         sending_(sending),
         best_(network.node_count(), unreached),
         place_(network.node_count()) {
+    for (const Arc& arc : network.arcs()) {
+      widest_ = std::max(widest_, arc.capacity);
+    }
     first_rising_.push_back(0);
     for (NodeIndex node = 0; node < network.node_count(); ++node) {
       for (const ArcIndex arc : arcs(node)) {
-        const NodeIndex next = far_end(arc);
-        widest_ = std::max(widest_, network.arc(arc).capacity);
-        if (network.forwards(next) && level[next] >= std::max(level[node], 1U)) {
-          rising_.push_back(arc);
+        if (const NodeIndex next = far_end(arc); network.forwards(next) && level[next] >= std::max(level[node], 1U)) {
+          rising_.push_back({price(arc), next, arc});
         }
       }
+      std::sort(rising_.begin() + static_cast<std::ptrdiff_t>(first_rising_.back()), rising_.end());
       first_rising_.push_back(rising_.size());
     }
   }
@@ -61,6 +63,18 @@ class Router::Search {
   static constexpr std::size_t largest_label = 1U << 20U;
   static constexpr Entry unreached{absent, absent, cost_ceiling, 0};
 
+  struct Rise {
+    std::uint64_t price;
+    NodeIndex to;
+    ArcIndex arc;
+    bool operator<(const Rise& other) const { return std::pair(price, to) < std::pair(other.price, other.to); }
+  };
+
+  /// Whole numbers, so that equal routes tie exactly.
+  [[nodiscard]] std::uint64_t price(ArcIndex arc) const {
+    return static_cast<std::uint64_t>(std::min(widest_ / network_.arc(arc).capacity * 64, 1e9));
+  }
+
   [[nodiscard]] std::span<const ArcIndex> arcs(NodeIndex node) const {
     return sending_ ? network_.out(node) : network_.in(node);
   }
@@ -77,6 +91,15 @@ class Router::Search {
       touched_.push_back(node);
       best_[node] = {node, arc, cost & cost_ceiling, 0};
       queue_.emplace(cost, node);
+    }
+  }
+
+  /// Where a job has part of a cluster, every idle leaf lies above the spines. No label has room for more than the
+  /// `most` cheapest of them.
+  void rise_from(NodeIndex node, std::uint64_t cost, std::size_t most) {
+    const std::size_t first = first_rising_[node];
+    for (const Rise& rise : std::span(rising_).subspan(first, std::min(first_rising_[node + 1] - first, most))) {
+      offer(rise.to, rise.arc, cost + rise.price);
     }
   }
 
@@ -98,13 +121,13 @@ class Router::Search {
       if (node != start && !network_.forwards(node)) {
         continue;
       }
-      const auto rising =
-          std::span(rising_).subspan(first_rising_[node], first_rising_[node + 1] - first_rising_[node]);
-      for (const ArcIndex arc : node == start || arcs(node).size() <= free_degree ? arcs(node) : rising) {
+      if (node != start && arcs(node).size() > free_degree) {
+        rise_from(node, cost, most + 1);
+        continue;
+      }
+      for (const ArcIndex arc : arcs(node)) {
         if (node == start || network_.forwards(far_end(arc))) {
-          // Whole numbers, so that equal routes tie exactly.
-          const double price = std::min(widest_ / network_.arc(arc).capacity * 64, 1e9);
-          offer(far_end(arc), arc, cost + static_cast<std::uint64_t>(price));
+          offer(far_end(arc), arc, cost + price(arc));
         }
       }
     }
@@ -122,7 +145,7 @@ class Router::Search {
   bool sending_;
   double widest_ = 0;
   std::vector<std::size_t> first_rising_;
-  std::vector<ArcIndex> rising_;
+  std::vector<Rise> rising_;  // Each node's, cheapest first.
   std::vector<Entry> best_;
   std::vector<std::uint32_t> place_;
   std::vector<NodeIndex> touched_;
