@@ -22,9 +22,30 @@ using hardware::GpuModel;
 
 constexpr std::size_t most_children = 128;
 
+/// Remembers what the hardware table says of each kind of GPU, since matching a name costs more than writing a GPU.
+class GpuCatalogue {
+ public:
+  struct Entry {
+    std::optional<GpuModel> model;
+    std::optional<std::uint32_t> pci_device;
+  };
+
+  const Entry& look_up(const Node& gpu) {
+    const auto [known, is_new] = entries_.try_emplace({gpu.name, gpu.memory});
+    if (is_new) {
+      known->second = {hardware::find_gpu_model(gpu.name), hardware::pci_device(gpu)};
+    }
+    return known->second;
+  }
+
+ private:
+  std::map<std::pair<std::string_view, std::optional<Bytes>>, Entry> entries_;
+};
+
 class XmlWriter {
  public:
-  XmlWriter(const Topology& topology, const HostPart& host) : host_(topology, host) {
+  XmlWriter(const Topology& topology, const HostPart& host, GpuCatalogue& catalogue)
+      : host_(topology, host), catalogue_(catalogue) {
     for (const NodeIndex index : host.nodes) {
       if (is_pci_address(node(index).bus_id) && taken_.insert(node(index).bus_id).second) {
         addresses_[index] = node(index).bus_id;
@@ -137,7 +158,7 @@ class XmlWriter {
       write_ports(index, depth + 1);
     } else {
       const std::uint32_t vendor = device.kind == NodeKind::cuda ? hardware::nvidia_vendor : hardware::amd_vendor;
-      const std::optional<std::uint32_t> product = hardware::pci_device(device);
+      const std::optional<std::uint32_t> product = catalogue_.look_up(device).pci_device;
       line(depth, fmt::format(R"({} class="{}" vendor="{:#06x}"{}{}>)", start, gpu_class(index), vendor,
                               product ? fmt::format(" device=\"{:#06x}\"", *product) : "", slot));
       write_gpu(index, depth + 1);
@@ -162,7 +183,7 @@ class XmlWriter {
 
   /// The file gives no rate for NVLink or xGMI: it follows from the model, or else from the first with such links.
   std::optional<GpuModel> model_of(NodeIndex gpu) {
-    const std::optional<GpuModel> named = hardware::find_gpu_model(node(gpu).name);
+    const std::optional<GpuModel> named = catalogue_.look_up(node(gpu)).model;
     const Link* sample = nullptr;
     for (const auto& [far, links] : host_.part(gpu).fabric) {
       sample = links.front()->kind == LinkKind::other ? sample : links.front();
@@ -232,6 +253,7 @@ class XmlWriter {
   static constexpr std::string_view no_address = "fffffff:ffff:ff";
 
   NcclHost host_;
+  GpuCatalogue& catalogue_;
   std::map<NodeIndex, std::string> addresses_;
   std::set<std::string> taken_;
   int last_bus_ = 0;
@@ -245,10 +267,11 @@ class XmlWriter {
 
 Configuration nccl_topology(const Topology& topology) {
   const auto hosts = configure::parts_by_host(topology);
+  configure::GpuCatalogue catalogue;
   Configuration file =
-      configure::XmlWriter(topology, hosts.empty() ? configure::HostPart() : hosts.begin()->second).write();
+      configure::XmlWriter(topology, hosts.empty() ? configure::HostPart() : hosts.begin()->second, catalogue).write();
   for (const auto& [name, part] : hosts) {
-    if (configure::XmlWriter(topology, part).write().text != file.text) {
+    if (configure::XmlWriter(topology, part, catalogue).write().text != file.text) {
       throw Error(
           fmt::format("NCCL's topology file describes one host, and '{}' differs from '{}'; choose with --hosts",
                       excerpt(name), excerpt(hosts.begin()->first)));
