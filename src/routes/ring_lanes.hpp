@@ -2,6 +2,7 @@
 // time that it passes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,7 @@ Lanes lanes_at(const std::vector<double>& capacities, double rate);
 double rate_of(const Network& network, const LaidRing& ring);
 
 /// Routes each hop by a search from both its ends, which meet at a large switch without looking at all its ports.
+/// From a large switch it first follows only the trunks, so that a hop between two such switches is cheap too.
 class RingLayer {
  public:
   /// Arcs with some `scale_up` capacity are tried first, which keeps PCIe free for the hops that leave a box.
@@ -42,14 +44,16 @@ class RingLayer {
   struct Side {
     std::vector<std::uint64_t> seen_in;  ///< By node: the last search that reached it.
     std::vector<ArcIndex> via;
+    std::map<NodeIndex, std::vector<ArcIndex>> trunks{};  ///< Of large switches: the arcs wider than most of theirs.
     std::vector<NodeIndex> queue{};
     std::size_t next = 0;
     std::size_t work = 0;
   };
 
   std::optional<Path> search(NodeIndex from, NodeIndex to, const Lanes& lanes, bool scale_up_only);
-  /// Returns the node at which the sides meet, or `absent`.
-  NodeIndex advance(bool forward, const Lanes& lanes, bool scale_up_only);
+  /// These return the node at which the sides meet, or `absent`.
+  NodeIndex meet(NodeIndex from, NodeIndex to, const Lanes& lanes, bool scale_up_only, bool by_trunks);
+  NodeIndex advance(bool forward, const Lanes& lanes, bool scale_up_only, bool by_trunks);
 
   const Network& network_;
   const std::vector<double>& scale_up_;
@@ -57,6 +61,7 @@ class RingLayer {
   Side ahead_;
   Side behind_;
   std::uint64_t searches_ = 0;
+  bool skipped_ports_ = false;  ///< In the last search.
 };
 
 }  // namespace topoplan
