@@ -110,8 +110,8 @@ std::vector<std::size_t> parse_share(std::string_view text, const Topology& topo
 
 /// Returns whether one of the files is standard output.
 bool check_outputs(const Arguments& arguments, std::size_t sizes) {
-  std::map<std::string, std::string_view> option_of;
-  for (const std::string_view option : {"--schedule", "--trace", "--loads"}) {
+  std::map<std::string, std::string> option_of;
+  for (const std::string option : {"--schedule", "--trace", "--loads"}) {
     if (const auto file = arguments.find(option); file && sizes > 1) {
       throw Error(fmt::format("{} needs one size, not several", option));
     } else if (file && !option_of.emplace(*file, option).second) {
