@@ -26,6 +26,7 @@ PlanRequest plan_request_in(const Input& in, const Snapshot& topology) {
   in["message_cost"].into(request.message_cost);
   in["aggregation"].into(request.aggregation);
   in["time_limit"].into(request.time_limit);
+  in["search"].into(request.search);
   return request;
 }
 
@@ -54,6 +55,7 @@ Output plan_output(const Snapshot& topology, const Plan& plan, const Input& plan
                          {"load_seconds", plan.load_seconds},
                          {"alternatives", list_of(plan.alternatives, timed_output)},
                          {"search_cut_short", plan.search_cut_short},
+                         {"limiting_hosts", plan.limiting_hosts},
                          {"depth", plan.depth},
                          {"steps", plan.steps},
                          {"efficiency", plan.efficiency()},
@@ -85,9 +87,31 @@ Output call_plan(const Input& in) {
 
 Output call_plan_schedule(const Input& in) {
   const auto& held = nb::cast<const HeldPlan&>(in["plan"].object());
-  const auto rank = in["rank"].as<std::optional<std::size_t>>();
+  const auto ranks = in["ranks"].as<std::optional<std::vector<std::size_t>>>();
   return schedule_output(held.topology,
-                         without_gil([&] { return rank ? held.plan.schedule_for(*rank) : held.plan.schedule(); }));
+                         without_gil([&] { return ranks ? held.plan.share(*ranks) : held.plan.schedule(); }));
+}
+
+Output call_plan_loads(const Input& in) {
+  const auto& held = nb::cast<const HeldPlan&>(in["plan"].object());
+  return list_of(without_gil([&] { return held.plan.loads(); }), [&](const LinkLoad& load) {
+    return record("LinkLoad",
+                  {{"from_", held.topology.id(load.from)}, {"to", held.topology.id(load.to)}, {"bytes", load.bytes}});
+  });
+}
+
+Output call_save_loads(const Input& in) {
+  const auto& held = nb::cast<const HeldPlan&>(in["plan"].object());
+  const auto file = in["file"].as<std::filesystem::path>();
+  without_gil([&] { save_loads(*held.topology, held.plan.loads(), file); });
+  return std::nullopt;
+}
+
+Output call_ranks_without_hosts(const Input& in) {
+  const Snapshot topology(in["topology"]);
+  const PlanRequest request =
+      without_hosts(*topology, plan_request_in(in, topology), in["hosts"].as<std::vector<std::string>>());
+  return nb::make_tuple(list_of(request.ranks, [&](NodeIndex rank) { return topology.id(rank); }), request.root);
 }
 
 }  // namespace
@@ -98,6 +122,9 @@ void bind_plan(nb::module_& module) {
   define(module, {{"make_planner", call_make_planner},
                   {"plan", call_plan},
                   {"plan_schedule", call_plan_schedule},
+                  {"plan_loads", call_plan_loads},
+                  {"save_loads", call_save_loads},
+                  {"ranks_without_hosts", call_ranks_without_hosts},
                   {"algorithm_names", [](const Input&) { return Output(algorithm_names()); }}});
 }
 

@@ -34,7 +34,7 @@ from ._parallel import ModelShape, Parallelism, parse_parallelism, rank_count, t
 from ._pick import Picked, pick
 from ._picture import to_dot, to_svg, to_trace
 from ._place import BusiestLink, Placement, place
-from ._plan import LimitingLink, Plan, Planner, Timed, algorithm_names, plan
+from ._plan import LimitingLink, LinkLoad, Plan, Planner, Timed, algorithm_names, plan
 from ._predict import Prediction, Predictor, bus_factor, predict
 from ._presets import builtin_topology, generator_forms, preset_names
 from ._query import (
@@ -90,6 +90,7 @@ __all__ = [
     "LaunchRank",
     "LimitingLink",
     "Link",
+    "LinkLoad",
     "LogDiagnosis",
     "LogMessage",
     "Mesh",

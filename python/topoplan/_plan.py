@@ -1,10 +1,11 @@
+from collections.abc import Sequence
 from dataclasses import InitVar
 from typing import Any
 
 from . import _core
 from ._record import Record, counted
 from ._schedule import DEFAULT_MESSAGE_COST, Schedule
-from ._types import Device, Devices, Size, Time, TopologyLike
+from ._types import Device, Devices, File, Size, Time, TopologyLike
 
 
 class Timed(Record):
@@ -29,6 +30,18 @@ class LimitingLink(Record):
     bandwidth: float
 
 
+class LinkLoad(Record):
+    """What a plan puts on one direction between two nodes.
+
+    Attributes:
+        bytes: By the plan's exact shares, which its steps round to whole elements.
+    """
+
+    from_: str
+    to: str
+    bytes: float
+
+
 class Plan(Timed):
     """The fastest way that was found to run a collective. Jupyter draws it as the machine with its bottleneck.
 
@@ -38,6 +51,7 @@ class Plan(Timed):
         load_seconds: The busiest link's bytes over its bandwidth.
         alternatives: The other algorithms that were tried, fastest first.
         search_cut_short: A longer time limit might find a better plan.
+        limiting_hosts: The hosts whose own links set the limit, if they are few. See `without_hosts`.
         depth: The longest chain of steps that a byte goes through.
         steps: Exact if `simulated`, and otherwise at most.
         efficiency: `limit_seconds` over `seconds`.
@@ -53,6 +67,7 @@ class Plan(Timed):
     load_seconds: float
     alternatives: list[Timed]
     search_cut_short: bool
+    limiting_hosts: list[str]
     depth: int
     steps: int
     efficiency: float
@@ -67,11 +82,29 @@ class Plan(Timed):
 
     def schedule(self) -> Schedule:
         """All the steps. More than 10,000,000 are an Error."""
-        return _core.plan_schedule(plan=self._compiled(), rank=None)
+        return _core.plan_schedule(plan=self._compiled(), ranks=None)
 
     def schedule_for(self, rank: int) -> Schedule:
         """The steps that start or end at one rank, found without unrolling the others."""
-        return _core.plan_schedule(plan=self._compiled(), rank=rank)
+        return self.share([rank])
+
+    def share(self, ranks: Sequence[int]) -> Schedule:
+        """The same for several ranks. It works at any size of cluster."""
+        return _core.plan_schedule(plan=self._compiled(), ranks=ranks)
+
+    def loads(self) -> list[LinkLoad]:
+        """The bytes on every link that it uses, at any size of cluster."""
+        return _core.plan_loads(plan=self._compiled())
+
+    def save_loads(self, file: File) -> None:
+        """Write `loads` as CSV, with the columns from, to and bytes."""
+        _core.save_loads(plan=self._compiled(), file=file)
+
+    def without_hosts(self, hosts: Sequence[str]) -> "Plan":
+        """The plan for the same request, less the ranks on these hosts."""
+        request = vars(self)["_request"]
+        ranks, root = _core.ranks_without_hosts(**request, hosts=hosts)
+        return Planner(**{**request, "ranks": ranks, "root": root}).plan(self.size)
 
     def _compiled(self) -> object:
         """Planning always gives the same result, so a pickle need only hold the request."""
@@ -110,6 +143,7 @@ class Planner:
         message_cost: Time = DEFAULT_MESSAGE_COST,
         aggregation: bool = True,
         time_limit: Time = 10,
+        search: bool = True,
     ) -> None:
         topology = _core.copy(topology=topology)
         ranks = _core.job_ranks(topology=topology, ranks=ranks)
@@ -142,6 +176,7 @@ def plan(
     message_cost: Time = DEFAULT_MESSAGE_COST,
     aggregation: bool = True,
     time_limit: Time = 10,
+    search: bool = True,
 ) -> Plan:
     """The fastest way to run a collective, and how near that is to what the links allow.
 
@@ -156,7 +191,8 @@ def plan(
         algorithm: One of `algorithm_names()`. By default, the fastest.
         message_cost: How long each message holds each link, beyond the time of its bytes.
         aggregation: Whether switches that can reduce and multicast may do so.
-        time_limit: For the search. It is turned into an amount of work, so it is approximate and results repeat.
+        time_limit: For all the planning. It is turned into an amount of work, so it is approximate and results repeat.
+        search: Whether trees may be searched for over the whole fabric. That is the slow part.
     """
     request = dict(locals())
     del request["size"]

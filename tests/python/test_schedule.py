@@ -1,4 +1,7 @@
+import csv
 import dataclasses
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -27,6 +30,30 @@ def test_a_rank_gets_its_own_steps():
     best = tp.plan("ring:5", "allgather", "5KiB")
     whole = best.schedule()
     assert ends(best.schedule_for(2)) == [step for step in ends(whole) if whole.ranks[2] in step]
+
+
+def test_the_loads_are_what_the_steps_put_on_each_link(tmp_path):
+    best = tp.plan(tp.damaged(tp.load("dgx-a100", nodes=3), without=["node1/nic0"]), "allgather", "96MiB")
+    whole, carried = best.schedule(), Counter()
+    for _, size, route, _, _ in whole.steps.tolist():
+        carried.update(dict.fromkeys(pairwise(whole.routes[route]), size))
+    loads = {(load.from_, load.to): load.bytes for load in best.loads()}
+    assert loads == pytest.approx(carried, abs=best.size / 1000)
+    assert len(best.share(range(24)).steps) == len(whole.steps)
+
+    best.save_loads(tmp_path / "loads.csv")
+    rows = csv.DictReader((tmp_path / "loads.csv").read_text().splitlines())
+    assert {(row["from"], row["to"]): float(row["bytes"]) for row in rows} == pytest.approx(loads, abs=1)
+
+
+def test_the_host_that_sets_the_limit_can_be_left_out():
+    cluster = tp.damaged(tp.load("dgx-a100", nodes=10), without=[f"node1/nic{number}" for number in range(4)])
+    best = tp.plan(cluster, "broadcast", "1GiB", root="node2/gpu0")
+    assert best.limiting_hosts == ["node1"]
+    rest = best.without_hosts(best.limiting_hosts)
+    assert rest.rank_count == 72
+    assert rest.limit_seconds == pytest.approx(best.limit_seconds / 2)
+    assert rest.share([]).ranks[rest.share([]).root] == "node2/gpu0"
 
 
 def test_a_schedule_written_by_hand_takes_its_bytes_over_the_rate():
