@@ -34,6 +34,8 @@ struct PlanRequest {
   /// Called during the search with the share of the limit reached so far. It may throw to give up.
   std::function<void(double)> progress{};
   bool search = true;  ///< Whether trees may be searched for over the whole fabric. That is the slow part.
+  /// Keeps the plan within Schedule::max_steps if it can be, even where more steps would be clearly faster.
+  bool whole_schedule = false;
 };
 
 std::vector<std::string_view> algorithm_names();

@@ -27,6 +27,7 @@ PlanRequest plan_request_in(const Input& in, const Snapshot& topology) {
   in["aggregation"].into(request.aggregation);
   in["time_limit"].into(request.time_limit);
   in["search"].into(request.search);
+  in["whole_schedule"].into(request.whole_schedule);
   return request;
 }
 

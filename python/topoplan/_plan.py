@@ -144,6 +144,7 @@ class Planner:
         aggregation: bool = True,
         time_limit: Time = 10,
         search: bool = True,
+        whole_schedule: bool = False,
     ) -> None:
         topology = _core.copy(topology=topology)
         ranks = _core.job_ranks(topology=topology, ranks=ranks)
@@ -177,6 +178,7 @@ def plan(
     aggregation: bool = True,
     time_limit: Time = 10,
     search: bool = True,
+    whole_schedule: bool = False,
 ) -> Plan:
     """The fastest way to run a collective, and how near that is to what the links allow.
 
@@ -193,6 +195,7 @@ def plan(
         aggregation: Whether switches that can reduce and multicast may do so.
         time_limit: For all the planning. It is turned into an amount of work, so it is approximate and results repeat.
         search: Whether trees may be searched for over the whole fabric. That is the slow part.
+        whole_schedule: Keep within the steps that `Plan.schedule` can give, even where more would be clearly faster.
     """
     request = dict(locals())
     del request["size"]

@@ -24,6 +24,7 @@ PlanRequest request_of(const Arguments& arguments) {
   request.message_cost = arguments.find("--message-cost", parse_duration).value_or(request.message_cost);
   request.time_limit = arguments.find("--time-limit", parse_duration).value_or(request.time_limit);
   request.aggregation = !arguments.has("--no-aggregation");
+  request.whole_schedule = arguments.has("--trace") || (arguments.has("--schedule") && !arguments.has("--share"));
   return request;
 }
 

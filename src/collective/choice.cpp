@@ -11,6 +11,8 @@ namespace {
 
 double load(const Timing& timing) { return timing.candidate->busiest().seconds_per_byte(); }
 
+bool fits_whole(const Timing& timing) { return timing.steps <= Schedule::max_steps; }
+
 double longest_simulation(const Candidate& candidate, Rank ranks) {
   if (ranks <= thresholds::few_ranks) {
     return thresholds::steps_for_few_ranks;
@@ -28,7 +30,7 @@ class Tuner {
         message_cost_(conditions.message_cost.seconds()),
         latency_(candidate->latency()),
         timing_{std::move(candidate)} {
-    timing_ = estimate(best_pieces(most_steps()));
+    timing_ = best_estimate();
   }
 
   [[nodiscard]] const Timing& timing() const { return timing_; }
@@ -49,7 +51,7 @@ class Tuner {
       spent += second.steps;
       best = penalised(second) < penalised(best) ? second : best;
     }
-    const Timing longer = estimate(best_pieces(most_steps()));
+    const Timing longer = best_estimate();
     timing_ =
         longer.steps > longest && penalised(longer) < (1 - thresholds::estimate_gain) * penalised(best) ? longer : best;
     return spent;
@@ -58,12 +60,14 @@ class Tuner {
  private:
   [[nodiscard]] const Candidate& candidate() const { return *timing_.candidate; }
 
-  [[nodiscard]] double most_steps() const {
+  [[nodiscard]] Timing best_estimate() const {
     if (conditions_.ranks <= thresholds::few_ranks) {
-      return thresholds::steps_for_few_ranks;
+      return estimate(best_pieces(thresholds::steps_for_few_ranks));
     }
-    const auto limit = static_cast<double>(Schedule::max_steps);
-    return conditions_.ranks <= thresholds::written_whole_ranks && candidate().steps(1) <= limit ? limit : infinity;
+    const Timing whole = estimate(best_pieces(Schedule::max_steps));
+    const Timing any = estimate(best_pieces(infinity));
+    const bool enough = conditions_.whole_schedule || whole.seconds <= thresholds::whole_schedule_loss * any.seconds;
+    return fits_whole(whole) && enough ? whole : any;
   }
 
   [[nodiscard]] std::uint32_t most_pieces(double steps) const {
@@ -177,12 +181,17 @@ std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Cand
   return timings;
 }
 
-const Timing& choose(const std::vector<Timing>& timings) {
-  const Timing& fastest = timings.front();
+const Timing& choose(const std::vector<Timing>& timings, bool whole_schedule) {
+  const auto ties = [](const Timing& timing, const Timing& with, double ratio) {
+    return timing.seconds <= ratio * with.seconds && load(timing) <= thresholds::near_tie_load * load(with);
+  };
+  const auto whole = std::find_if(timings.begin(), timings.end(), fits_whole);
+  const bool keeps_whole =
+      whole != timings.end() && (whole_schedule || ties(*whole, timings.front(), thresholds::whole_schedule_loss));
+  const Timing& fastest = keeps_whole ? *whole : timings.front();
   const Timing* chosen = &fastest;
   for (const Timing& timing : timings) {
-    if (timing.seconds <= thresholds::near_tie * fastest.seconds &&
-        load(timing) <= thresholds::near_tie_load * load(fastest) &&
+    if (ties(timing, fastest, thresholds::near_tie) && (!keeps_whole || fits_whole(timing)) &&
         timing.candidate->depth() < chosen->candidate->depth()) {
       chosen = &timing;
     }

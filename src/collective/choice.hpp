@@ -24,6 +24,7 @@ struct Conditions {
   Rank ranks;
   Bytes size;
   Duration message_cost;
+  bool whole_schedule = false;
   double simulated_steps = 0;  ///< About how many there is time for in all.
 };
 
@@ -34,7 +35,8 @@ double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Condi
 std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,
                                     const Conditions& conditions);
 
-/// The fastest or, among those within 1% of it that load the links as well, the shallowest. `timings` are in order.
-const Timing& choose(const std::vector<Timing>& timings);
+/// The fastest, unless another loads the links as well, is nearly as fast, and is shallower or can be unrolled whole.
+/// `timings` are in order.
+const Timing& choose(const std::vector<Timing>& timings, bool whole_schedule);
 
 }  // namespace topoplan

@@ -169,7 +169,7 @@ void Contest::add_packing(const Conditions& conditions, Ranking& ranking) {
 Ranking Contest::rank(Bytes size) {
   const auto bytes = static_cast<double>(size.count());
   const double limit = bound_.seconds_per_byte * bytes;
-  Conditions conditions{topology_, job_.ranks(), size, request_.message_cost};
+  Conditions conditions{topology_, job_.ranks(), size, request_.message_cost, request_.whole_schedule};
   Round round{Budget(patience(lead_ ? estimated_seconds(lead_, conditions) / limit : infinity), {}), conditions};
   const double allowed = round.budget.left();
   build_constructions(round);
@@ -178,7 +178,7 @@ Ranking Contest::rank(Bytes size) {
 
   const double load = least_load(round.built);
   const bool wanted = round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
-                                              worth_packing(choose(ranking.timings), load, bytes));
+                                              worth_packing(choose(ranking.timings, request_.whole_schedule), load, bytes));
   // Even a first few sweeps improve on a poor plan.
   const bool poor = load > thresholds::poor_load * bound_.seconds_per_byte;
   const bool affordable = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1) < packing_work_;

@@ -38,7 +38,7 @@ class Planner::State {
     const auto timed = [](const Timing& timing) {
       return Timed{timing.candidate->algorithm(), timing.candidate->description(), timing.seconds, timing.simulated};
     };
-    const Timing& best = timings.front().candidate ? choose(timings) : timings.front();
+    const Timing& best = timings.front().candidate ? choose(timings, request_.whole_schedule) : timings.front();
     Plan plan;
     plan.collective = job_.collective;
     plan.size = size;

@@ -71,8 +71,8 @@ inline constexpr double largest_correction = 2;
 inline constexpr double steps_per_percent = 60'000;
 inline constexpr double steps_per_percent_and_rank = 1000;
 inline constexpr double pieces_per_percent = 8;
-/// Up to this many ranks a schedule is kept short enough to be written whole, if it can be.
-inline constexpr std::uint32_t written_whole_ranks = 4096;
+/// A plan may be this much slower if it can then be unrolled whole, and so be verified and traced.
+inline constexpr double whole_schedule_loss = 1.03;
 /// The formula is pessimistic where stages overlap, so estimates within this ratio count as equal.
 inline constexpr double formula_tie = 1.05;
 /// No pipeline runs nearer its busiest link's time than this ratio, and no estimate is too high by the next.
@@ -138,6 +138,8 @@ inline constexpr double shard_turns = 8;
 
 // Routes between leaf switches.
 
+/// Leaves times their uplinks. Up to here all rounds take a tenth of a second even if no leaves count as alike.
+inline constexpr double most_work_leaf_by_leaf = 3e5;
 /// Kinds of leaf times links between switches. One routing of that takes about a second.
 inline constexpr double most_multipath_work = 4e8;
 /// The same for all rounds of balancing together.

@@ -98,7 +98,7 @@ TEST(PlanCommand, ForcesAnAlgorithm) {
   EXPECT_EQ(plan.at("algorithm"), "ring");
   EXPECT_EQ(plan.at("depth"), 8);
   EXPECT_TRUE(refused(run_plan({"ring:4", "allreduce", "1MiB", "--algorithm", "best"}), "choose from ring, "));
-  EXPECT_TRUE(refused(run_plan({"ring:4", "alltoall", "1MiB", "--algorithm", "tree"}), "tree cannot run this"));
+  EXPECT_TRUE(refused(run_plan({"ring:4", "alltoall", "1MiB", "--algorithm", "ring"}), "ring cannot run this"));
 }
 
 TEST(PlanCommand, TakesTheRootByRankOrId) {

@@ -22,6 +22,13 @@ const Structure& within_limits(const Structure& structure) {
   return structure;
 }
 
+/// The ends of a band differ by at most the share `tolerance`. It avoids logarithms, which differ between machines.
+std::int64_t band_of(double capacity, double tolerance) {
+  int exponent = 0;
+  const double fraction = std::frexp(capacity, &exponent);
+  return std::llround((exponent + 2 * fraction) / tolerance);
+}
+
 }  // namespace
 
 Cluster::Cluster(const Network& network, const Structure& structure)
@@ -50,7 +57,6 @@ Cluster::Cluster(const Network& network, const Structure& structure)
   }
 }
 
-/// Capacities count as the same if they lie in one band whose ends differ by the share `tolerance`.
 void Cluster::form_cohorts(double tolerance) {
   cohorts_.clear();
   cohort_of_.clear();
@@ -61,7 +67,7 @@ void Cluster::form_cohorts(double tolerance) {
     for (const Port& port : inside(number).ports) {
       const std::uint32_t leaf = structure_.leaf_of[network_.arc(island(number).uplinks[port.uplink]).to];
       ports.push_back({leaf, port.gateway, port.capacity});
-      key.insert(key.end(), {leaf, port.gateway, std::llround(std::log(port.capacity) / std::log1p(tolerance))});
+      key.insert(key.end(), {leaf, port.gateway, band_of(port.capacity, tolerance)});
     }
     const auto [entry, is_new] = known.try_emplace(std::move(key), known.size());
     if (is_new) {

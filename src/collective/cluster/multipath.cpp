@@ -25,14 +25,20 @@ Path arcs_to_switches(const Network& network, const Structure& structure, NodeIn
 
 SwitchGraph::SwitchGraph(const Network& network, const Structure& structure)
     : network_(network), leaves_(structure.leaves) {
+  double cable_count = 0;
+  for (const NodeIndex leaf : leaves_) {
+    cable_count += static_cast<double>(uplinks_.emplace_back(arcs_to_switches(network, structure, leaf)).size());
+  }
+  // Weights of their own let leaves make up for what their partners lack. With many partners that evens out anyway.
+  const bool few = cable_count * leaf_count() <= thresholds::most_work_leaf_by_leaf;
   std::vector<NodeIndex> nodes;
   std::map<std::vector<std::pair<NodeIndex, double>>, std::uint32_t> kinds;
   for (const NodeIndex leaf : leaves_) {
     std::vector<std::pair<NodeIndex, double>> cables;
-    for (const ArcIndex arc : uplinks_.emplace_back(arcs_to_switches(network, structure, leaf))) {
+    for (const ArcIndex arc : uplinks_[structure.leaf_of[leaf]]) {
       const NodeIndex far = network.arc(arc).to;
       // A leaf that is cabled to another leaf is a kind of its own, since paths may have to pass through it.
-      cables.emplace_back(far, structure.leaf_of[far] == absent ? network.two_way_capacity(arc) : -1.0 - leaf);
+      cables.emplace_back(far, few || structure.leaf_of[far] != absent ? -1.0 - leaf : network.two_way_capacity(arc));
     }
     work_ += static_cast<double>(cables.size()) + 1;
     kinds_.push_back(kinds.try_emplace(std::move(cables), kinds.size()).first->second);
@@ -187,10 +193,15 @@ void Multipath::favour_idle_links(const std::vector<double>& times) {
   }
   const double peak = *std::max_element(times.begin(), times.end());
   // Every link of a path corrects the path's weight, so each may make only its part of the correction.
-  const double step = 1 / static_cast<double>(longest_.size());
+  const auto part_of = [&](double correction) {
+    for (std::size_t links = 1; links < longest_.size(); links *= 2) {
+      correction = std::sqrt(correction);
+    }
+    return correction;
+  };
   for (const auto& hops : graph_.hops()) {
     for (const SwitchGraph::Hop& hop : hops) {
-      weights_[hop.arc] *= std::pow(std::min(peak / busy[hop.arc], thresholds::largest_weight_change), step);
+      weights_[hop.arc] *= part_of(std::min(peak / busy[hop.arc], thresholds::largest_weight_change));
     }
   }
 }
