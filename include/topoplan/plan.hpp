@@ -124,6 +124,8 @@ class Planner {
   ~Planner();
 
   Plan plan(Bytes size);
+  /// How much of the request's time limit is used, as that is counted.
+  [[nodiscard]] Duration time_spent() const;
 
  private:
   class State;

@@ -47,8 +47,11 @@ PlanRequest after(const Damage& damage, const Topology& topology, PlanRequest re
   return request;
 }
 
-std::vector<Plan> plan_sizes(const Topology& topology, PlanRequest request, const std::vector<Bytes>& sizes) {
+/// The plans to compare with get only the `time_left` from the one that was asked for.
+std::vector<Plan> plan_sizes(const Topology& topology, PlanRequest request, const std::vector<Bytes>& sizes,
+                             Duration& time_left) {
   Progress progress;
+  request.time_limit = time_left;
   request.progress = [&](double share) {
     progress.update(fmt::format("packing trees: {:.1f}% of the limit", 100 * share));
   };
@@ -58,15 +61,16 @@ std::vector<Plan> plan_sizes(const Topology& topology, PlanRequest request, cons
     progress.update("timing " + to_string(size));
     plans.push_back(planner.plan(size));
   }
+  time_left = Duration(std::max(0.0, time_left.seconds() - planner.time_spent().seconds()));
   return plans;
 }
 
 /// There may be no such plan, as when --without takes away the one device that the others cannot reach.
 void add_undamaged(const Topology& topology, const PlanRequest& request, const std::vector<Bytes>& sizes,
-                   std::vector<Outcome>& outcomes) {
+                   std::vector<Outcome>& outcomes, Duration& time_left) {
   try {
     auto outcome = outcomes.begin();
-    for (Plan& plan : plan_sizes(topology, request, sizes)) {
+    for (Plan& plan : plan_sizes(topology, request, sizes, time_left)) {
       (outcome++)->undamaged = std::move(plan);
     }
   } catch (const Error& error) {
@@ -75,11 +79,11 @@ void add_undamaged(const Topology& topology, const PlanRequest& request, const s
 }
 
 /// For the last size, at which the limit tells most.
-void add_without_limiting_hosts(const Topology& topology, const PlanRequest& request, Outcome& outcome) {
+void add_without_limiting_hosts(const Topology& topology, const PlanRequest& request, Outcome& outcome, Duration& time_left) {
   try {
     if (const Plan& plan = outcome.plan; !plan.limiting_hosts.empty()) {
       outcome.without_limiting_hosts =
-          plan_sizes(topology, without_hosts(topology, request, plan.limiting_hosts), {plan.size}).front();
+          plan_sizes(topology, without_hosts(topology, request, plan.limiting_hosts), {plan.size}, time_left).front();
     }
   } catch (const Error& error) {
     print_warning(fmt::format("there is no plan without the hosts that set the limit: {}", error.what()));
@@ -159,7 +163,8 @@ Status run_plan(const Arguments& arguments) {
   }
 
   std::vector<Outcome> outcomes;
-  for (Plan& plan : plan_sizes(topology, wanted, sizes)) {
+  Duration time_left = request.time_limit;
+  for (Plan& plan : plan_sizes(topology, wanted, sizes, time_left)) {
     outcomes.push_back({std::move(plan)});
   }
   const Plan& plan = outcomes.front().plan;
@@ -176,9 +181,9 @@ Status run_plan(const Arguments& arguments) {
     return Status::done;
   }
   if (broken) {
-    add_undamaged(job.topology, request, sizes, outcomes);
+    add_undamaged(job.topology, request, sizes, outcomes, time_left);
   }
-  add_without_limiting_hosts(topology, wanted, outcomes.back());
+  add_without_limiting_hosts(topology, wanted, outcomes.back(), time_left);
   report(arguments, job.topology, outcomes);
   return Status::done;
 }

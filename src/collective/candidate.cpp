@@ -6,7 +6,7 @@
 
 namespace topoplan {
 
-Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
+Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance allowance)
     : job_(std::move(job)),
       algorithm_(recipe.algorithm),
       description_(recipe.description),
@@ -21,10 +21,13 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch)
   const auto build = [&](const Wiring& wiring, LinkLoads& loads) {
     auto pattern = recipe.build(wiring);
     loads.restart(wiring.network);
-    const double before = loads.arcs_carried();
+    work_ += pattern->search_work() + thresholds::work_per_candidate_arc * static_cast<double>(network.arcs().size());
+    loads.allow(allowance.work - work_, allowance.per_route);
     pattern->add_loads(loads);
-    work_ += pattern->search_work() + thresholds::work_per_carried_arc * (loads.arcs_carried() - before) +
-             thresholds::work_per_candidate_arc * static_cast<double>(network.arcs().size());
+    work_ += loads.work();
+    if (work_ > allowance.work) {
+      throw OutOfTime();
+    }
     return pattern;
   };
   const auto add_stages = [&](const LinkLoads& loads) {

@@ -41,8 +41,14 @@ class Candidate {
     LinkLoads inward;
   };
 
-  /// Throws Unsuited.
-  Candidate(Job job, const Recipe& recipe, Scratch& scratch);
+  /// In the units of Budget.
+  struct Allowance {
+    double work = infinity;
+    double per_route = 0;  ///< What it costs to find one.
+  };
+
+  /// Throws Unsuited, or OutOfTime if work() would pass the allowance.
+  Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance allowance);
 
   [[nodiscard]] const std::string& algorithm() const { return algorithm_; }
   [[nodiscard]] bool searched() const { return searched_; }

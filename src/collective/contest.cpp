@@ -27,11 +27,10 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
     Entry& entry = cluster_entries_.emplace_back(Entry{std::move(recipe)});
     lead_ = lead_ || !asked_for(entry.recipe) ? lead_ : build(entry);
   }
-  Round first{Budget(patience(infinity), {})};
-  const double allowed = first.budget.left();
+  Round first;
   if (lead_) {
     first.built = {lead_};
-    first.budget.spend(static_cast<std::uint64_t>(lead_->work()));
+    first.spent = lead_->work();
   } else {
     build_constructions(first);
   }
@@ -41,8 +40,7 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
 
   const Duration time = std::min(request.time_limit, patience(lead_ ? load / bound_.seconds_per_byte : infinity));
   packing_budget_ = Budget(time, request.progress);
-  packing_budget_.spend(
-      static_cast<std::uint64_t>(std::min(allowed - first.budget.left(), packing_budget_.left() / 2)));
+  packing_budget_.spend(static_cast<std::uint64_t>(std::min(first.spent, packing_budget_.left() / 2)));
   packing_work_ = packing_budget_.left();
   packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
   if (first.built.empty() && !(asked_for(packing_.recipe) && build(packing_))) {
@@ -55,16 +53,31 @@ bool Contest::asked_for(const Recipe& recipe) const {
   return request_.algorithm.empty() ? request_.search || !recipe.searched : request_.algorithm == recipe.algorithm;
 }
 
-std::shared_ptr<const Candidate> Contest::build(Entry& entry) {
-  if (!entry.candidate) {
-    try {
-      entry.candidate = std::make_shared<const Candidate>(job_, entry.recipe, scratch_);
-    } catch (const Unsuited& reason) {
-      entry.candidate = nullptr;
-      obstacle_ = reason.what();
+std::shared_ptr<const Candidate> Contest::build(Entry& entry, Candidate::Allowance allowance) {
+  if (allowance.work <= entry.too_little) {
+    throw OutOfTime();
+  }
+  try {
+    if (!entry.candidate) {
+      entry.candidate = std::make_shared<const Candidate>(job_, entry.recipe, scratch_, allowance);
     }
+  } catch (const Unsuited& reason) {
+    entry.candidate = nullptr;
+    obstacle_ = reason.what();
+  } catch (const OutOfTime&) {
+    entry.too_little = allowance.work;
+    throw;
+  }
+  // What an earlier size had time for must not help this one.
+  if (*entry.candidate && (*entry.candidate)->work() > allowance.work) {
+    throw OutOfTime();
   }
   return *entry.candidate;
+}
+
+double Contest::label_size() {
+  label_size_ = label_size_ ? *label_size_ : Router::sample_label_size(job_.fabric->network());
+  return *label_size_;
 }
 
 std::vector<Contest::Entry>& Contest::regular_entries() {
@@ -98,40 +111,49 @@ bool Contest::ruled_out(const Recipe& recipe, const Round& round) const {
          recipe.undivided * static_cast<double>(round.conditions->size.count()) / widest >= round.fastest;
 }
 
-void Contest::consider(Entry& entry, Round& round) {
+void Contest::consider(Entry& entry, Round& round, double work_per_route) {
   if (!asked_for(entry.recipe) || ruled_out(entry.recipe, round)) {
     return;
   }
-  const bool is_lead = lead_ && entry.candidate == lead_;
   const double pass = thresholds::work_per_candidate_arc * static_cast<double>(job_.fabric->network().arcs().size());
   // One plan must be made whatever the limit, and the last resort is quick to make.
-  const bool needed =
-      round.built.empty() && (entry.recipe.last_resort || !request_.algorithm.empty() || entry.recipe.work == 0);
-  if (!is_lead && !needed && !round.budget.covers(entry.recipe.work + pass)) {
+  const bool needed = round.built.empty() && (entry.recipe.last_resort || !request_.algorithm.empty() ||
+                                              entry.recipe.undivided == 1 || (lead_ && entry.candidate == lead_));
+  // No construction may leave the others without time.
+  const double allowance = needed ? infinity : (allowed(round) - round.spent) * thresholds::construction_share;
+  if (entry.recipe.work + pass > allowance) {
     round.out_of_time = true;
     return;
   }
-  const auto candidate = build(entry);
-  round.budget.spend(static_cast<std::uint64_t>(is_lead ? 0 : candidate ? candidate->work() : pass));
-  if (candidate) {
-    round.built.push_back(candidate);
-    round.fastest =
-        round.conditions ? std::min(round.fastest, estimated_seconds(candidate, *round.conditions)) : infinity;
+  try {
+    const auto candidate = build(entry, {allowance, work_per_route});
+    round.spent += candidate ? candidate->work() : pass;
+    if (candidate) {
+      round.built.push_back(candidate);
+      round.fastest =
+          round.conditions ? std::min(round.fastest, estimated_seconds(candidate, *round.conditions)) : infinity;
+    }
+  } catch (const OutOfTime&) {
+    round.spent += allowance;
+    round.out_of_time = true;
   }
 }
 
 void Contest::build_constructions(Round& round) {
   for (Entry& entry : cluster_entries_) {
-    consider(entry, round);
+    consider(entry, round, 0);
   }
-  const double routing = thresholds::work_per_router_arc * static_cast<double>(job_.fabric->network().arcs().size());
-  if (!round.built.empty() && !round.budget.covers(routing)) {
-    round.out_of_time = true;
-    return;
-  }
-  round.budget.spend(static_cast<std::uint64_t>(routing));
-  for (Entry& entry : regular_entries()) {
-    consider(entry, round);
+  const auto affords = [&](double work) {
+    round.out_of_time = round.out_of_time || round.spent + work > allowed(round);
+    const bool goes_on = round.built.empty() || round.spent + work <= allowed(round);
+    round.spent += goes_on ? work : 0;
+    return goes_on;
+  };
+  if (affords(thresholds::work_per_router_arc * static_cast<double>(job_.fabric->network().arcs().size())) &&
+      affords(thresholds::work_per_labelled_hub * label_size() * job_.ranks())) {
+    for (Entry& entry : regular_entries()) {
+      consider(entry, round, thresholds::work_per_compared_hub * label_size());
+    }
   }
 }
 
@@ -139,6 +161,11 @@ Duration Contest::patience(double ratio) const {
   const double gap = job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio;
   const double share = std::clamp(gap / thresholds::full_patience_gap, 0.0, 1.0);
   return Duration(std::max(thresholds::least_planning_time, share * share * request_.time_limit.seconds()));
+}
+
+double Contest::allowed(const Round& round) const {
+  const double limit = round.conditions ? bound_.seconds_per_byte * static_cast<double>(round.conditions->size.count()) : 0;
+  return Budget(patience(limit > 0 ? round.fastest / limit : infinity), {}).left();
 }
 
 /// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
@@ -168,12 +195,11 @@ void Contest::add_packing(const Conditions& conditions, Ranking& ranking) {
 
 Ranking Contest::rank(Bytes size) {
   const auto bytes = static_cast<double>(size.count());
-  const double limit = bound_.seconds_per_byte * bytes;
   Conditions conditions{topology_, job_.ranks(), size, request_.message_cost, request_.whole_schedule};
-  Round round{Budget(patience(lead_ ? estimated_seconds(lead_, conditions) / limit : infinity), {}), conditions};
-  const double allowed = round.budget.left();
+  Round round{conditions};
   build_constructions(round);
-  conditions.simulated_steps = std::max(round.budget.left(), allowed / 4) / thresholds::work_per_simulated_step;
+  conditions.simulated_steps =
+      std::max(allowed(round) - round.spent, allowed(round) / 4) / thresholds::work_per_simulated_step;
   Ranking ranking{time_candidates(round.built, conditions), &bound_};
 
   const double load = least_load(round.built);
@@ -187,6 +213,7 @@ Ranking Contest::rank(Bytes size) {
         std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
     add_packing(conditions, ranking);
   }
+  most_spent_ = std::max(most_spent_, round.spent + packing_work_ - packing_budget_.left());
   const double gap = 1 - ranking.bound->seconds_per_byte * bytes / ranking.timings.front().seconds;
   const bool packing_stopped = wanted && (!affordable || packing_budget_.exhausted());
   ranking.cut_short = (round.out_of_time || packing_stopped) && gap > thresholds::advice_gap;

@@ -28,6 +28,8 @@ class Contest {
   Contest& operator=(const Contest&) = delete;
 
   Ranking rank(Bytes size);
+  /// The most that one size has taken of the time limit.
+  [[nodiscard]] Duration time_spent() const { return Budget::time_for(most_spent_); }
 
  private:
   using Candidates = std::vector<std::shared_ptr<const Candidate>>;
@@ -35,25 +37,30 @@ class Contest {
   struct Entry {
     Recipe recipe{};
     std::optional<std::shared_ptr<const Candidate>> candidate{};  // Empty until tried, and null if unsuited.
+    double too_little = 0;  // An allowance that it has overrun.
   };
   /// The building for one size.
   struct Round {
-    Budget budget;
     std::optional<Conditions> conditions{};  // Empty for the round that comes before any size.
     Candidates built{};
     double fastest = infinity;  // By the formula.
+    double spent = 0;
     bool out_of_time = false;
   };
 
   [[nodiscard]] bool asked_for(const Recipe& recipe) const;
-  std::shared_ptr<const Candidate> build(Entry& entry);
+  /// Null if it is unsuited. Throws OutOfTime.
+  std::shared_ptr<const Candidate> build(Entry& entry, Candidate::Allowance allowance = {});
+  [[nodiscard]] double label_size();
   std::vector<Entry>& regular_entries();
   [[nodiscard]] bool ruled_out(const Recipe& recipe, const Round& round) const;
-  void consider(Entry& entry, Round& round);
+  void consider(Entry& entry, Round& round, double work_per_route);
   void build_constructions(Round& round);
 
   /// The time that a plan deserves which takes `ratio` times the limit.
   [[nodiscard]] Duration patience(double ratio) const;
+  /// It shrinks as the round finds better plans.
+  [[nodiscard]] double allowed(const Round& round) const;
   [[nodiscard]] bool worth_packing(const Timing& best, double least_load, double size) const;
   void add_packing(const Conditions& conditions, Ranking& ranking);
 
@@ -66,7 +73,9 @@ class Contest {
   std::vector<Entry> cluster_entries_;
   std::shared_ptr<const Candidate> lead_;  // The first of those that suits.
   std::optional<std::vector<Entry>> regular_entries_;
+  std::optional<double> label_size_;
   Bound bound_;
+  double most_spent_ = 0;
 
   Entry packing_;
   Budget packing_budget_{{}, {}};

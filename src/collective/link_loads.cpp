@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "collective/thresholds.hpp"
 #include "topology/interruption.hpp"
 
 namespace topoplan {
@@ -62,7 +63,10 @@ void LinkLoads::restart(const Network& network) {
 
 void LinkLoads::carry(std::span<const ArcIndex> path, const ArcLoad& traffic) {
   allow_interruption();
-  arcs_carried_ += path.size();
+  work_ += work_per_route_ + thresholds::work_per_carried_arc * static_cast<double>(path.size());
+  if (work_ > most_work_) {
+    throw OutOfTime();
+  }
   for (const ArcIndex arc : path) {
     if (accounts_[arc].stage.messages == 0) {
       used_.push_back(arc);

@@ -1,6 +1,7 @@
 // What a pattern asks of the links, condensed so that its time at any size follows in a few operations.
 #pragma once
 
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -48,8 +49,20 @@ struct Stage {
   std::uint32_t repeats = 1;
 };
 
+/// A pattern needs more work than it is allowed.
+class OutOfTime : public std::exception {};
+
 class LinkLoads {
  public:
+  /// From now on, carry() throws OutOfTime once work() passes `most`. Each path counts as `per_route`, besides its arcs.
+  void allow(double most, double per_route) {
+    work_ = 0;
+    most_work_ = most;
+    work_per_route_ = per_route;
+  }
+  /// In the units of Budget.
+  [[nodiscard]] double work() const { return work_; }
+
   /// Starts afresh. On a large network, using one LinkLoads again is much quicker than making another.
   void restart(const Network& network);
 
@@ -71,8 +84,6 @@ class LinkLoads {
   void add_stages(const std::vector<Stage>& stages) { stages_.insert(stages_.end(), stages.begin(), stages.end()); }
   void carry_in_all(ArcIndex arc, const ArcLoad& traffic) { accounts_[arc].total.add(traffic); }
 
-  /// How often an arc was added to.
-  [[nodiscard]] double arcs_carried() const { return static_cast<double>(arcs_carried_); }
   [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
   [[nodiscard]] ArcLoad total(ArcIndex arc) const { return accounts_[arc].total.traffic(); }
 
@@ -96,7 +107,9 @@ class LinkLoads {
   const Network* network_ = nullptr;
   std::vector<Account> accounts_;
   std::vector<ArcIndex> used_;
-  std::uint64_t arcs_carried_ = 0;
+  double work_ = 0;
+  double most_work_ = infinity;
+  double work_per_route_ = 0;
   Stage open_;
   std::vector<Stage> stages_;
 };

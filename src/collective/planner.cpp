@@ -32,6 +32,8 @@ class Planner::State {
     return describe(size, contest_ && size != Bytes() ? contest_->rank(size) : Ranking{{Timing{.simulated = true}}});
   }
 
+  [[nodiscard]] Duration time_spent() const { return contest_ ? contest_->time_spent() : Duration(); }
+
  private:
   [[nodiscard]] Plan describe(Bytes size, const Ranking& ranking) const {
     const std::vector<Timing>& timings = ranking.timings;
@@ -92,5 +94,7 @@ Planner& Planner::operator=(Planner&& other) noexcept = default;
 Planner::~Planner() = default;
 
 Plan Planner::plan(Bytes size) { return state_->plan(size); }
+
+Duration Planner::time_spent() const { return state_->time_spent(); }
 
 }  // namespace topoplan

@@ -14,6 +14,8 @@ namespace topoplan::thresholds {
 inline constexpr double least_planning_time = 0.1;
 /// A plan this far from the limit earns the whole time limit. A nearer one earns less, by the square of its gap.
 inline constexpr double full_patience_gap = 0.2;
+/// One construction may take this share of the time that is left.
+inline constexpr double construction_share = 0.6;
 /// Nearer than this, a longer time limit is not worth advising.
 inline constexpr double advice_gap = 0.1;
 /// Up to here a search over the whole fabric is quick and often finds side links that the constructions leave idle.
@@ -41,7 +43,9 @@ inline constexpr double bound_tolerance = 0.005;
 
 inline constexpr double work_per_candidate_arc = 6;
 inline constexpr double work_per_carried_arc = 8;
-inline constexpr double work_per_router_arc = 150;
+inline constexpr double work_per_router_arc = 100;
+inline constexpr double work_per_labelled_hub = 60;
+inline constexpr double work_per_compared_hub = 1;
 inline constexpr double work_per_simulated_step = 250;
 inline constexpr double work_per_cluster_arc = 100;
 inline constexpr double work_per_handover = 8;

@@ -15,6 +15,8 @@ class Budget {
   Budget(Duration time, std::function<void(double)> progress)
       : work_left_(time.seconds() * work_per_second), progress_(std::move(progress)) {}
 
+  static Duration time_for(double work) { return Duration(work / work_per_second); }
+
   /// A unit is about the work of looking at one arc.
   void spend(std::uint64_t work) { work_left_ -= static_cast<double>(work); }
   [[nodiscard]] double left() const { return work_left_; }

@@ -7,6 +7,14 @@
 #include "topology/interruption.hpp"
 
 namespace topoplan {
+namespace {
+
+bool routes_exactly(const Network& network) {
+  constexpr std::size_t small = 2'000'000;
+  return network.rank_count() * network.arcs().size() <= small;
+}
+
+}  // namespace
 
 /// Dijkstra's algorithm from each rank, along arcs or against them.
 class Router::Search {
@@ -32,12 +40,13 @@ class Router::Search {
     }
   }
 
-  /// With `everywhere`, each label holds every node that forwards.
-  Labels label_all(bool everywhere) {
+  /// With `everywhere`, each label holds every node that forwards. A `stride` above 1 leaves ranks out.
+  Labels label_all(bool everywhere, Rank stride = 1) {
     constexpr std::size_t local_degree = 64;
     Labels labels;
     std::uint32_t summit = 0;
-    for (const NodeIndex rank : network_.ranks()) {
+    for (Rank number = 0; number < network_.rank_count(); number += stride) {
+      const NodeIndex rank = network_.ranks()[number];
       const std::uint32_t height = label(rank, everywhere ? absent : 0);
       // A rank that has lost its own way up borrows a neighbour's.
       if (height < summit && !everywhere) {
@@ -154,10 +163,15 @@ class Router::Search {
 };
 
 Router::Router(const Network& network) : network_(network), level_(network.levels()) {
-  constexpr std::size_t small = 2'000'000;
-  sending_ = Search(network, level_, true).label_all(network.rank_count() * network.arcs().size() <= small);
+  sending_ = Search(network, level_, true).label_all(routes_exactly(network));
   receiving_ = Search(network, level_, false).label_all(false);
   seat_ranks();
+}
+
+double Router::sample_label_size(const Network& network) {
+  constexpr Rank samples = 8;
+  const Labels labels = Search(network, network.levels(), false).label_all(false, (network.rank_count() / samples) | 1U);
+  return static_cast<double>(labels.entries.size()) / static_cast<double>(labels.first.size() - 1);
 }
 
 void Router::seat_ranks() {
@@ -183,10 +197,16 @@ const Router::Entry* Router::Labels::find(Rank rank, NodeIndex hub) const {
 
 NodeIndex Router::hub(Rank from, Rank to) const {
   const auto for_each_common = [&](const auto& visit) {
+    const auto label = sending_.of(from);
+    // Two labels of like length are merged. Otherwise the longer is searched.
+    const bool merges = label.size() < 8 * receiving_.of(to).size();
+    auto sending = label.begin();
     for (const Entry& receiving : receiving_.of(to)) {
       const NodeIndex node = receiving.hub;
-      const Entry* sending = sending_.find(from, node);
-      if (sending != nullptr && (network_.forwards(node) || sending->cost == 0 || receiving.cost == 0)) {
+      const auto before = [&](const Entry& entry) { return entry.hub < node; };
+      sending = merges ? std::find_if_not(sending, label.end(), before) : std::partition_point(sending, label.end(), before);
+      if (sending != label.end() && sending->hub == node &&
+          (network_.forwards(node) || sending->cost == 0 || receiving.cost == 0)) {
         visit(node, std::pair(std::uint64_t{sending->cost} + receiving.cost, ~level_[node]));
       }
     }

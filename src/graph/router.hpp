@@ -17,6 +17,9 @@ class Router {
  public:
   explicit Router(const Network& network);
 
+  /// The mean number of hubs in a label, from a few ranks. Building, and finding a hub, take time in proportion.
+  static double sample_label_size(const Network& network);
+
   /// Where the route turns, or `absent` if there is none that passes only nodes that forward.
   [[nodiscard]] NodeIndex hub(Rank from, Rank to) const;
   /// These append to `path`, and return false if there is no such route.
