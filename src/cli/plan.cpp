@@ -79,7 +79,8 @@ void add_undamaged(const Topology& topology, const PlanRequest& request, const s
 }
 
 /// For the last size, at which the limit tells most.
-void add_without_limiting_hosts(const Topology& topology, const PlanRequest& request, Outcome& outcome, Duration& time_left) {
+void add_without_limiting_hosts(const Topology& topology, const PlanRequest& request, Outcome& outcome,
+                                Duration& time_left) {
   try {
     if (const Plan& plan = outcome.plan; !plan.limiting_hosts.empty()) {
       outcome.without_limiting_hosts =

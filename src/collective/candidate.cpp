@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "schedule/simulate.hpp"
 
 namespace topoplan {

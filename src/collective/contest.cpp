@@ -6,7 +6,7 @@
 
 #include "collective/constructions.hpp"
 #include "collective/packing.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {
@@ -38,8 +38,10 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
   const bool settles = lead_ && job.ranks() > thresholds::pruning_ranks;
   packed_bound_ = bound_ = cut_bound(job, load * (settles ? 1 - thresholds::bound_tolerance : 1));
 
-  const Duration time = std::min(request.time_limit, patience(lead_ ? load / bound_.seconds_per_byte : infinity));
-  packing_budget_ = Budget(time, request.progress);
+  // Packing has little to add to a cluster's plan that loads the links well, unless that cuts its blocks finely.
+  packing_ratio_ = lead_ && !finely_cut(*lead_) ? load / bound_.seconds_per_byte : infinity;
+  packing_budget_ =
+      Budget(std::min(request.time_limit, patience(packing_ratio_, request.time_limit)), request.progress);
   packing_budget_.spend(static_cast<std::uint64_t>(std::min(first.spent, packing_budget_.left() / 2)));
   packing_work_ = packing_budget_.left();
   packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
@@ -157,15 +159,22 @@ void Contest::build_constructions(Round& round) {
   }
 }
 
-Duration Contest::patience(double ratio) const {
+Duration Contest::patience(double ratio, Duration time_limit) const {
   const double gap = job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio;
   const double share = std::clamp(gap / thresholds::full_patience_gap, 0.0, 1.0);
-  return Duration(std::max(thresholds::least_planning_time, share * share * request_.time_limit.seconds()));
+  return Duration(std::max(thresholds::least_planning_time, share * share * time_limit.seconds()));
 }
 
 double Contest::allowed(const Round& round) const {
-  const double limit = round.conditions ? bound_.seconds_per_byte * static_cast<double>(round.conditions->size.count()) : 0;
-  return Budget(patience(limit > 0 ? round.fastest / limit : infinity), {}).left();
+  const double limit =
+      round.conditions ? bound_.seconds_per_byte * static_cast<double>(round.conditions->size.count()) : 0;
+  return Budget(patience(limit > 0 ? round.fastest / limit : infinity, request_.time_limit), {}).left();
+}
+
+/// A cluster's alltoall cuts blocks up to even out the load, while packing mostly leaves them whole.
+bool Contest::finely_cut(const Candidate& candidate) const {
+  return job_.collective == Collective::alltoall && &candidate == lead_.get() &&
+         candidate.steps(1) > thresholds::steps_per_block * job_.ranks() * job_.ranks();
 }
 
 /// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
@@ -175,7 +184,7 @@ bool Contest::worth_packing(const Timing& best, double least_load, double size) 
   const bool shallow = depth == Depth::least ||
                        best.candidate->depth() <= thresholds::usual_height * (job_.gathers() && job_.spreads() ? 2 : 1);
   const bool slow = best.seconds > thresholds::slow_fill * limit;
-  if (least_load * size - limit > thresholds::packing_gain * best.seconds) {
+  if ((slow && finely_cut(*best.candidate)) || least_load * size - limit > thresholds::packing_gain * best.seconds) {
     return true;
   }
   if (job_.ranks() <= thresholds::quick_packing_ranks) {
@@ -203,11 +212,15 @@ Ranking Contest::rank(Bytes size) {
   Ranking ranking{time_candidates(round.built, conditions), &bound_};
 
   const double load = least_load(round.built);
-  const bool wanted = round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
-                                              worth_packing(choose(ranking.timings, request_.whole_schedule), load, bytes));
+  const bool wanted =
+      round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
+                              worth_packing(choose(ranking.timings, request_.whole_schedule), load, bytes));
   // Even a first few sweeps improve on a poor plan.
-  const bool poor = load > thresholds::poor_load * bound_.seconds_per_byte;
-  const bool affordable = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1) < packing_work_;
+  const bool cut_up = lead_ && finely_cut(*ranking.timings.front().candidate);
+  const double to_beat = cut_up ? ranking.timings.front().seconds / bytes : load;
+  const bool poor = to_beat > thresholds::poor_load * bound_.seconds_per_byte;
+  const double least_work = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1);
+  const bool affordable = least_work < std::min(packing_work_, allowed(round));
   if (wanted && (affordable || round.built.empty())) {
     conditions.simulated_steps =
         std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
@@ -215,7 +228,10 @@ Ranking Contest::rank(Bytes size) {
   }
   most_spent_ = std::max(most_spent_, round.spent + packing_work_ - packing_budget_.left());
   const double gap = 1 - ranking.bound->seconds_per_byte * bytes / ranking.timings.front().seconds;
-  const bool packing_stopped = wanted && (!affordable || packing_budget_.exhausted());
+  const Duration longer(std::max(request_.time_limit, PlanRequest().time_limit).seconds() * thresholds::longer_limit);
+  const bool packing_stopped =
+      wanted && (!affordable || packing_budget_.exhausted()) &&
+      Budget(patience(packing_ratio_, longer), {}).covers(std::max(least_work, 2 * packing_work_));
   ranking.cut_short = (round.out_of_time || packing_stopped) && gap > thresholds::advice_gap;
   return ranking;
 }

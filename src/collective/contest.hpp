@@ -37,7 +37,7 @@ class Contest {
   struct Entry {
     Recipe recipe{};
     std::optional<std::shared_ptr<const Candidate>> candidate{};  // Empty until tried, and null if unsuited.
-    double too_little = 0;  // An allowance that it has overrun.
+    double too_little = 0;                                        // An allowance that it has overrun.
   };
   /// The building for one size.
   struct Round {
@@ -58,9 +58,10 @@ class Contest {
   void build_constructions(Round& round);
 
   /// The time that a plan deserves which takes `ratio` times the limit.
-  [[nodiscard]] Duration patience(double ratio) const;
+  [[nodiscard]] Duration patience(double ratio, Duration time_limit) const;
   /// It shrinks as the round finds better plans.
   [[nodiscard]] double allowed(const Round& round) const;
+  [[nodiscard]] bool finely_cut(const Candidate& candidate) const;
   [[nodiscard]] bool worth_packing(const Timing& best, double least_load, double size) const;
   void add_packing(const Conditions& conditions, Ranking& ranking);
 
@@ -78,6 +79,7 @@ class Contest {
   double most_spent_ = 0;
 
   Entry packing_;
+  double packing_ratio_ = infinity;  // Of the plan that it has to beat to the limit.
   Budget packing_budget_{{}, {}};
   double packing_work_ = 0;  // What that held at first.
   Bound packed_bound_;

@@ -7,8 +7,8 @@
 #include "collective/constructions.hpp"
 #include "collective/grid.hpp"
 #include "collective/layered.hpp"
-#include "collective/thresholds.hpp"
 #include "collective/torus_alltoall.hpp"
+#include "congestion/thresholds.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan {

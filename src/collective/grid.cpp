@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "collective/grid_pattern.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/cheap_trees.hpp"
 #include "graph/random.hpp"
 #include "topology/words.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "collective/bounds.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 

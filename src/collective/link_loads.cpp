@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "topology/interruption.hpp"
 
 namespace topoplan {

@@ -54,7 +54,8 @@ class OutOfTime : public std::exception {};
 
 class LinkLoads {
  public:
-  /// From now on, carry() throws OutOfTime once work() passes `most`. Each path counts as `per_route`, besides its arcs.
+  /// From now on, carry() throws OutOfTime once work() passes `most`. Each path counts as `per_route`, besides its
+  /// arcs.
   void allow(double most, double per_route) {
     work_ = 0;
     most_work_ = most;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "collective/constructions.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/rings.hpp"
 
 namespace topoplan {

@@ -6,7 +6,7 @@
 #include "collective/forest.hpp"
 #include "collective/hub_trees.hpp"
 #include "collective/shapes.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/cheap_trees.hpp"
 #include "topology/words.hpp"
 

@@ -106,7 +106,8 @@ void lower_trees(CongestionProblem& problem, MasterProgram& program, Budget& bud
         break;
       }
       if (round == thresholds::lowering_rounds || !budget.covers(reserve) ||
-          !offer_columns(problem, program, thresholds::charge_per_level, height - 1, budget)) {
+          !(offer_columns(problem, program, thresholds::charge_per_level, height - 1, budget) ||
+            offer_arborescences(problem, program, height - 1, budget))) {
         return;
       }
     }

@@ -170,7 +170,8 @@ Router::Router(const Network& network) : network_(network), level_(network.level
 
 double Router::sample_label_size(const Network& network) {
   constexpr Rank samples = 8;
-  const Labels labels = Search(network, network.levels(), false).label_all(false, (network.rank_count() / samples) | 1U);
+  const Labels labels =
+      Search(network, network.levels(), false).label_all(false, (network.rank_count() / samples) | 1U);
   return static_cast<double>(labels.entries.size()) / static_cast<double>(labels.first.size() - 1);
 }
 
@@ -204,7 +205,8 @@ NodeIndex Router::hub(Rank from, Rank to) const {
     for (const Entry& receiving : receiving_.of(to)) {
       const NodeIndex node = receiving.hub;
       const auto before = [&](const Entry& entry) { return entry.hub < node; };
-      sending = merges ? std::find_if_not(sending, label.end(), before) : std::partition_point(sending, label.end(), before);
+      sending =
+          merges ? std::find_if_not(sending, label.end(), before) : std::partition_point(sending, label.end(), before);
       if (sending != label.end() && sending->hub == node &&
           (network_.forwards(node) || sending->cost == 0 || receiving.cost == 0)) {
         visit(node, std::pair(std::uint64_t{sending->cost} + receiving.cost, ~level_[node]));

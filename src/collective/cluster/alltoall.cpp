@@ -9,7 +9,7 @@
 #include "collective/cluster/island_paths.hpp"
 #include "collective/cluster/patterns.hpp"
 #include "collective/cluster/rails.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/random.hpp"
 #include "topology/interruption.hpp"
 
@@ -206,7 +206,8 @@ class ClusterAlltoall : public Pattern {
       const std::uint32_t out = senders.ports[match.out].leaf;
       const std::uint32_t in = receivers.ports[match.in].leaf;
       const double parts = port_users[match.out] * receivers.rank_count;
-      const ArcLoad load{volume * match.share, parts * (1 + (multipath_.path_count(out, in) - 1) / pairs)};
+      const ArcLoad load{volume * match.share,
+                         parts * (1 + (multipath_.path_count(out, in) - 1) / (pairs * receivers.rank_count))};
       add(members_[from].ports[match.out].sent, load.times(partners_of_sender));
       add(fed[match.out], ArcLoad{load.share, 1.0 * receivers.rank_count}.times(partners_of_sender));
       add(members_[to].ports[match.in].received, load.times(partners_of_receiver));
@@ -333,19 +334,20 @@ class ClusterAlltoall : public Pattern {
     }
   }
 
-  /// The pairs of islands from two cohorts share the line of the paths, so that few blocks have to be cut.
-  [[nodiscard]] Interval window(std::uint32_t from, std::uint32_t to, std::uint64_t seed) const {
+  /// The blocks that like ranks of one cohort send to another share the line of the paths, so that few have to be cut.
+  [[nodiscard]] Interval window(std::uint32_t from, Rank sender, std::uint32_t to, Rank receiver) const {
     const auto place = [&](std::uint32_t island) -> std::uint64_t {
       const std::vector<std::uint32_t>& islands = cluster_->cohort(island).islands;
       return std::lower_bound(islands.begin(), islands.end(), island) - islands.begin();
     };
     const bool same = cluster_->cohort_of(from) == cluster_->cohort_of(to);
     const std::uint64_t partners = cluster_->cohort(to).islands.size() - (same ? 1 : 0);
-    const std::uint64_t count = cluster_->cohort(from).islands.size() * partners;
+    const std::uint64_t pairs = cluster_->cohort(from).islands.size() * partners;
+    const std::uint64_t count = pairs * cluster_->cohort(to).rank_count;
     const std::uint64_t pair = place(from) * partners + place(to) - (same && to > from ? 1 : 0);
     const std::uint64_t shift =
-        scramble(seed + scramble(cluster_->cohort_of(from) * members_.size() + cluster_->cohort_of(to)));
-    const auto number = static_cast<double>((pair + shift % count) % count);
+        scramble(sender + scramble(cluster_->cohort_of(from) * members_.size() + cluster_->cohort_of(to)));
+    const auto number = static_cast<double>((receiver * pairs + pair + shift % count) % count);
     return {number / static_cast<double>(count), (number + 1) / static_cast<double>(count)};
   }
 
@@ -357,7 +359,7 @@ class ClusterAlltoall : public Pattern {
     relay(output, from, sender, out.gateway, whole, part, 0, turn);
     if (output.emitter.concerns(cluster_->island(from).nodes[out.gateway]) ||
         output.emitter.concerns(cluster_->island(to).nodes[in.gateway])) {
-      const auto [low, high] = window(from, to, std::uint64_t{sender} << 32U | receiver);
+      const auto [low, high] = window(from, sender, to, receiver);
       const auto send_over = [&, low = low, high = high](std::span<const ArcIndex> between, double start, double end) {
         output.path.clear();
         cluster_->append_way_out(from, match.out, output.path);

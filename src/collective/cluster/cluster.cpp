@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "collective/pattern.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {

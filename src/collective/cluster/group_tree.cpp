@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {
@@ -38,7 +38,7 @@ Members split_if_wide(GroupTree& tree, Members members, double widest) {
 }
 
 Members join_pods(const Cluster& cluster, const SwitchLevel& level, GroupTree& tree, const Members& members,
-                  double widest) {
+                  double widest, std::uint32_t root_island) {
   const std::vector<double> borders = border_capacities(cluster.network(), level.pods, false);
   std::map<std::uint32_t, Members> pods;
   for (const std::uint32_t member : members) {
@@ -52,6 +52,10 @@ Members join_pods(const Cluster& cluster, const SwitchLevel& level, GroupTree& t
   for (auto& [pod, inside] : pods) {
     Members subgroups = split_if_wide(tree, std::move(inside), widest);
     joined.push_back(add_group(tree, std::move(subgroups), level.pods.group_count > 1 ? borders[pod] : infinity));
+    if (root_island != absent && pod == cluster.structure().pod_of(level, root_island) &&
+        tree.groups[joined.back()].border == borders[pod]) {
+      tree.groups[joined.back()].taken = 1;
+    }
   }
   return joined;
 }
@@ -90,7 +94,7 @@ class Allowances {
     for (std::uint32_t island = 0; island < cluster_.island_count(); ++island) {
       const double own =
           origin_ == DataStart::shards ? 1.0 * cluster_.island(island).rank_count / cluster_.network().rank_count() : 0;
-      groups[island].spare = time * groups[island].border - own_sums_ - own * (outermost - 1);
+      groups[island].spare = time * groups[island].border - groups[island].taken - own_sums_ - own * (outermost - 1);
       if (groups[island].spare < 0 || time * groups[island].border < 1 - own) {
         return false;
       }
@@ -131,7 +135,7 @@ class Allowances {
       members.erase(weakest);
     }
     const double entries = 1 + static_cast<double>(given_up.size());
-    const double room = time * group.border - own_sums_ * entries;
+    const double room = time * group.border - group.taken - own_sums_ * entries;
     if (group.spare < 0 || (origin_ != DataStart::shards && time * group.border < entries)) {
       return false;
     }
@@ -178,7 +182,8 @@ GroupTree group_islands(const Cluster& cluster, Grouping grouping, DataStart ori
   const std::size_t count = grouping == Grouping::none ? 0 : grouping == Grouping::pods ? 1 : levels.size();
   const double widest = thresholds::most_handovers / cluster.island_count();
   for (std::size_t level = 0; level < count; ++level) {
-    members = join_pods(cluster, levels[level], tree, members, level == 0 ? thresholds::widest_pod : widest);
+    members = join_pods(cluster, levels[level], tree, members, level == 0 ? thresholds::widest_pod : widest,
+                        origin == DataStart::root ? root_island : absent);
   }
   members = split_if_wide(tree, std::move(members), widest);
   tree.top = add_group(tree, std::move(members), infinity);

@@ -28,6 +28,7 @@ struct GroupTree {
   struct Group {
     std::vector<std::uint32_t> subgroups{};
     double border = infinity;  ///< The capacity of the links out of it.
+    double taken = 0;          ///< The copies of the data that a root behind the same links sends over them.
     double spare = 0;          ///< In copies of the data.
     std::uint32_t parent = absent;
     std::uint32_t place = 0;  ///< Among its parent's subgroups.

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/cheap_trees.hpp"
 
 namespace topoplan {

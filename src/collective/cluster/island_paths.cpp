@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/cheap_trees.hpp"
 
 namespace topoplan {

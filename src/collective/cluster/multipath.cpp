@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "topology/interruption.hpp"
 
 namespace topoplan {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collective/pattern.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {

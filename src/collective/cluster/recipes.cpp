@@ -3,7 +3,7 @@
 
 #include "collective/cluster/patterns.hpp"
 #include "collective/constructions.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 
 namespace topoplan {
 namespace {

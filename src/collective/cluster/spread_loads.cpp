@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "collective/cluster/spread.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "topology/interruption.hpp"
 #include "topology/words.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "collective/cluster/spread.hpp"
-#include "collective/thresholds.hpp"
+#include "congestion/thresholds.hpp"
 #include "graph/random.hpp"
 
 namespace topoplan {
