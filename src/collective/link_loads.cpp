@@ -19,6 +19,7 @@ ArcLoad scaled(const ArcLoad& traffic, const ArcLoad& factors) {
 void BusiestLink::scale(const ArcLoad& factors) {
   by_bytes_ = scaled(by_bytes_, factors);
   by_messages_ = scaled(by_messages_, factors);
+  by_both_ = scaled(by_both_, factors);
 }
 
 void BusiestLink::include(const ArcLoad& traffic, double capacity) {
@@ -30,11 +31,14 @@ void BusiestLink::include(const ArcLoad& traffic, double capacity) {
   if (std::pair(count(timed), timed.share) > std::pair(count(by_messages_), by_messages_.share)) {
     by_messages_ = timed;
   }
+  if (count(timed) * timed.share > count(by_both_) * by_both_.share) {
+    by_both_ = timed;
+  }
 }
 
 double BusiestLink::seconds(double size, double pieces, double message_cost) const {
   const auto time = [&](const ArcLoad& t) { return t.share * size + (t.messages * pieces + t.once) * message_cost; };
-  return std::max(time(by_bytes_), time(by_messages_));
+  return std::max({time(by_bytes_), time(by_messages_), time(by_both_)});
 }
 
 void Stage::include_trip(const Network& network, std::span<const ArcIndex> path, double share) {

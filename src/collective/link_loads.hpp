@@ -32,9 +32,10 @@ class BusiestLink {
   [[nodiscard]] double seconds(double size, double pieces, double message_cost) const;
 
  private:
-  // The two extremes, with their shares divided by their capacities.
+  // The two extremes and the link that has most of both, with their shares divided by their capacities.
   ArcLoad by_bytes_;
   ArcLoad by_messages_;
+  ArcLoad by_both_;
 };
 
 /// Transfers that need only what earlier stages have brought.

@@ -268,7 +268,8 @@ void ClusterSpread::grow_trees() {
                            (set + 1 == slowest_first.end() ? 1 : thresholds::island_budget_share);
     Budget budget(request_.packing_time, {});
     budget.spend(static_cast<std::uint64_t>(budget.left() - allowed));
-    grow(*set, target, budget);
+    // Every message passes the root's own links, so those need room for the cost of messages.
+    grow(*set, *set + 1 == trees_.size() ? 0 : target, budget);
     search_work_ += allowed - budget.left();
     target = std::max(target, trees_[*set].time());
   }
@@ -292,7 +293,9 @@ ArcLoad ClusterSpread::for_each_island_load(const std::function<void(ArcIndex, c
 /// What a cell waits for between islands: its sender has to send it to every other subgroup.
 Stage ClusterSpread::network_stage(std::uint32_t level) const {
   const double cell = 1 / cells_;
-  const double copies = duties_.widths()[level] - 1;
+  // A root sends each cell once, but has one for every holder.
+  const bool from_root = request_.origin == DataStart::root && level == 0;
+  const double copies = from_root ? duties_.widths().back() : duties_.widths()[level] - 1;
   Stage stage;
   cluster_->include_trip(stage, multipath_.longest_path(), cell);
   double narrowest = infinity;

@@ -1,12 +1,25 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <numbers>
+#include <numeric>
 
 #include "collective/cluster/spread.hpp"
 #include "congestion/thresholds.hpp"
 #include "graph/random.hpp"
 
 namespace topoplan {
+namespace {
+
+/// Steps of this length visit all of `count` places, and at any time have visited them about evenly.
+std::uint64_t golden_stride(std::uint64_t count) {
+  auto stride = static_cast<std::uint64_t>(std::llround(static_cast<double>(count) / std::numbers::phi));
+  while (std::gcd(stride, count) != 1) {
+    ++stride;
+  }
+  return stride;
+}
+
+}  // namespace
 
 class ClusterSpread::Unroller {
  public:
@@ -17,8 +30,10 @@ class ClusterSpread::Unroller {
         emitter_(emitter),
         pieces_(pieces),
         cells_(spread.cells_ * pieces),
+        waves_(static_cast<std::uint64_t>(std::max(1.0, std::round(cells_ / spread.cells_per_wave_)))),
+        stride_(golden_stride(waves_)),
         concerned_(cluster_.islands_in_focus(emitter)) {
-    const double waves = cells_ / spread.cells_per_wave_;
+    const auto waves = static_cast<double>(waves_);
     // Shards are all there at the start, so the outer levels go well ahead. Otherwise each level follows closely.
     span_ = spread.request_.origin == DataStart::shards ? std::min(waves, thresholds::shard_turns)
                                                         : waves * thresholds::turns_per_wave;
@@ -62,18 +77,33 @@ class ClusterSpread::Unroller {
       const Cohort::Cable& in = cluster_.cohort(handover.receiver).ports[match.in];
       if (emitter_.concerns(cluster_.island(handover.sender).nodes[out.gateway]) ||
           emitter_.concerns(cluster_.island(handover.receiver).nodes[in.gateway])) {
-        spread_.multipath_.for_each_path(out.leaf, in.leaf, 0, 1, cache_, [&](auto between, double from, double to) {
-          path_.clear();
-          cluster_.append_way_out(handover.sender, match.out, path_);
-          path_.insert(path_.end(), between.begin(), between.end());
-          cluster_.append_way_in(handover.receiver, match.in, path_);
-          send(part.part(from, to), stage, handover.turn);
-        });
+        send_over_all_paths(handover, match, part);
       }
       if (concerned_[handover.receiver]) {
         spread_inside(handover.receiver, in.gateway, part, stage + 1);
       }
     }
+  }
+
+  void send_over_all_paths(const Handover& handover, const Match& match, Interval part) {
+    const std::uint32_t out = cluster_.cohort(handover.sender).ports[match.out].leaf;
+    const std::uint32_t in = cluster_.cohort(handover.receiver).ports[match.in].leaf;
+    // Each pair of islands starts with another path, or else all of a wave would take the same spine.
+    const double shift = evenly_spread(handover.sender + std::uint64_t{handover.receiver} * 2);
+    double start = 0;
+    spread_.multipath_.for_each_path(out, in, 0, shift, cache_,
+                                     [&](auto /*between*/, double from, double /*to*/) { start = from; });
+    const auto turned = [&](double place, bool before) {
+      return before ? 1 - (start - place) : place - start;
+    };
+    spread_.multipath_.for_each_path(out, in, 0, 1, cache_, [&](auto between, double from, double to) {
+      path_.clear();
+      cluster_.append_way_out(handover.sender, match.out, path_);
+      path_.insert(path_.end(), between.begin(), between.end());
+      cluster_.append_way_in(handover.receiver, match.in, path_);
+      const bool before = from < start;
+      send(part.part(turned(from, before), turned(to, before)), spread_.level_stages_[handover.level], handover.turn);
+    });
   }
 
   void spread_inside(std::uint32_t island, Rank root, Interval interval, std::uint32_t stage) {
@@ -100,8 +130,9 @@ class ClusterSpread::Unroller {
                               : layout_.slice(layout_.shard(shards_[cell / pieces_]), cell % pieces_, 1, pieces_);
       const auto start = static_cast<double>(cell);
       const Range range = layout_.part(whole, std::max(from - start, 0.0), std::min(to - start, 1.0));
-      // Any run of cells is spread evenly over the time, so that every holder and every port is busy throughout.
-      emitter_.send(route, range, {stage, evenly_spread(cell) * span_ + turn * wave_});
+      // Any run of cells is spread evenly over the waves, so that every holder and every port is busy throughout.
+      const auto wave = static_cast<double>(cell % waves_ * stride_ % waves_);
+      emitter_.send(route, range, {stage, wave / static_cast<double>(waves_) * span_ + turn * wave_});
     }
   }
 
@@ -111,6 +142,8 @@ class ClusterSpread::Unroller {
   Emitter& emitter_;
   std::uint32_t pieces_;
   double cells_;
+  std::uint64_t waves_;
+  std::uint64_t stride_;
   double span_ = 0;  // The turns that all the cells take, and that one wave of them takes.
   double wave_ = 0;
   std::vector<bool> concerned_;
