@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "congestion/thresholds.hpp"
 #include "graph/cuts.hpp"
 
 namespace topoplan {
@@ -97,18 +98,33 @@ void raise_by_blocks(const Network& network, const Tier& tier, bool entering, Bo
                fmt::format("this cut carries every block between {} of the ranks and the rest", inside[worst])});
 }
 
-/// The torus cut in two across each axis in turn.
-std::vector<Tier> halves(const Network& network, const TorusLayout& torus) {
-  std::vector<Tier> cuts;
-  std::size_t stride = 1;
-  for (const std::size_t side : torus.sides) {
-    Tier& cut = cuts.emplace_back(Tier{std::vector(network.node_count(), absent), 2});
-    for (std::size_t position = 0; position < torus.nodes.size(); ++position) {
-      cut.group[torus.nodes[position]] = position / stride % side < side / 2 ? 0 : 1;
+std::vector<std::uint32_t> hops_from(const Network& network, NodeIndex start) {
+  std::vector<std::uint32_t> hops(network.node_count(), absent);
+  std::vector queue{start};
+  hops[start] = 0;
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    for (const ArcIndex arc : network.out(queue[next])) {
+      if (const NodeIndex far = network.arc(arc).to; hops[far] == absent) {
+        hops[far] = hops[queue[next]] + 1;
+        queue.push_back(far);
+      }
     }
-    stride *= side;
   }
-  return cuts;
+  return hops;
+}
+
+/// Cuts between the nodes that are nearer to one end of a direct link and the rest. On a torus, even a damaged one,
+/// those are the halves along each axis.
+void raise_by_halves(const Network& network, NodeIndex rank, Bound& bound) {
+  const std::vector<std::uint32_t> own = hops_from(network, rank);
+  for (const ArcIndex arc : network.out(rank).first(std::min(network.out(rank).size(), thresholds::most_halvings))) {
+    if (const NodeIndex neighbour = network.arc(arc).to; network.is_rank(neighbour)) {
+      Tier cut{hops_from(network, neighbour), 2};
+      std::transform(own.begin(), own.end(), cut.group.begin(), cut.group.begin(),
+                     [](std::uint32_t here, std::uint32_t there) { return here < there ? 0 : 1; });
+      raise_by_blocks(network, cut, false, bound);
+    }
+  }
 }
 
 /// Tries the groups first, and runs flows only if that leaves a gap to `attained`.
@@ -183,9 +199,9 @@ Bound cut_bound(const Job& job, double attained) {
       (sums ? raise_by_gossip : raise_by_blocks)(network, *tier, inward, bound);
     }
   }
-  if (!sums && job.torus) {
-    for (const Tier& cut : halves(network, *job.torus)) {
-      raise_by_blocks(network, cut, false, bound);
+  for (const Rank rank : {0U, job.ranks() / 3}) {
+    if (!sums && bound.seconds_per_byte < attained * (1 - 1e-9)) {
+      raise_by_halves(network, network.ranks()[rank], bound);
     }
   }
   for (const bool inward : directions) {

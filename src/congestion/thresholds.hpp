@@ -40,6 +40,8 @@ inline constexpr double first_sweeps_share = 0.1;
 inline constexpr std::uint32_t pruning_ranks = 1024;
 /// Flows that could raise a cluster's bound by less than this are not run, since on a large one they take seconds.
 inline constexpr double bound_tolerance = 0.005;
+/// The links of one rank that are tried as the axis of a bisection. It covers a torus of eight dimensions.
+inline constexpr std::size_t most_halvings = 16;
 
 // What each step costs, in the units of Budget.
 
@@ -116,9 +118,10 @@ inline constexpr double busiest_link_surcharge = 4;
 inline constexpr std::uint32_t largest_island = 1024;
 /// A port this much narrower than its island's widest holds up a pipeline for longer than it saves.
 inline constexpr double narrowest_port = 1.0 / 16;
-/// Alltoall visits every pair of cohorts. Where measured rates make too many, ever coarser rates count as equal.
+/// Alltoall visits every pair of cohorts.
 inline constexpr std::size_t most_cohorts = 3000;
-inline constexpr std::array cohort_tolerances{1e-9, 0.02, 0.2, 1e9};
+/// Where measured rates make too many cohorts or kinds of leaf, ever coarser rates count as equal.
+inline constexpr std::array rate_tolerances{1e-9, 0.02, 0.2, 1e9};
 /// A pipeline needs a cell for every port of a pod to fill, so a wider pod is split.
 inline constexpr double widest_pod = 64;
 /// Islands times subgroups in one group. So many take some tenths of a second to add up.
@@ -146,7 +149,8 @@ inline constexpr double shard_turns = 8;
 
 /// Leaves times their uplinks. Up to here all rounds take a tenth of a second even if no leaves count as alike.
 inline constexpr double most_work_leaf_by_leaf = 3e5;
-/// Kinds of leaf times links between switches. One routing of that takes about a second.
+/// Kinds of leaf times links between switches. One routing takes a tenth of a second, or at most about one.
+inline constexpr double usual_multipath_work = 4e7;
 inline constexpr double most_multipath_work = 4e8;
 /// The same for all rounds of balancing together.
 inline constexpr double most_balancing_work = 2e8;

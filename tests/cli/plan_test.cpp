@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "support/run.hpp"
 #include "support/scratch.hpp"
@@ -99,6 +100,58 @@ TEST(PlanCommand, ForcesAnAlgorithm) {
   EXPECT_EQ(plan.at("depth"), 8);
   EXPECT_TRUE(refused(run_plan({"ring:4", "allreduce", "1MiB", "--algorithm", "best"}), "choose from ring, "));
   EXPECT_TRUE(refused(run_plan({"ring:4", "alltoall", "1MiB", "--algorithm", "ring"}), "ring cannot run this"));
+}
+
+TEST(PlanCommand, WritesTheLoadsWithIdsAsText) {
+  std::string fabric = slow_tail;
+  for (std::size_t at = 0; (at = fabric.find(R"("c")")) != std::string::npos;) {
+    fabric.replace(at, 3, R"("c,\"1")");
+  }
+  EXPECT_EQ(run_plan({"-", "broadcast", "1GB", "--loads", "-"}, fabric).out,
+            "from,to,bytes\na,b,1000000000\nb,\"c,\"\"1\",1000000000\n");
+  EXPECT_TRUE(refused(run_plan({"ring:4", "allgather", "1M,2M", "--loads", "-"}), "--loads needs one size"));
+  EXPECT_TRUE(refused(run_plan({"ring:4", "allgather", "1M", "--loads", "-", "--schedule", "-"}), "cannot both go"));
+}
+
+TEST(PlanCommand, WritesTheShareOfSomeRanks) {
+  const auto run_with = [](Words options) {
+    options.insert(options.begin(), {"ring:7", "allgather", "7KiB"});
+    return run_plan(options);
+  };
+  const Json whole = Json::parse(run_with({"--schedule", "-"}).out);
+  Json expected = Json::array();
+  for (const Json& step : whole.at("steps")) {
+    const std::set<std::string> wanted{"gpu0", "gpu1", "gpu4"};
+    if (wanted.contains(step.at("route").front()) || wanted.contains(step.at("route").back())) {
+      expected.push_back(step);
+    }
+  }
+  EXPECT_LT(expected.size(), whole.at("steps").size());
+  EXPECT_EQ(Json::parse(run_with({"--schedule", "-", "--share", "0-1,gpu4"}).out).at("steps"), expected);
+  EXPECT_TRUE(refused(run_with({"--share", "0"}), "--share needs --schedule"));
+  EXPECT_TRUE(refused(run_with({"--schedule", "-", "--share", "7"}), "which are 0 to 6"));
+  EXPECT_TRUE(refused(run_with({"--schedule", "-", "--share", "nvs"}), "not one of the ranks"));
+}
+
+TEST(PlanCommand, NamesTheHostThatSetsTheLimitAndTheTimeWithoutIt) {
+  const Words words{"dgx-h100", "allgather", "19GB", "--nodes", "20", "--without", "node3/nic0"};
+  const Json plan = plan_json(words);
+  EXPECT_EQ(plan.at("limiting_hosts"), Json::array({"node3"}));
+  EXPECT_NEAR(plan.at("without_limiting_hosts").at("limit_seconds"), 18.0 / 400, 1e-9);
+  EXPECT_TRUE(mentions(run_plan(words).out, "node3 sets the limit"));
+}
+
+TEST(PlanCommand, AdvisesMoreTimeOnlyWhereThatIsUsed) {
+  Words words{"dgx-h100", "broadcast", "64MiB", "--nodes", "128"};
+  const Json usual = plan_json(words);
+  EXPECT_LT(usual.at("efficiency"), 0.9);
+  EXPECT_FALSE(usual.at("search_cut_short"));
+
+  words = {"torus:20x20", "alltoall", "1GiB", "--without", "0:1", "--time-limit", "0s"};
+  const Json hurried = plan_json(words);
+  EXPECT_TRUE(hurried.at("search_cut_short"));
+  words.back() = "1s";
+  EXPECT_LT(plan_json(words).at("seconds"), hurried.at("seconds"));
 }
 
 TEST(PlanCommand, TakesTheRootByRankOrId) {

@@ -5,6 +5,7 @@
 
 #include "collective/checks.hpp"
 #include "support/brute_force.hpp"
+#include "topoplan/damage.hpp"
 
 namespace topoplan::test {
 namespace {
@@ -89,6 +90,14 @@ TEST(Bounds, OfAllreduceAndAlltoallAreNeverBeaten) {
       EXPECT_LE(highest_limit, least_load * (1 + 1e-9)) << to_string(collective);
     }
   }
+}
+
+TEST(Bounds, OfAlltoallFindTheBisectionOfADamagedTorus) {
+  const Topology torus = damaged(boxes_of("torus:6x12").topology, {.without = {"0:1"}});
+  const Plan found = plan(torus, {.collective = Collective::alltoall, .size = 72_MB, .algorithm = "tree"});
+  // Between the halves, 36 x 36 blocks cross at most 12 links.
+  EXPECT_GE(found.limit_seconds, (1_MB * 36 * 36 / (50_GBps * 12)).seconds() * (1 - 1e-9));
+  EXPECT_LE(found.limit_seconds, found.load_seconds);
 }
 
 TEST(Bounds, AreTheTextbookOnesBehindASwitch) {

@@ -79,9 +79,7 @@ class Judged : public testing::Test {
     const Outcome outcome = run_program({"python3", TOPOPLAN_SHARED_DIR "/check/replay.py",
                                          scratch_.path("topology.json"), scratch_.path("steps.json")});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    const auto number = [&](const std::string& key) {
-      return std::strtod(outcome.out.substr(outcome.out.find(key) + key.size() + 2).c_str(), nullptr);
-    };
+    const auto number = [&](const std::string& key) { return number_in(outcome, key); };
     return {number("steps"), number("limit"), number("load"), number("replay")};
   }
 
@@ -108,6 +106,28 @@ class Judged : public testing::Test {
     for (const Collective collective : all_collectives) {
       expect_at_the_limit(collective);
     }
+  }
+
+  /// For plans that are too long to replay. One rank is followed step by step.
+  void expect_audited(Collective collective, std::size_t sampled) {
+    SCOPED_TRACE(to_string(collective));
+    const Plan found = plan(topology_, {.collective = collective, .size = 32_MiB * topology_.default_ranks().size()});
+    save_loads(topology_, found.loads(), scratch_.path("loads.csv"));
+    save_schedule(topology_, found.share({sampled}), scratch_.path("share.json"));
+    const Outcome outcome =
+        run_program({"python3", TOPOPLAN_SHARED_DIR "/check/audit.py", scratch_.path("topology.json"),
+                     scratch_.path("loads.csv"), scratch_.path("share.json"), fmt::format("gpu{}", sampled)});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const double floor = number_in(outcome, "floor");
+    EXPECT_NEAR(number_in(outcome, "load") / found.load_seconds, 1, 1e-6);
+    EXPECT_NEAR(found.limit_seconds / floor, 1, 1e-6);
+    EXPECT_LE(found.load_seconds, 1.03 * floor);
+    EXPECT_LE(found.seconds, 1.10 * floor);
+    EXPECT_LE(found.depth, collective == Collective::allreduce ? 16 : 8);
+  }
+
+  static double number_in(const Outcome& outcome, const std::string& key) {
+    return std::strtod(outcome.out.substr(outcome.out.find(key) + key.size() + 2).c_str(), nullptr);
   }
 
   Scratch scratch_;
@@ -149,6 +169,29 @@ TEST_F(Judged, TorusWithOddSides) {
 TEST_F(Judged, SmallAllreduceOnEightBoxes) {
   build({"boxes", "8"});
   EXPECT_LT(judge(plan(topology_, {.size = 1_KiB})).replay, 50e-6);
+}
+
+constexpr std::array unrooted{Collective::allreduce, Collective::allgather, Collective::reducescatter,
+                              Collective::alltoall};
+
+TEST_F(Judged, SmallDamagedPods) {
+  build({"pods", "7", "60", "2", "3", "2", "2"});
+  for (const Collective collective : unrooted) {
+    SCOPED_TRACE(to_string(collective));
+    const Plan found = plan(topology_, {.collective = collective, .size = 2_MiB * 56, .algorithm = "hierarchical"});
+    const Judgement judged = judge(found);
+    EXPECT_NEAR(found.load_seconds / judged.load, 1, 1e-3);
+    EXPECT_NEAR(found.seconds / judged.replay, 1, 0.1);
+  }
+}
+
+TEST_F(Judged, LargeDamagedPods) {
+  for (const char* oversubscription : {"1", "3"}) {
+    build({"pods", "250", "20", "7", "32", "16", oversubscription});
+    for (const Collective collective : unrooted) {
+      expect_audited(collective, 1999);
+    }
+  }
 }
 
 TEST_F(Judged, ShardsTakeFewHops) {

@@ -7,14 +7,14 @@
 namespace topoplan::test {
 namespace {
 
-TEST(Scale, ALostNicCostsAnAllreduceOneRailInEight) {
+TEST(Scale, ALostNicCostsAnAllreduceOneNicInSixtyFour) {
   Setting cluster = boxes_of("dgx-h100", 8);
   const PlanRequest request{.size = 16_MiB, .ranks = cluster.ranks, .algorithm = "hierarchical"};
   const double healthy = plan(cluster.topology, request).load_seconds;
   cluster.topology = damaged(cluster.topology, {.without = {"node3/nic2"}});
   const Plan repaired = plan(cluster.topology, request);
   expect_sound(cluster, request, repaired);
-  EXPECT_NEAR(load_of(cluster, repaired.schedule()) / healthy, 8.0 / 7, 0.02);
+  EXPECT_NEAR(load_of(cluster, repaired.schedule()) / healthy, 64.0 / 63, 0.005);
 }
 
 TEST(Scale, OneRankOfALargeTorusReceivesEachShardOnceOverEvenlyLoadedLinks) {

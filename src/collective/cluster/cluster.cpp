@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 
+#include "collective/cluster/band.hpp"
 #include "collective/pattern.hpp"
 #include "congestion/thresholds.hpp"
 
@@ -22,11 +22,15 @@ const Structure& within_limits(const Structure& structure) {
   return structure;
 }
 
-/// The ends of a band differ by at most the share `tolerance`. It avoids logarithms, which differ between machines.
-std::int64_t band_of(double capacity, double tolerance) {
-  int exponent = 0;
-  const double fraction = std::frexp(capacity, &exponent);
-  return std::llround((exponent + 2 * fraction) / tolerance);
+SwitchGraph switches_of(const Network& network, const Structure& structure) {
+  for (const double tolerance : thresholds::rate_tolerances) {
+    const bool last = tolerance == thresholds::rate_tolerances.back();
+    SwitchGraph switches(network, structure, tolerance);
+    if (switches.work() <= (last ? thresholds::most_multipath_work : thresholds::usual_multipath_work)) {
+      return switches;
+    }
+  }
+  throw Unsuited("too many leaf switches are cabled each in its own way");
 }
 
 }  // namespace
@@ -35,11 +39,8 @@ Cluster::Cluster(const Network& network, const Structure& structure)
     : network_(network),
       structure_(within_limits(structure)),
       classes_(classify_islands(network, structure)),
-      switches_(network, structure) {
-  if (switches_.work() > thresholds::most_multipath_work) {
-    throw Unsuited("too many leaf switches are cabled each in its own way");
-  }
-  for (const double tolerance : thresholds::cohort_tolerances) {
+      switches_(switches_of(network, structure)) {
+  for (const double tolerance : thresholds::rate_tolerances) {
     form_cohorts(tolerance);
     if (cohorts_.size() <= thresholds::most_cohorts) {
       break;

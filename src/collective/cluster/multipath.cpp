@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "collective/cluster/band.hpp"
 #include "congestion/thresholds.hpp"
 #include "topology/interruption.hpp"
 
@@ -23,7 +24,7 @@ Path arcs_to_switches(const Network& network, const Structure& structure, NodeIn
 
 }  // namespace
 
-SwitchGraph::SwitchGraph(const Network& network, const Structure& structure)
+SwitchGraph::SwitchGraph(const Network& network, const Structure& structure, double tolerance)
     : network_(network), leaves_(structure.leaves) {
   double cable_count = 0;
   for (const NodeIndex leaf : leaves_) {
@@ -32,13 +33,15 @@ SwitchGraph::SwitchGraph(const Network& network, const Structure& structure)
   // Weights of their own let leaves make up for what their partners lack. With many partners that evens out anyway.
   const bool few = cable_count * leaf_count() <= thresholds::most_work_leaf_by_leaf;
   std::vector<NodeIndex> nodes;
-  std::map<std::vector<std::pair<NodeIndex, double>>, std::uint32_t> kinds;
+  std::map<std::vector<std::pair<NodeIndex, std::int64_t>>, std::uint32_t> kinds;
   for (const NodeIndex leaf : leaves_) {
-    std::vector<std::pair<NodeIndex, double>> cables;
+    std::vector<std::pair<NodeIndex, std::int64_t>> cables;
     for (const ArcIndex arc : uplinks_[structure.leaf_of[leaf]]) {
       const NodeIndex far = network.arc(arc).to;
       // A leaf that is cabled to another leaf is a kind of its own, since paths may have to pass through it.
-      cables.emplace_back(far, few || structure.leaf_of[far] != absent ? -1.0 - leaf : network.two_way_capacity(arc));
+      cables.emplace_back(far, few || structure.leaf_of[far] != absent
+                                   ? -1 - std::int64_t{leaf}
+                                   : band_of(network.two_way_capacity(arc), tolerance));
     }
     work_ += static_cast<double>(cables.size()) + 1;
     kinds_.push_back(kinds.try_emplace(std::move(cables), kinds.size()).first->second);

@@ -21,7 +21,8 @@ class SwitchGraph {
     ArcIndex arc;
   };
 
-  SwitchGraph(const Network& network, const Structure& structure);
+  /// Rates within about the share `tolerance` count as the same.
+  SwitchGraph(const Network& network, const Structure& structure, double tolerance);
 
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] std::uint32_t leaf_count() const { return static_cast<std::uint32_t>(leaves_.size()); }

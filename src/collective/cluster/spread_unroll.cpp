@@ -93,9 +93,7 @@ class ClusterSpread::Unroller {
     double start = 0;
     spread_.multipath_.for_each_path(out, in, 0, shift, cache_,
                                      [&](auto /*between*/, double from, double /*to*/) { start = from; });
-    const auto turned = [&](double place, bool before) {
-      return before ? 1 - (start - place) : place - start;
-    };
+    const auto turned = [&](double place, bool before) { return before ? 1 - (start - place) : place - start; };
     spread_.multipath_.for_each_path(out, in, 0, 1, cache_, [&](auto between, double from, double to) {
       path_.clear();
       cluster_.append_way_out(handover.sender, match.out, path_);
