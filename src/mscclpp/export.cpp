@@ -197,14 +197,15 @@ Fitted fastest_that_fits(const Topology& topology, const MscclppRequest& request
     obstacle = fault.what();
   }
   constexpr double clearly_faster = 0.97;
+  const auto keeps_pace = [&] { return best && clearly_faster * best->seconds <= first.seconds; };
   for (const Timed& other : first.alternatives) {
-    if (best && other.seconds > clearly_faster * best->seconds) {
+    if (keeps_pace() || (best && other.seconds >= best->seconds)) {
       break;
     }
     asked.algorithm = other.algorithm;
     try {
       Fitted fitted = fit_plan(fabric, asked, plan(fabric, asked), request.in_place);
-      if (!best || fitted.seconds < clearly_faster * best->seconds) {
+      if (!best || fitted.seconds < best->seconds) {
         best = std::move(fitted);
       }
     } catch (const Fault&) {
@@ -216,13 +217,13 @@ Fitted fastest_that_fits(const Topology& topology, const MscclppRequest& request
                             request.algorithm.empty() ? ", nor does any other algorithm" : "", obstacle));
   }
   const double slower = 100 * (best->seconds / first.seconds - 1);
-  if (best->algorithm != first.algorithm) {
+  if (best->algorithm != first.algorithm && !(obstacle.empty() && keeps_pace())) {
     warnings.push_back(
         fmt::format("the planner's best, {}, does not fit MSCCL++'s limits ({}); this is {}, which takes "
                     "about {:.0f}% longer",
                     first.algorithm, obstacle.empty() ? "cut to fit, it is slower" : obstacle, best->algorithm,
                     std::max(slower, 0.0)));
-  } else if (clearly_faster * best->seconds > first.seconds) {
+  } else if (!keeps_pace()) {
     warnings.push_back(fmt::format("cut to fit MSCCL++'s limits, {} takes about {:.0f}% longer than planned",
                                    first.algorithm, slower));
   }
