@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import quality, speed
+from . import clusters, quality, speed
 from .tools import ProgramError, Tools
 
 
@@ -14,29 +14,31 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench planning", description=__doc__)
     built = Path(__file__).parents[2] / "build/bin/topoplan"
     parser.add_argument("--topoplan", type=Path, default=built, metavar="PATH", help="the command to measure")
-    parser.add_argument("--only", choices=["speed", "quality", "irregular"], help="run one part")
+    parser.add_argument("--only", choices=["speed", "clusters", "quality", "irregular"], help="run one part")
     parser.add_argument("--seeds", type=int, default=4, metavar="N", help="how many irregular fabrics (default 4)")
-    parser.add_argument("--first-seed", type=int, default=0, metavar="N", help="the first of them (default 0)")
+    parser.add_argument("--first-seed", type=int, default=0, metavar="N", help="the first, also of the pods")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="runs of each timed command (default 5)")
     options = parser.parse_args()
 
     shared = os.environ.get("TOPOPLAN_SHARED_DIR", "")
     checks = Path(shared) / "check"
-    if not shared or not all((checks / name).is_file() for name in ("fabrics.py", "replay.py")):
-        parser.error("set TOPOPLAN_SHARED_DIR to the folder that holds check/fabrics.py and check/replay.py")
+    if not shared or not all((checks / name).is_file() for name in ("fabrics.py", "replay.py", "audit.py")):
+        parser.error("set TOPOPLAN_SHARED_DIR to the folder that holds check/fabrics.py, replay.py and audit.py")
     if not options.topoplan.is_file() or not os.access(options.topoplan, os.X_OK):
         parser.error(f"{options.topoplan} is not a program")
     if min(options.seeds, options.repeats) < 1:
         parser.error("--seeds and --repeats must be at least 1")
 
-    misses = []
+    misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
         tools = Tools(options.topoplan.resolve(), checks, Path(scratch))
         if options.only in (None, "speed"):
             speed.measure(tools, options.repeats)
-        if options.only != "speed":
+        if options.only in (None, "clusters"):
+            misses += clusters.measure(tools, options.first_seed, options.repeats)
+        if options.only in (None, "quality", "irregular"):
             seeds = range(options.first_seed, options.first_seed + options.seeds)
-            misses = quality.measure(tools, seeds, regular=options.only != "irregular")
+            misses += quality.measure(tools, seeds, regular=options.only != "irregular")
     for miss in misses:
         print(f"- Miss: {miss}")
     return 1 if misses else 0

@@ -1,4 +1,4 @@
-"""Runs the three programs that the benchmark needs: topoplan, the fabric generator and the replay."""
+"""Runs the programs that the benchmark needs: topoplan, the fabric generator and the judges."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class Run:
     peak_bytes: int
 
 
-def run(*command: str | Path) -> Run:
+def run(*command: str | Path, parse: bool = True) -> Run:
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         with subprocess.Popen(command, stdout=output, stderr=errors) as process:
             _, status, usage = os.wait4(process.pid, 0)
@@ -32,7 +32,7 @@ def run(*command: str | Path) -> Run:
         errors.seek(0)
         if process.returncode:
             raise ProgramError(f"exit status {process.returncode}: {errors.read().decode().strip()}")
-        return Run(json.load(output), usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+        return Run(json.load(output) if parse else {}, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,13 @@ class Tools:
 
     def fabric(self, name: str) -> Json:
         return run(sys.executable, self.checks / "fabrics.py", *name.split()).output
+
+    def write_fabric(self, name: str) -> Path:
+        """Without reading it, since a child inherits this process's peak memory."""
+        path = self.scratch / "fabric.json"
+        with path.open("w") as file:
+            subprocess.run([sys.executable, self.checks / "fabrics.py", *name.split()], stdout=file, check=True)
+        return path
 
     def save(self, fabric: Json) -> Path:
         path = self.scratch / "fabric.json"

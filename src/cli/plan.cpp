@@ -118,9 +118,11 @@ std::vector<std::size_t> parse_share(std::string_view text, const Topology& topo
 bool check_outputs(const Arguments& arguments, std::size_t sizes) {
   std::map<std::string, std::string> option_of;
   for (const std::string option : {"--schedule", "--trace", "--loads"}) {
-    if (const auto file = arguments.find(option); file && sizes > 1) {
+    const auto file = arguments.find(option);
+    if (file && sizes > 1) {
       throw Error(fmt::format("{} needs one size, not several", option));
-    } else if (file && !option_of.emplace(*file, option).second) {
+    }
+    if (file && !option_of.emplace(*file, option).second) {
       throw Error(fmt::format("{} and {} cannot both go to {}", option_of[*file], option, *file));
     }
   }

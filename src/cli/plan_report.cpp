@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <span>
+
 #include "cli/output.hpp"
 #include "collective/plan_words.hpp"
 

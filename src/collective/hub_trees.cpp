@@ -67,11 +67,10 @@ class HubTrees : public Pattern {
       for (const NodeIndex member : hub.members) {
         const auto send = [&](Emitter::Route route, std::uint32_t stage, std::span<const NodeIndex> targets) {
           for (const NodeIndex target : targets) {
-            const std::uint64_t source = network_.rank_of(member);
-            const std::uint64_t number = alltoall_ ? source * network_.rank_count() + network_.rank_of(target) : source;
+            const std::uint64_t shard = shard_for(member, target);
             for (std::uint32_t piece = 0; piece < pieces && !on_way[target]; ++piece) {
-              emitter.send(route, layout.slice(layout.shard(number), piece, 1, pieces),
-                           {stage, piece + evenly_spread(number)});
+              emitter.send(route, layout.slice(layout.shard(shard), piece, 1, pieces),
+                           {stage, piece + evenly_spread(shard)});
             }
           }
         };
@@ -104,6 +103,11 @@ class HubTrees : public Pattern {
     std::vector<NodeIndex> members{};
     Tree tree{};
   };
+
+  [[nodiscard]] std::uint64_t shard_for(NodeIndex source, NodeIndex target) const {
+    const std::uint64_t rank = network_.rank_of(source);
+    return alltoall_ ? rank * network_.rank_count() + network_.rank_of(target) : rank;
+  }
 
   [[nodiscard]] NodeIndex head(const Tree& tree, std::size_t edge) const {
     return network_.arc(tree.path(edge).back()).to;

@@ -72,7 +72,8 @@ class Tracker {
       allow_interruption();
       do {
         find_waits(touches[end], accesses_[end]);
-      } while (++end < touches.size() && touches[end].opens_group == 0);
+        ++end;
+      } while (end < touches.size() && touches[end].opens_group == 0);
       for (std::size_t place = begin; place < end; ++place) {
         record_write(touches[place], accesses_[place]);
       }

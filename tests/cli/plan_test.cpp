@@ -147,7 +147,7 @@ TEST(PlanCommand, AdvisesMoreTimeOnlyWhereThatIsUsed) {
   EXPECT_LT(usual.at("efficiency"), 0.9);
   EXPECT_FALSE(usual.at("search_cut_short"));
 
-  words = {"torus:20x20", "alltoall", "1GiB", "--without", "0:1", "--time-limit", "0s"};
+  words = {"torus:12x12", "alltoall", "1GiB", "--without", "0:1", "--time-limit", "0s"};
   const Json hurried = plan_json(words);
   EXPECT_TRUE(hurried.at("search_cut_short"));
   words.back() = "1s";

@@ -10,7 +10,7 @@
 namespace topoplan::test {
 namespace {
 
-Setting without(Setting setting, std::vector<std::string> lost) {
+Setting without(const Setting& setting, std::vector<std::string> lost) {
   const Damage damage{.without = std::move(lost)};
   return {damaged(setting.topology, damage), surviving(setting.topology, setting.ranks, damage)};
 }

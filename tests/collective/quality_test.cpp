@@ -114,9 +114,9 @@ class Judged : public testing::Test {
     const Plan found = plan(topology_, {.collective = collective, .size = 32_MiB * topology_.default_ranks().size()});
     save_loads(topology_, found.loads(), scratch_.path("loads.csv"));
     save_schedule(topology_, found.share({sampled}), scratch_.path("share.json"));
-    const Outcome outcome =
-        run_program({"python3", TOPOPLAN_SHARED_DIR "/check/audit.py", scratch_.path("topology.json"),
-                     scratch_.path("loads.csv"), scratch_.path("share.json"), fmt::format("gpu{}", sampled)});
+    const std::string audit = TOPOPLAN_SHARED_DIR "/check/audit.py";
+    const Outcome outcome = run_program({"python3", audit, scratch_.path("topology.json"), scratch_.path("loads.csv"),
+                                         scratch_.path("share.json"), fmt::format("gpu{}", sampled)});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     const double floor = number_in(outcome, "floor");
     EXPECT_NEAR(number_in(outcome, "load") / found.load_seconds, 1, 1e-6);

@@ -13,13 +13,13 @@
 namespace topoplan {
 namespace {
 
-const Structure& within_limits(const Structure& structure) {
+IslandClasses classes_of(const Network& network, const Structure& structure) {
   for (const Island& island : structure.islands) {
     if (island.rank_count > thresholds::largest_island) {
       throw Unsuited("an island of directly joined ranks is too large for a tree from each of them");
     }
   }
-  return structure;
+  return classify_islands(network, structure);
 }
 
 SwitchGraph switches_of(const Network& network, const Structure& structure) {
@@ -37,8 +37,8 @@ SwitchGraph switches_of(const Network& network, const Structure& structure) {
 
 Cluster::Cluster(const Network& network, const Structure& structure)
     : network_(network),
-      structure_(within_limits(structure)),
-      classes_(classify_islands(network, structure)),
+      structure_(structure),
+      classes_(classes_of(network, structure)),
       switches_(switches_of(network, structure)) {
   for (const double tolerance : thresholds::rate_tolerances) {
     form_cohorts(tolerance);

@@ -1,8 +1,8 @@
 // Which island passes which bytes to which, so that every island gets every byte once and none has too much to send.
 //
-// Think of the data as a line from 0 to 1. In each group, every stretch
-// of the line has one island as its holder, which sends it to the holders in all the subgroups but its own. A weak
-// island holds less, or nothing, so it mostly has to receive. Mirrored, a holder is where a group's sum is formed.
+// Think of the data as a line from 0 to 1. In each group, every stretch of the line has one island as its holder,
+// which sends it to the holders in all the subgroups but its own. A weak island holds less, or nothing, so it mostly
+// has to receive. Mirrored, a holder is where a group's sum is formed.
 #pragma once
 
 #include <vector>
