@@ -106,9 +106,9 @@ JsonScanner::Number JsonScanner::take_number() {
     end = next_is(end, '.') ? after_digits(rest_, end + 1) : end;
   }
   const auto parses = [&](auto& value) {
-    const std::string_view digits = rest_.substr(0, end);
-    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    return error == std::errc() && stop == digits.data() + digits.size();
+    const std::string_view written = rest_.substr(0, end);
+    const auto [stop, error] = std::from_chars(written.data(), written.data() + written.size(), value);
+    return error == std::errc() && stop == written.data() + written.size();
   };
   // from_chars would take "01" and "1.", which JSON does not.
   if (digits > 0 && (digits == 1 || rest_.front() != '0') && fraction != digits + 1) {
