@@ -23,6 +23,7 @@ target_sources(topoplan PRIVATE
   io.cpp
   json_reader.cpp
   json_scanner.cpp
+  output_file.cpp
   json_value.cpp
   messages.cpp
   nccl/gpu_links.cpp

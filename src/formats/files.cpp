@@ -2,27 +2,20 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
 #include <memory>
-#include <random>
 #include <system_error>
 #include <utility>
 
+#include "formats/protected_inputs.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan {
 namespace {
 
 constexpr std::size_t input_block_bytes = std::size_t{1} << 16U;
-
-namespace fs = std::filesystem;
-using Writer = std::function<void(std::ostream&)>;
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -32,63 +25,6 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 int leave_open(std::FILE* /*file*/) { return 0; }
 int close_file(std::FILE* file) { return std::fclose(file); }
-
-void write_stream(std::ostream& out, std::string_view name, const Writer& write) {
-  if (out) {
-    errno = 0;
-    write(out);
-    out.flush();
-  }
-  if (!out) {
-    fail("write", name);
-  }
-}
-
-/// Whether the path is one like /dev/fd/1, which stands for a file that the caller's shell has already opened.
-bool names_descriptor(const fs::path& path) {
-  std::error_code ignored;
-  return fs::equivalent(path.parent_path(), "/dev/fd", ignored);
-}
-
-/// Where a chain of symbolic links ends. That file need not exist yet.
-fs::path follow_links(std::string_view name) {
-  constexpr int most_links = 40;
-  fs::path path = name;
-  for (int followed = 0; fs::is_symlink(path) && !names_descriptor(path); ++followed) {
-    if (followed == most_links) {
-      fail("write", name, ELOOP);
-    }
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return path;
-}
-
-/// Writes a draft beside the target and renames it, which the file system does in one step.
-void replace(const fs::path& target, std::string_view name, const Writer& write) {
-  const bool exists = fs::exists(target);
-  if (exists && access(target.c_str(), W_OK) != 0) {
-    fail("write", name);
-  }
-  const fs::path draft = target.parent_path() / fmt::format(".topoplan-{}-{:x}", getpid(), std::random_device()());
-  const File created(std::fopen(draft.c_str(), "wbxe"), close_file);
-  if (!created) {
-    fail("write", name);
-  }
-  try {
-    std::ofstream out(draft, std::ios::binary);
-    if (exists) {
-      fs::permissions(draft, fs::status(target).permissions());
-    }
-    write_stream(out, name, write);
-    if (fsync(fileno(created.get())) != 0) {
-      fail("write", name);
-    }
-    fs::rename(draft, target);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
-}
 
 }  // namespace
 
@@ -103,6 +39,7 @@ InputFile::InputFile(std::string_view path, std::size_t limit)
   }
   if (struct stat status{}; fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode)) {
     check_size(status.st_size);
+    ProtectedInputs::add(status);
     // Only the pages that are filled take memory.
     held_.reserve(status.st_size + input_block_bytes);
   }
@@ -156,26 +93,5 @@ std::string InputFile::take_all() && {
 }
 
 std::string read_file(std::string_view path, std::size_t limit) { return InputFile(path, limit).take_all(); }
-
-void write_file(std::string_view path, const Writer& write) {
-  if (path == "-" || path == "/dev/stdout") {
-    write_stream(std::cout, "standard output", write);
-    return;
-  }
-  if (path.empty()) {
-    fail("write", path, ENOENT);
-  }
-  try {
-    const fs::path target = follow_links(path);
-    if (names_descriptor(target) || (fs::exists(target) && !fs::is_regular_file(target))) {
-      std::ofstream out(target, std::ios::binary | std::ios::app);
-      write_stream(out, path, write);
-    } else {
-      replace(target, path, write);
-    }
-  } catch (const fs::filesystem_error& error) {
-    fail("write", path, error.code().value());
-  }
-}
 
 }  // namespace topoplan
