@@ -14,4 +14,10 @@ inline constexpr std::string_view mixed_models = "the listed GPUs are not all of
 inline constexpr std::string_view bare_skeleton =
     "this PCI skeleton lists no links between GPUs, so only PCIe is shown";
 
+// What a live machine's driver says. Each is followed by ": ", the devices' ids and the driver's words.
+inline constexpr std::string_view fabric_not_ready = "the NVLink fabric is not ready";
+inline constexpr std::string_view fabric_degraded = "the NVLink fabric is degraded";
+inline constexpr std::string_view gpu_lost = "a GPU does not answer its driver";
+inline constexpr std::string_view mig_enabled = "MIG is on";
+
 }  // namespace topoplan::symptoms
