@@ -58,7 +58,7 @@ std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, st
     LogDiagnosis diagnosis = diagnose_log(job.topology, run, request);
     for (const std::string& note : diagnosis.notes) {
       if (noted.insert(note).second) {
-        print_warning(note);
+        print_note(note);
       }
     }
     for (Finding finding : diagnosis.findings) {

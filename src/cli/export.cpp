@@ -29,7 +29,7 @@ std::string json_text(const Arguments& arguments) { return to_json(load_topology
 std::string nccl_tuner_text(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const Predictor predictor(job.topology, job.ranks);
-  std::ranges::for_each(predictor.warnings(), print_warning);
+  std::ranges::for_each(predictor.warnings(), print_note);
   return nccl_tuner_table(predictor);
 }
 

@@ -63,7 +63,7 @@ Status run_mesh(const Arguments& arguments) {
   const auto cores = arguments.find("--cores", parse_cores);
   const Mesh result = cores ? mesh(instance, *cores, options) : visible_mesh(instance, options);
   for (const std::string& warning : result.warnings) {
-    print_warning(warning);
+    print_note(warning);
   }
   if (arguments.json()) {
     print_json(mesh_json(result));

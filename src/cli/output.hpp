@@ -30,7 +30,7 @@ void print_line(fmt::format_string<First, Rest...> format, First&& first, Rest&&
 
 void print_json(const Json& result);
 
-/// On standard error.
+/// On standard error. A note says how the input was read and what was assumed; a warning, what is wrong with a result.
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);

@@ -90,7 +90,7 @@ Status run_predict(const Arguments& arguments) {
     objects.push_back(prediction_json(predictor, collective, rows.back(), warnings));
   }
   for (const std::string& warning : predictor.warnings()) {
-    print_warning(warning);
+    print_note(warning);
   }
   if ((options.algorithm || options.protocol) && !rows.front().algorithm) {
     print_warning("--algorithm and --protocol have no effect on alltoall or on one rank");

@@ -32,7 +32,7 @@ Sources sources_in(const Arguments& arguments) {
   return sources;
 }
 
-Topology load_and_warn(const Arguments& arguments) {
+Topology load_and_warn(const Arguments& arguments, const Refinement& refine = {}) {
   const int nodes = arguments.find("--nodes", parse_count).value_or(1);
   Sources sources = sources_in(arguments);
   LoadOptions options{.gpu = arguments.find("--gpu").value_or(""),
@@ -40,18 +40,21 @@ Topology load_and_warn(const Arguments& arguments) {
                       .nvlink = arguments.find("--nvlink", parse_wiring),
                       .network_bandwidth = arguments.find("--network-bandwidth", parse_bandwidth),
                       .topology_name = arguments.find("--topology-name").value_or("")};
+  const auto load_refined = [&](const Sources& wanted) {
+    return refine ? refine(load_combined(wanted, options)) : load_combined(wanted, options);
+  };
   Topology topology;
   if (nodes == 1) {
-    topology = load_combined(sources, options);
+    topology = load_refined(sources);
   } else {
     const ReplicateOptions network{.network_bandwidth = std::exchange(options.network_bandwidth, std::nullopt)};
-    topology = replicate(load_combined({.names = sources.names}, options), nodes, network);
+    topology = replicate(load_refined({.names = sources.names}), nodes, network);
     if (sources.hosts) {
       topology = select_hosts(topology, *sources.hosts);
     }
   }
   for (const std::string& warning : topology.warnings()) {
-    print_warning(warning);
+    print_note(warning);
   }
   return topology;
 }
@@ -78,10 +81,10 @@ std::vector<Parameter> with_topology(std::vector<Parameter> own) {
   return own;
 }
 
-Job load_job(const Arguments& arguments) {
+Job load_job(const Arguments& arguments, const Refinement& refine) {
   const RankSelection selection{.devices = arguments.find("--devices"),
                                 .devices_per_node = arguments.find("--devices-per-node", parse_count)};
-  Topology topology = load_and_warn(arguments);
+  Topology topology = load_and_warn(arguments, refine);
   std::vector<NodeIndex> ranks = select_ranks(topology, selection);
   return {std::move(topology), std::move(ranks)};
 }

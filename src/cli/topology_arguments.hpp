@@ -1,6 +1,7 @@
 // The TOPOLOGY argument and the options that go with it, which are the same for every command.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -16,8 +17,11 @@ struct Job {
   std::vector<NodeIndex> ranks;
 };
 
-/// Loads the topology, prints its warnings and selects the ranks.
-Job load_job(const Arguments& arguments);
+/// Corrects what was loaded by other evidence, before --nodes copies it.
+using Refinement = std::function<Topology(Topology)>;
+
+/// Loads the topology, prints its warnings as notes and selects the ranks.
+Job load_job(const Arguments& arguments, const Refinement& refine = {});
 
 /// For a command that has no use for ranks. It warns if the user selected some.
 Topology load_topology(const Arguments& arguments);

@@ -24,7 +24,7 @@ TEST(ExportCommand, WarnsOfOptionsWithNoEffect) {
   const Outcome outcome = run_topoplan({"export", "ring:4", "--devices", "0,1", "--network-bandwidth", "400Gb/s"});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(mentions(outcome.err, "warning: --devices and --devices-per-node have no effect"));
-  EXPECT_TRUE(mentions(outcome.err, "warning: --network-bandwidth has no effect"));
+  EXPECT_TRUE(mentions(outcome.err, "note: --network-bandwidth has no effect"));
   EXPECT_EQ(parse_topology(outcome.out).nodes(), load("ring:4").nodes());
   EXPECT_EQ(parse_topology(outcome.out).links(), load("ring:4").links());
 }

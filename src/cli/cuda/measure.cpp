@@ -122,7 +122,7 @@ Status measure_on_gpus(const Arguments& arguments) {
   check_destination(file);
   const std::vector<gpu::LocalGpu> gpus = gpu::find_gpus();
   const Topology wiring = load(arguments.find("--topology").value_or("local"));
-  std::for_each(wiring.warnings().begin(), wiring.warnings().end(), print_warning);
+  std::for_each(wiring.warnings().begin(), wiring.warnings().end(), print_note);
   LinkTimer timer(wiring, gpus);
   timer.time_all(window);
   const Topology topology = timer.measured();

@@ -73,7 +73,7 @@ Status run_cluster(const Team& team, const Arguments& arguments) {
   const ClusterInfo cluster = describe_cluster(team.communicator());
   const Topology topology = file ? discover_cluster(team.communicator(), network_bandwidth) : Topology();
   team.on_leader([&] {
-    std::for_each(topology.warnings().begin(), topology.warnings().end(), print_warning);
+    std::for_each(topology.warnings().begin(), topology.warnings().end(), print_note);
     if (file) {
       save(topology, *file);
     }

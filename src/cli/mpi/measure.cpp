@@ -40,7 +40,7 @@ Status run_measure(const Team& team, const Arguments& arguments) {
   team.on_leader([&] { check_destination(file); });
   const Topology topology = measure(team.communicator(), options);
   team.on_leader([&] {
-    std::for_each(topology.warnings().begin(), topology.warnings().end(), print_warning);
+    std::for_each(topology.warnings().begin(), topology.warnings().end(), print_note);
     save(topology, file);
     if (file != "-") {
       arguments.json() ? save(topology, "-") : print_summary(topology, file);
