@@ -6,10 +6,11 @@
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
 #include "cli/progress.hpp"
+#include "formats/protected_inputs.hpp"
 
 int main(int argc, char** argv) {
   using namespace topoplan::cli;
-  // A write past `ulimit -f` should fail like any other, and not kill the process with a draft left behind.
+  // A write past `ulimit -f` should fail like any other, and not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     hand_over_to_mpi(argc, argv);
@@ -17,6 +18,7 @@ int main(int argc, char** argv) {
     const auto call = parse(commands, argc, argv);
     Status status = Status::done;
     if (call) {
+      const topoplan::ProtectedInputs inputs;
       const ProgressLine progress("topoplan " + call->command->name);
       status = call->command->run(call->arguments);
     }

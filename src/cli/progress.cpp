@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <system_error>
@@ -59,6 +60,10 @@ int usable_columns() {
 }
 
 void keep_drawing(const std::stop_token& stop, const std::string& command) {
+  // A signal that the command's own thread holds back must not end the process through this one.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
   using Clock = std::chrono::steady_clock;
   LineState& state = line_state();
   std::condition_variable_any alarm;

@@ -40,8 +40,9 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
 
   // Packing has little to add to a cluster's plan that loads the links well, unless that cuts its blocks finely.
   packing_ratio_ = lead_ && !finely_cut(*lead_) ? load / bound_.seconds_per_byte : infinity;
-  packing_budget_ =
-      Budget(std::min(request.time_limit, patience(packing_ratio_, request.time_limit)), request.progress);
+  const Duration time =
+      std::max(patience(packing_ratio_, request.time_limit), Duration(thresholds::quick_packing_time));
+  packing_budget_ = Budget(std::min(request.time_limit, time), request.progress);
   packing_budget_.spend(static_cast<std::uint64_t>(std::min(first.spent, packing_budget_.left() / 2)));
   packing_work_ = packing_budget_.left();
   packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
@@ -220,7 +221,10 @@ Ranking Contest::rank(Bytes size) {
   const double to_beat = cut_up ? ranking.timings.front().seconds / bytes : load;
   const bool poor = to_beat > thresholds::poor_load * bound_.seconds_per_byte;
   const double least_work = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1);
-  const bool affordable = least_work < std::min(packing_work_, allowed(round));
+  const bool uneven = load > (1 + thresholds::packing_gain) * bound_.seconds_per_byte;
+  const double deserved =
+      std::max(allowed(round), uneven ? Budget(Duration(thresholds::quick_packing_time), {}).left() : 0);
+  const bool affordable = least_work < std::min(packing_work_, deserved);
   if (wanted && (affordable || round.built.empty())) {
     conditions.simulated_steps =
         std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);

@@ -24,6 +24,8 @@ inline constexpr std::uint32_t small_fabric_ranks = 64;
 inline constexpr double island_time_share = 0.08;
 /// Packing is tried if it could save this share of the time by a better spread of the load.
 inline constexpr double packing_gain = 0.015;
+/// That is worth this long, however near the limit the plan already is.
+inline constexpr double quick_packing_time = 0.3;
 /// Up to here it takes a moment, so any plan that is deep or slow to fill is reason enough.
 inline constexpr std::uint32_t quick_packing_ranks = 32;
 /// Or, above that, if the best plan is deep, and takes this many times the limit to fill its pipeline.

@@ -6,6 +6,7 @@ target_sources(topoplan PRIVATE
   neuron_chips.cpp
   neuron_tool.cpp
   nvidia_gpus.cpp
+  nvidia_health.cpp
   survey.cpp
   visible_devices.cpp
 )

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <tuple>
 
 #include "discover/drivers.hpp"
 #include "topology/pci_ids.hpp"
@@ -73,31 +74,48 @@ hwloc::Accelerator gpu_of(KfdNode& node, OnBus on_bus) {
   return gpu;
 }
 
+/// The partitions of an MI300 report no rate for their links to other GPUs.
+LinkProperties xgmi_link(std::uint64_t megabytes, const hwloc::Accelerator& gpu, std::vector<std::string>& warnings) {
+  LinkProperties link = hardware::xgmi(gpu.model.value_or(hardware::GpuModel{}));
+  if (megabytes > 0) {
+    link.bandwidth = Bandwidth(1e6 * static_cast<double>(megabytes));
+    link.bandwidth_origin = Origin::reported;
+  } else if (!gpu.name.starts_with("MI3")) {
+    // Before the MI300, a pair may have one, two or four links.
+    link.bandwidth_origin = Origin::assumed;
+    warnings.push_back("the driver gives no rate for some xGMI links; assumed " + to_string(*link.bandwidth));
+  }
+  return link;
+}
+
 /// The driver lists every pair of a hive, and only the weight tells which are wired.
 void add_xgmi(const std::vector<KfdNode>& nodes, const std::map<std::size_t, std::size_t>& gpu_of_node,
-              hwloc::Machine& machine) {
-  std::map<std::pair<std::size_t, std::size_t>, std::uint64_t> megabytes;
+              const std::vector<std::size_t>& cpu_nodes, hwloc::Machine& machine) {
+  using To = hwloc::Wire::To;
+  std::map<std::tuple<std::size_t, To, std::size_t>, std::uint64_t> megabytes;
   for (const KfdNode& node : nodes) {
     for (const fs::path& folder : numbered(node.folder / "io_links")) {
       Properties link = properties_in(folder);
-      const std::size_t from = gpu_of_node.at(node.number);
-      const auto to = gpu_of_node.find(link["node_to"]);
-      const bool relayed = link["weight"] > weight_of_hop && link["weight"] % weight_of_hop == 0;
-      if (link["type"] == xgmi_type && !relayed && to != gpu_of_node.end() && to->second != from) {
-        std::uint64_t& rate = megabytes[std::minmax(from, to->second)];
+      if (link["type"] != xgmi_type || (link["weight"] > weight_of_hop && link["weight"] % weight_of_hop == 0)) {
+        continue;
+      }
+      const auto include = [&](std::size_t from, To kind, std::size_t to) {
+        std::uint64_t& rate = megabytes[{from, kind, to}];
         rate = std::max(rate, link["max_bandwidth"]);
+      };
+      const std::size_t from = gpu_of_node.at(node.number);
+      const auto cpu = std::find(cpu_nodes.begin(), cpu_nodes.end(), link["node_to"]);
+      if (const auto to = gpu_of_node.find(link["node_to"]); to != gpu_of_node.end() && to->second != from) {
+        include(std::min(from, to->second), To::accelerator, std::max(from, to->second));
+      } else if (cpu != cpu_nodes.end()) {
+        const std::size_t place = std::min<std::size_t>(cpu - cpu_nodes.begin(), machine.cpus.size() - 1);
+        include(from, To::cpu, machine.accelerators[from].slot.cpu.value_or(place));
       }
     }
   }
-  for (const auto& [pair, rate] : megabytes) {
-    LinkProperties link = hardware::link(LinkKind::xgmi, hardware::xgmi_mi250);
-    link.bandwidth_origin = rate > 0 ? Origin::reported : Origin::assumed;
-    if (rate > 0) {
-      link.bandwidth = Bandwidth(1e6 * static_cast<double>(rate));
-    } else {
-      machine.warnings.push_back("the driver gives no rate for some xGMI links; assumed " + to_string(*link.bandwidth));
-    }
-    machine.wires.push_back({pair.first, hwloc::Wire::To::accelerator, pair.second, link});
+  for (const auto& [ends, rate] : megabytes) {
+    const auto [from, kind, to] = ends;
+    machine.wires.push_back({from, kind, to, xgmi_link(rate, machine.accelerators[from], machine.warnings)});
   }
 }
 
@@ -109,11 +127,14 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
     return "/sys/class/kfd lists nothing";
   }
   std::vector<KfdNode> nodes;
+  std::vector<std::size_t> cpu_nodes;
   std::map<std::string, std::size_t> numbers;  // By address, before any is hidden.
   for (std::size_t number = 0; number < folders.size(); ++number) {
     if (Properties properties = properties_in(folders[number]); properties["simd_count"] > 0) {
       numbers.emplace(address(properties), numbers.size());
       nodes.push_back({number, folders[number], std::move(properties)});
+    } else if (properties["cpu_cores_count"] > 0) {
+      cpu_nodes.push_back(number);
     }
   }
   const bool partitioned = numbers.size() < nodes.size();
@@ -137,7 +158,7 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
     }
     gpu_of_node[node.number] = place->second;
   }
-  add_xgmi(nodes, gpu_of_node, machine);
+  add_xgmi(nodes, gpu_of_node, cpu_nodes, machine);
   return "";
 }
 

@@ -1,18 +1,14 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <memory>
 #include <utility>
 
 #include "discover/drivers.hpp"
-#include "discover/nvml.hpp"
-
-// An older driver lacks the newer functions, so each is looked up when it is called.
-#define NVML(function, ...) call<decltype(nvml::function)>(#function __VA_OPT__(, ) __VA_ARGS__)
+#include "discover/nvidia_health.hpp"
+#include "topology/symptoms.hpp"
 
 namespace topoplan {
 namespace {
@@ -37,19 +33,19 @@ class NvmlSurvey {
   NvmlSurvey& operator=(const NvmlSurvey&) = delete;
   ~NvmlSurvey() {
     if (started_) {
-      NVML(nvmlShutdown);
+      NVML(library_, nvmlShutdown);
     }
   }
 
   std::string run() {
-    if (!library_) {
+    if (!library_.opened()) {
       return "libnvidia-ml.so.1 cannot be opened";
     }
     unsigned count = 0;
-    nvml::Status status = NVML(nvmlInit_v2);
+    nvml::Status status = NVML(library_, nvmlInit_v2);
     started_ = status == success;
-    if (status = started_ ? NVML(nvmlDeviceGetCount_v2, &count) : status; status != success) {
-      return "NVML says: " + describe(status);
+    if (status = started_ ? NVML(library_, nvmlDeviceGetCount_v2, &count) : status; status != success) {
+      return "NVML says: " + library_.describe(status);
     }
     for (unsigned index = 0; index < count; ++index) {
       read_gpu(index);
@@ -59,53 +55,34 @@ class NvmlSurvey {
       add_links(gpu);
     }
     check_peer_access();
+    check_health();
     return "";
   }
 
  private:
-  template <typename Function>
-  Function* find(const char* name) const {
-    return reinterpret_cast<Function*>(dlsym(library_.get(), name));
-  }
-
-  template <typename Function, typename... Arguments>
-  nvml::Status call(const char* name, Arguments... arguments) const {
-    Function* function = find<Function>(name);
-    return function == nullptr ? nvml::function_not_found : function(arguments...);
-  }
-
-  [[nodiscard]] std::string describe(nvml::Status status) const {
-    auto* text = find<decltype(nvml::nvmlErrorString)>("nvmlErrorString");
-    return text == nullptr ? fmt::format("error {}", status) : text(status);
-  }
-
-  [[nodiscard]] std::optional<unsigned> field(const Gpu& gpu, unsigned id, unsigned link = 0) const {
-    nvml::Field field{.id = id, .scope = link};
-    const bool known = NVML(nvmlDeviceGetFieldValues, gpu.handle, 1, &field) == success && field.status == success;
-    return known ? std::optional(field.value.number) : std::nullopt;
-  }
-
   void warn(std::string warning) { machine_.warnings.push_back(std::move(warning)); }
 
   void read_gpu(unsigned index) {
     Gpu gpu;
     nvml::PciInfo pci;
-    nvml::Status status = NVML(nvmlDeviceGetHandleByIndex_v2, index, &gpu.handle);
-    if (status = status == success ? NVML(nvmlDeviceGetPciInfo_v3, gpu.handle, &pci) : status; status != success) {
-      warn(fmt::format("gpu{} is left out; NVML says: {}", index, describe(status)));
+    nvml::Status status = NVML(library_, nvmlDeviceGetHandleByIndex_v2, index, &gpu.handle);
+    if (status = status == success ? NVML(library_, nvmlDeviceGetPciInfo_v3, gpu.handle, &pci) : status;
+        status != success) {
+      warn(fmt::format("{}: gpu{} is left out; NVML says: {}", symptoms::gpu_lost, index, library_.describe(status)));
       return;
     }
     std::array<char, nvml::text_size + 1> name{};
     std::array<char, nvml::text_size + 1> uuid{};
-    NVML(nvmlDeviceGetName, gpu.handle, name.data(), nvml::text_size);
-    NVML(nvmlDeviceGetUUID, gpu.handle, uuid.data(), nvml::text_size);
+    NVML(library_, nvmlDeviceGetName, gpu.handle, name.data(), nvml::text_size);
+    NVML(library_, nvmlDeviceGetUUID, gpu.handle, uuid.data(), nvml::text_size);
     gpu.uuid = uuid.data();
     gpu.device = {.slot = slot_at(on_bus_, address(pci)),
                   .id = fmt::format("gpu{}", index),
                   .ordinal = static_cast<int>(index),
                   .name = name.data(),
                   .model = hardware::find_gpu_model(name.data())};
-    if (nvml::Memory memory; NVML(nvmlDeviceGetMemoryInfo, gpu.handle, &memory) == success && memory.total > 0) {
+    if (nvml::Memory memory;
+        NVML(library_, nvmlDeviceGetMemoryInfo, gpu.handle, &memory) == success && memory.total > 0) {
       gpu.device.memory = Bytes(memory.total);
     }
     all_.push_back(std::move(gpu));
@@ -116,14 +93,14 @@ class NvmlSurvey {
     unsigned generation = 0;
     unsigned lanes = 0;
     unsigned most_lanes = 0;
-    if (NVML(nvmlDeviceGetMaxPcieLinkGeneration, gpu.handle, &generation) != success ||
-        NVML(nvmlDeviceGetCurrPcieLinkWidth, gpu.handle, &lanes) != success || generation < 1 || generation > 6 ||
-        lanes == 0) {
+    if (NVML(library_, nvmlDeviceGetMaxPcieLinkGeneration, gpu.handle, &generation) != success ||
+        NVML(library_, nvmlDeviceGetCurrPcieLinkWidth, gpu.handle, &lanes) != success || generation < 1 ||
+        generation > 6 || lanes == 0) {
       return;
     }
     gpu.device.slot.generation = static_cast<int>(generation);
     gpu.device.slot.rate = hardware::pcie(static_cast<int>(generation), static_cast<int>(lanes)).bandwidth;
-    if (NVML(nvmlDeviceGetMaxPcieLinkWidth, gpu.handle, &most_lanes) == success && lanes < most_lanes) {
+    if (NVML(library_, nvmlDeviceGetMaxPcieLinkWidth, gpu.handle, &most_lanes) == success && lanes < most_lanes) {
       warn(fmt::format("{} runs on {} of its {} PCIe lanes", gpu.device.id, lanes, most_lanes));
     }
   }
@@ -163,8 +140,8 @@ class NvmlSurvey {
 
   /// Nothing if the GPU has no such link.
   [[nodiscard]] std::optional<bool> is_up(const Gpu& gpu, unsigned link) const {
-    std::optional<unsigned> state = field(gpu, nvml::field_link_state, link);
-    if (unsigned old = 0; !state && NVML(nvmlDeviceGetNvLinkState, gpu.handle, link, &old) == success) {
+    std::optional<unsigned> state = library_.field(gpu.handle, nvml::field_link_state, link);
+    if (unsigned old = 0; !state && NVML(library_, nvmlDeviceGetNvLinkState, gpu.handle, link, &old) == success) {
       state = old;
     }
     return state ? std::optional(*state == nvml::link_active || *state == nvml::link_asleep) : std::nullopt;
@@ -173,9 +150,9 @@ class NvmlSurvey {
   /// Nothing for a GPU that is hidden from this process.
   std::optional<std::pair<To, std::size_t>> far_end(const Gpu& gpu, unsigned link) {
     int type = -1;
-    NVML(nvmlDeviceGetNvLinkRemoteDeviceType, gpu.handle, link, &type);
+    NVML(library_, nvmlDeviceGetNvLinkRemoteDeviceType, gpu.handle, link, &type);
     nvml::PciInfo pci;
-    const bool addressed = NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2, gpu.handle, link, &pci) == success;
+    const bool addressed = NVML(library_, nvmlDeviceGetNvLinkRemotePciInfo_v2, gpu.handle, link, &pci) == success;
     const std::string peer = addressed ? address(pci) : "none";
     const auto is_peer = [&](const Gpu& other) { return other.device.slot.bus_id == peer; };
     if (type == nvml::remote_switch) {
@@ -197,9 +174,9 @@ class NvmlSurvey {
 
   /// GPUs of any hosts share an NVLink domain if both their cluster and their clique are the same.
   std::size_t hub_of(const Gpu& gpu) {
-    nvml::FabricInfo fabric;
-    if (NVML(nvmlDeviceGetGpuFabricInfoV, gpu.handle, &fabric) != success || fabric.state != nvml::fabric_completed ||
-        fabric.status != success || fabric.cluster == nvml::FabricInfo().cluster) {
+    const nvml::FabricInfo fabric = fabric_of(library_, gpu.handle);
+    if (fabric.state != nvml::fabric_completed || fabric.status != success ||
+        fabric.cluster == nvml::FabricInfo().cluster) {
       return hwloc::nvswitch(machine_, gpu.device);
     }
     const std::string id = fmt::format("nvl-{:02x}-{}", fmt::join(fabric.cluster, ""), fabric.clique);
@@ -216,51 +193,81 @@ class NvmlSurvey {
     return place;
   }
 
-  LinkProperties nvlinks(const Gpu& gpu, unsigned link, int count) {
+  /// By the data sheet. Nothing if neither the model nor the links' version is known.
+  [[nodiscard]] std::optional<LinkProperties> nominal_links(const Gpu& gpu, unsigned link, int count) const {
     // Old drivers count versions otherwise than new ones, so a known model is the better witness.
     if (const auto& model = gpu.device.model; model && model->nvlinks > 0) {
       return hardware::nvlink(*model, count);
     }
     unsigned version = 0;
-    NVML(nvmlDeviceGetNvLinkVersion, gpu.handle, link, &version);
-    if (version > 0 && version < nvml::nvlink_generations.size()) {
-      return hardware::nvlink(nvml::nvlink_generations.at(version), count);
+    NVML(library_, nvmlDeviceGetNvLinkVersion, gpu.handle, link, &version);
+    const bool known = version > 0 && version < nvml::nvlink_generations.size();
+    return known ? std::optional(hardware::nvlink(nvml::nvlink_generations.at(version), count)) : std::nullopt;
+  }
+
+  /// A link that sleeps may report no speed.
+  [[nodiscard]] std::optional<Bandwidth> speed_of(const Gpu& gpu, unsigned link) const {
+    unsigned megabytes = library_.field(gpu.handle, nvml::field_link_speed, link).value_or(0);
+    megabytes = megabytes > 0 ? megabytes : library_.field(gpu.handle, nvml::field_common_link_speed).value_or(0);
+    return megabytes > 0 ? std::optional(Bandwidth(1e6 * megabytes)) : std::nullopt;
+  }
+
+  LinkProperties nvlinks(const Gpu& gpu, const std::vector<unsigned>& links) {
+    const auto count = static_cast<int>(links.size());
+    const std::optional<LinkProperties> nominal = nominal_links(gpu, links.front(), count);
+    LinkProperties bundle = nominal.value_or(hardware::assumed(hardware::nvlink(2, count)));
+    const Bandwidth usual = *bundle.bandwidth * (1.0 / count);
+    Bandwidth total;
+    for (const unsigned link : links) {
+      const std::optional<Bandwidth> speed = speed_of(gpu, link);
+      const bool is_usual = !speed || (nominal && hardware::is_nominal(*speed, usual));
+      total = total + (is_usual ? usual : *speed);
+      bundle.bandwidth_origin = is_usual ? bundle.bandwidth_origin : Origin::reported;
     }
-    LinkProperties guess = hardware::nvlink(version == 0 ? 2 : nvml::nvlink_generations.back(), count);
-    guess.generation.reset();
-    guess.bandwidth_origin = Origin::assumed;
-    warn(fmt::format("the NVLink generation is not known; assumed {} a link",
-                     to_string(*guess.bandwidth * (1.0 / count))));
-    return guess;
+    bundle.bandwidth = bundle.bandwidth_origin == Origin::reported ? total : bundle.bandwidth;
+    bundle.generation = nominal ? bundle.generation : std::nullopt;
+    if (bundle.bandwidth_origin == Origin::assumed) {
+      warn(fmt::format("the NVLink generation is not known; assumed {} a link", to_string(usual)));
+    }
+    return bundle;
   }
 
   void add_links(std::size_t place) {
     const Gpu& gpu = visible_[place];
     const std::size_t self = first_ + place;
-    std::map<std::pair<To, std::size_t>, int> counts;
-    std::optional<unsigned> working;
+    std::map<std::pair<To, std::size_t>, std::vector<unsigned>> bundles;
+    unsigned working = 0;
     std::vector<unsigned> down;
-    const unsigned links = std::min(field(gpu, nvml::field_link_count).value_or(nvml::max_links), nvml::max_links);
-    for (unsigned link = 0; link < links; ++link) {
+    // The count of links says nothing of their numbers, which may have gaps.
+    for (unsigned link = 0; link < nvml::max_links; ++link) {
       if (const std::optional<bool> up = is_up(gpu, link); up && !*up) {
         down.push_back(link);
       } else if (up) {
-        working = link;
+        ++working;
         if (const auto end = far_end(gpu, link)) {
-          ++counts[*end];
+          bundles[*end].push_back(link);
         }
       }
     }
-    for (const auto& [end, count] : counts) {
-      if (end.first != To::accelerator || end.second > self) {
-        machine_.wires.push_back({self, end.first, end.second, nvlinks(gpu, *working, count)});
+    for (const auto& [end, links] : bundles) {
+      const bool to_gpu = end.first == To::accelerator;
+      if (!to_gpu || end.second > self) {
+        hwloc::Wire& wire = machine_.wires.emplace_back(hwloc::Wire{self, end.first, end.second, nvlinks(gpu, links)});
+        if (is_divided(library_, gpu.handle) ||
+            (to_gpu && is_divided(library_, visible_[end.second - first_].handle))) {
+          wire.link.status = LinkStatus::unsupported;
+        }
       }
     }
-    if (!down.empty()) {
-      warn(working ? fmt::format("{} has inactive NVLinks: {}", gpu.device.id, fmt::join(down, ", "))
-                   : "some GPUs have no active NVLink, as is usual for cards without a bridge");
+    // Some models list ports that they never use, as an H800 does.
+    const unsigned expected = gpu.device.model && gpu.device.model->nvlinks > 0
+                                  ? gpu.device.model->nvlinks
+                                  : library_.field(gpu.handle, nvml::field_link_count).value_or(nvml::max_links);
+    if (!down.empty() && working < expected) {
+      warn(working > 0 ? fmt::format("{} has inactive NVLinks: {}", gpu.device.id, fmt::join(down, ", "))
+                       : "some GPUs have no active NVLink, as is usual for cards without a bridge");
     }
-    if (field(gpu, nvml::field_c2c_link_count).value_or(0) > 0) {
+    if (library_.field(gpu.handle, nvml::field_c2c_link_count).value_or(0) > 0) {
       machine_.wires.push_back({self, To::cpu, gpu.device.slot.cpu.value_or(0), hardware::nvlink_c2c()});
     }
   }
@@ -271,7 +278,8 @@ class NvmlSurvey {
     for (std::size_t a = 0; a < visible_.size(); ++a) {
       for (std::size_t b = a + 1; b < visible_.size(); ++b) {
         int status = nvml::p2p_ok;
-        if (NVML(nvmlDeviceGetP2PStatus, visible_[a].handle, visible_[b].handle, nvml::p2p_read, &status) != success ||
+        if (NVML(library_, nvmlDeviceGetP2PStatus, visible_[a].handle, visible_[b].handle, nvml::p2p_read, &status) !=
+                success ||
             status == nvml::p2p_ok || status == nvml::p2p_unknown) {
           continue;
         }
@@ -291,10 +299,23 @@ class NvmlSurvey {
     }
   }
 
+  /// A mask that names MIG instances leaves no whole GPU, and the reason must still be told.
+  void check_health() {
+    std::map<GpuTrouble, std::vector<std::string>> affected;
+    for (const Gpu& gpu : visible_.empty() ? all_ : visible_) {
+      for (const GpuTrouble& trouble : troubles_of(library_, gpu.handle)) {
+        affected[trouble].push_back(gpu.device.id);
+      }
+    }
+    for (const auto& [trouble, ids] : affected) {
+      warn(fmt::format("{}: {}: {}", trouble.symptom, fmt::join(ids, ", "), trouble.cause));
+    }
+  }
+
   hwloc::Machine& machine_;
   OnBus on_bus_;
   std::size_t first_ = machine_.accelerators.size();
-  std::unique_ptr<void, int (*)(void*)> library_{dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE), dlclose};
+  NvmlLibrary library_;
   bool started_ = false;
   std::vector<Gpu> all_;
   std::vector<Gpu> visible_;

@@ -18,7 +18,9 @@ inline constexpr Status function_not_found = 13;
 inline constexpr unsigned text_size = 96;  ///< Of a name or a UUID.
 inline constexpr unsigned max_links = 36;
 
+inline constexpr unsigned field_common_link_speed = 90;  ///< In MB/s, like field_link_speed.
 inline constexpr unsigned field_link_count = 91;
+inline constexpr unsigned field_link_speed = 164;
 inline constexpr unsigned field_link_state = 165;
 inline constexpr unsigned field_c2c_link_count = 170;
 
@@ -30,9 +32,26 @@ inline constexpr int remote_switch = 2;
 inline constexpr int p2p_read = 0;
 inline constexpr int p2p_ok = 0;
 inline constexpr int p2p_unknown = 6;
+inline constexpr unsigned mig_on = 1;
+inline constexpr unsigned char fabric_not_started = 1;
+inline constexpr unsigned char fabric_in_progress = 2;
 inline constexpr unsigned char fabric_completed = 3;
 /// The generation for each value of nvmlNvlinkVersion_t.
-inline constexpr std::array nvlink_generations = {0, 1, 2, 2, 3, 3, 4, 5};
+inline constexpr std::array nvlink_generations = {0, 1, 2, 2, 3, 3, 4, 5, 6};
+
+/// A part of FabricInfo::health.
+struct HealthBits {
+  unsigned shift;
+  unsigned mask;
+};
+inline constexpr HealthBits degraded_bandwidth{0, 3};
+inline constexpr HealthBits route_recovery{2, 3};
+inline constexpr HealthBits route_unhealthy{4, 3};
+inline constexpr HealthBits timeout_recovery{6, 3};
+inline constexpr HealthBits misconfiguration{8, 15};
+inline constexpr HealthBits partition_assigned{12, 3};
+inline constexpr HealthBits manager_state{14, 3};
+inline constexpr HealthBits access_capacity{18, 7};
 
 struct PciInfo {
   std::array<char, 16> legacy_bus_id{};
@@ -72,6 +91,14 @@ struct FabricInfo {
   unsigned health = 0;
 };
 
+/// All that older drivers give.
+struct FirstFabricInfo {
+  std::array<unsigned char, 16> cluster{};
+  Status status = not_supported;
+  unsigned clique = 0;
+  unsigned char state = 0;
+};
+
 // Declared for their types only: the library is opened at run time.
 Status nvmlInit_v2();
 Status nvmlShutdown();
@@ -91,6 +118,8 @@ Status nvmlDeviceGetNvLinkVersion(Device device, unsigned link, unsigned* versio
 Status nvmlDeviceGetNvLinkRemotePciInfo_v2(Device device, unsigned link, PciInfo* pci);
 Status nvmlDeviceGetNvLinkRemoteDeviceType(Device device, unsigned link, int* type);
 Status nvmlDeviceGetGpuFabricInfoV(Device device, FabricInfo* fabric);
+Status nvmlDeviceGetGpuFabricInfo(Device device, FirstFabricInfo* fabric);
+Status nvmlDeviceGetMigMode(Device device, unsigned* current, unsigned* pending);
 Status nvmlDeviceGetP2PStatus(Device from, Device to, int capability, int* status);
 
 }  // namespace topoplan::nvml

@@ -1,10 +1,10 @@
-// write_file, and the guard that keeps it from a command's inputs.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -55,25 +55,78 @@ fs::path follow_links(std::string_view name) {
   return path;
 }
 
-/// Writes a draft beside the target and renames it, which the file system does in one step.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
+
+  [[nodiscard]] bool valid() const { return number_ >= 0; }
+  [[nodiscard]] bool sync() const { return fsync(number_) == 0; }
+  [[nodiscard]] fs::path path() const { return fmt::format("/proc/self/fd/{}", number_); }
+
+ private:
+  int number_;
+};
+
+/// Holds back this thread's signals for as long as it lives.
+class SignalsDeferred {
+ public:
+  SignalsDeferred() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsDeferred(const SignalsDeferred&) = delete;
+  SignalsDeferred& operator=(const SignalsDeferred&) = delete;
+  ~SignalsDeferred() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// A file in the folder of `draft` that vanishes with the process, however that ends.
+int open_nameless(const fs::path& draft) {
+  constexpr mode_t mode = 0666;
+  int number = ::open((draft.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+  // NFS and Lustre, where clusters keep their homes, have no O_TMPFILE.
+  if (number < 0) {
+    const SignalsDeferred deferred;
+    if (number = ::open(draft.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode); number >= 0) {
+      unlink(draft.c_str());
+    }
+  }
+  return number;
+}
+
+/// The data gets a name only once it is complete: that of a draft, which one step of the file system makes the target.
 void replace(const fs::path& target, std::string_view name, const Writer& write) {
   const bool exists = fs::exists(target);
   if (exists && access(target.c_str(), W_OK) != 0) {
     fail_to_write(name);
   }
   const fs::path draft = target.parent_path() / fmt::format(".topoplan-{}-{:x}", getpid(), std::random_device()());
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> created(std::fopen(draft.c_str(), "wbxe"), std::fclose);
-  if (!created) {
+  const Descriptor data(open_nameless(draft));
+  if (!data.valid()) {
     fail_to_write(name);
   }
+  std::ofstream out(data.path(), std::ios::binary);
+  if (exists) {
+    fs::permissions(data.path(), fs::status(target).permissions());
+  }
+  write_stream(out, name, write);
+  if (!data.sync()) {
+    fail_to_write(name);
+  }
+  const SignalsDeferred deferred;
   try {
-    std::ofstream out(draft, std::ios::binary);
-    if (exists) {
-      fs::permissions(draft, fs::status(target).permissions());
-    }
-    write_stream(out, name, write);
-    if (fsync(fileno(created.get())) != 0) {
-      fail_to_write(name);
+    // Only a file from O_TMPFILE can be given a name again.
+    if (linkat(AT_FDCWD, data.path().c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      fs::copy_file(data.path(), draft);
+      if (!Descriptor(::open(draft.c_str(), O_RDONLY | O_CLOEXEC)).sync()) {
+        fail_to_write(name);
+      }
     }
     fs::rename(draft, target);
   } catch (...) {
@@ -94,6 +147,9 @@ void write_file(std::string_view path, const Writer& write) {
   }
   try {
     const fs::path target = follow_links(path);
+    if (struct stat status{}; stat(target.c_str(), &status) == 0 && ProtectedInputs::contains(status)) {
+      throw Error(fmt::format("'{}' is an input of this command, and would be lost; write to another file", path));
+    }
     if (names_descriptor(target) || (fs::exists(target) && !fs::is_regular_file(target))) {
       std::ofstream out(target, std::ios::binary | std::ios::app);
       write_stream(out, path, write);

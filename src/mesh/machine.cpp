@@ -16,8 +16,12 @@
 namespace topoplan {
 namespace {
 
-/// A family with a u in its name is part of an UltraServer, whose cores are numbered across its instances.
+/// A family with a u in its name, and a whole Trn3 server, are parts of an UltraServer, whose cores are numbered across
+/// its instances.
 std::optional<Topology> preset_for(const NeuronFamily& family, const std::string& size) {
+  if (family.series == "trn3" && (size == "48xlarge" || size == "24xlarge")) {
+    return builtin_topology(size == "48xlarge" ? "trn3-ultraserver-gen1" : "trn3-ultraserver");
+  }
   if (size.empty() || size == "ultraserver" || family.name.find('u') != std::string_view::npos) {
     return builtin_topology(family.largest);
   }

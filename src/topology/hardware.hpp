@@ -18,7 +18,7 @@ struct GpuModel {
   int nvlinks = 0;            ///< All its ports, or as many as bridges can join.
   int pcie_generation = 0;
   int memory_gib = 0;          ///< Of the commonest variant.
-  double gflops = 0;           ///< Peak in 32-bit floats, without tensor cores.
+  double gflops = 0;           ///< Peak in 32-bit floats, without tensor cores; 0 if not published.
   int compute_capability = 0;  ///< 90 for 9.0; 0 if not NVIDIA's.
   bool nvls = false;           ///< Its NVSwitches can reduce and multicast.
 };
@@ -35,10 +35,12 @@ Duration typical_latency(LinkKind kind);
 /// A link of any kind at a data sheet's rate, with the kind's typical latency.
 LinkProperties link(LinkKind kind, Bandwidth each_lane, int count = 1);
 
-/// `count` NVLinks side by side. Throws Error unless the generation is 1 to 5.
+/// `count` NVLinks side by side. Throws Error unless the generation is 1 to 6.
 LinkProperties nvlink(int generation, int count);
 /// The same for this model: a few cards run their links slower than the generation's rate.
 LinkProperties nvlink(const GpuModel& model, int count);
+/// Whether a driver's figure for one NVLink is its usual one. That is the signalling rate, a few percent above ours.
+bool is_nominal(Bandwidth reported, Bandwidth nominal);
 /// Throws Error unless the generation is 1 to 6.
 LinkProperties pcie(int generation, int lanes = 16);
 /// One xGMI link of this AMD model. Marked as assumed before the MI200s.
@@ -54,6 +56,10 @@ LinkProperties nvlink_c2c();
 LinkProperties socket_link(int pcie_generation);
 /// The port speed of the NICs that came with this PCIe generation.
 Bandwidth typical_nic_rate(int pcie_generation);
+
+/// The names of the switches of Trn3's two UltraServers: four hosts of 16 chips, or 36 of four.
+inline constexpr std::string_view trn3_gen1_switch = "NeuronSwitch-v1 Gen1";
+inline constexpr std::string_view trn3_gen2_switch = "NeuronSwitch-v1";
 
 /// How many accelerators share a switch of this name across hosts, such as 72 for "NVL72"; nothing for other names.
 std::optional<std::size_t> domain_size(std::string_view switch_name);

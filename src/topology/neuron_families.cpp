@@ -23,6 +23,11 @@ constexpr auto families = std::to_array<NeuronFamily>({
     {"trn2ac",    "trn2", &hardware::trainium2,   8, "trn2-ultraserver"},
     {"trn2uac",   "trn2", &hardware::trainium2,   8, "trn2-ultraserver"},
     {"trn3",      "trn3", &hardware::trainium3,   8, "trn3-ultraserver"},
+    {"trn3n",     "trn3", &hardware::trainium3,   8, "trn3-ultraserver-gen1"},
+    {"trn3s",     "trn3", &hardware::trainium3,   8, "trn3-ultraserver-gen1"},
+    {"trn3e",     "trn3", &hardware::trainium3,   8, "trn3-ultraserver"},
+    {"trn3en",    "trn3", &hardware::trainium3,   8, "trn3-ultraserver"},
+    {"trn3pd98",  "trn3", &hardware::trainium3,   8, "trn3-ultraserver"},
     {"trn3pds98", "trn3", &hardware::trainium3,   8, "trn3-ultraserver"},
 });
 // clang-format on

@@ -116,16 +116,20 @@ Topology trn2_ultraserver() {
   return server;
 }
 
-/// One four-chip server of an UltraServer.
-Topology trn3() {
-  BoxBuilder box = instance_of(hardware::trainium3, 4, 1);
-  for (NodeIndex chip = 0; chip < 4; ++chip) {
-    box.connect(chip, box.socket(0), chip_pcie(hardware::trainium3));
-    box.add_nic(box.socket(0), "EFA", 200_Gbps);
+/// One server of an UltraServer, which has 200 Gb/s of EFA for each chip.
+Topology trn3_server(int chips, int sockets, std::string_view switch_name) {
+  BoxBuilder box = instance_of(hardware::trainium3, chips, sockets);
+  for (int chip = 0; chip < chips; ++chip) {
+    const NodeIndex socket = box.socket(chip * sockets / chips);
+    box.connect(static_cast<NodeIndex>(chip), socket, chip_pcie(hardware::trainium3));
+    box.add_nic(socket, "EFA", 200_Gbps);
   }
-  box.add_fabric_switch({.id = "switch0", .name = "NeuronSwitch-v1"}, neuronlink(hardware::trainium3.link_rate));
+  box.add_fabric_switch({.id = "switch0", .name = std::string(switch_name)}, neuronlink(hardware::trainium3.link_rate));
   return box.finish();
 }
+
+Topology trn3_gen1() { return trn3_server(16, 2, hardware::trn3_gen1_switch); }
+Topology trn3_gen2() { return trn3_server(4, 1, hardware::trn3_gen2_switch); }
 
 // clang-format off
 constexpr auto neuron_table = std::to_array<Preset>({
@@ -145,8 +149,14 @@ constexpr auto neuron_table = std::to_array<Preset>({
     {"trn2n.48xlarge", trn2},
     {"trn2u.48xlarge", trn2},
     {"trn2-ultraserver", trn2_ultraserver},
-    {"trn3", trn3},
-    {"trn3-ultraserver", [] { return replicate(trn3(), 36); }},
+    {"trn3", trn3_gen2},
+    {"trn3.3xlarge", [] { return single(hardware::trainium3, 200_Gbps); }},
+    {"trn3.48xlarge", trn3_gen1},
+    {"trn3n.48xlarge", trn3_gen1},
+    {"trn3e.24xlarge", trn3_gen2},
+    {"trn3en.24xlarge", trn3_gen2},
+    {"trn3-ultraserver", [] { return replicate(trn3_gen2(), 36); }},
+    {"trn3-ultraserver-gen1", [] { return replicate(trn3_gen1(), 4); }},
 });
 // clang-format on
 

@@ -1,5 +1,6 @@
 topoplan_add_tests(cli-tests
   export_test.cpp
+  output_test.cpp
   place_test.cpp
   plan_test.cpp
   progress_test.cpp

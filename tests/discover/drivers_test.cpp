@@ -152,6 +152,67 @@ TEST_F(Drivers, AnUnknownModelTakesItsLinksVersion) {
   EXPECT_EQ(link_between(box, "gpu1", "nvs0").value().bandwidth_origin, Origin::assumed);
 }
 
+TEST_F(Drivers, TakesEveryLinkAtItsRealSpeed) {
+  switched(3, "NVIDIA H100 80GB HBM3");
+  for (FakeGpu& gpu : fake_nvml().gpus) {
+    gpu.links.assign(18, {.type = nvml::remote_switch, .megabytes = 26'562});
+  }
+  fake_nvml().gpus[1].links[4].megabytes = 12'500;
+  fake_nvml().gpus[2].links.insert(fake_nvml().gpus[2].links.begin(), 6, {.type = FakeLink::no_port});
+  const Topology box = load("local");
+  EXPECT_EQ(link_between(box, "gpu0", "nvs0").value().bandwidth, 450_GBps);
+  EXPECT_EQ(link_between(box, "gpu1", "nvs0").value().bandwidth, 437.5_GBps);
+  EXPECT_EQ(link_between(box, "gpu1", "nvs0").value().bandwidth_origin, Origin::reported);
+  EXPECT_EQ(link_between(box, "gpu2", "nvs0").value().count, 18);
+}
+
+TEST_F(Drivers, KnowsNvlink6) {
+  fake_nvml().gpus = {{"NVIDIA X2", 1, std::vector(36, FakeLink{.type = nvml::remote_switch}), 8}};
+  const Topology box = load("local");
+  EXPECT_EQ(link_between(box, "gpu0", "nvs0").value().generation, 6);
+  EXPECT_EQ(link_between(box, "gpu0", "nvs0").value().bandwidth, 1800_GBps);
+  EXPECT_EQ(parse_topology(to_json(box)), box);
+}
+
+TEST_F(Drivers, PortsThatAModelNeverUsesAreNotDead) {
+  switched(2, "NVIDIA H800");
+  for (FakeGpu& gpu : fake_nvml().gpus) {
+    std::fill(gpu.links.begin() + 8, gpu.links.end(), FakeLink{.state = 0});
+  }
+  EXPECT_FALSE(warns(load("local"), "inactive"));
+}
+
+TEST_F(Drivers, TellsOfAFabricThatIsNotRegisteredOrIsDegraded) {
+  switched(4, "NVIDIA H100 80GB HBM3");
+  std::vector<FakeGpu>& gpus = fake_nvml().gpus;
+  // Each part says "false" or "correct".
+  constexpr unsigned healthy = 0b001'00'01'01'0001'10'10'10'10;
+  for (FakeGpu& gpu : gpus) {
+    gpu.health = healthy;
+  }
+  EXPECT_FALSE(warns(load("local"), "the NVLink fabric"));
+
+  gpus[0].fabric_state = gpus[1].fabric_state = nvml::fabric_in_progress;
+  gpus[2].fabric_status = nvml::invalid_argument;
+  gpus[3].health = healthy ^ 0b11U;
+  EXPECT_TRUE(warns(load("local"), "the NVLink fabric is degraded: gpu3: its bandwidth is reduced"));
+  for (const bool old : {false, true}) {
+    fake_nvml().old_driver = old;
+    EXPECT_TRUE(warns(load("local"), "the NVLink fabric is not ready: gpu0, gpu1: registration"));
+    EXPECT_TRUE(warns(load("local"), "the NVLink fabric is not ready: gpu2: registration failed"));
+  }
+}
+
+TEST_F(Drivers, MigTakesAGpusNvlinksAway) {
+  bridged_pair_and_one();
+  fake_nvml().gpus[1].mig = true;
+  const Topology box = load("local");
+  EXPECT_EQ(nvlink_between(box, "gpu0", "gpu1").value().status, LinkStatus::unsupported);
+  EXPECT_TRUE(warns(box, "MIG is on: gpu1"));
+  set("CUDA_VISIBLE_DEVICES", "MIG-1234");
+  EXPECT_TRUE(warns(load("local"), "MIG is on: gpu1"));
+}
+
 TEST_F(Drivers, FollowsCudaVisibleDevices) {
   switched(3, "NVIDIA H200");
   for (const auto& [value, expected] : {std::pair{"2,0", "0=gpu2 1=gpu0 "},
@@ -213,6 +274,28 @@ TEST_F(Drivers, ReadsAmdsWiredPairsFromSysfs) {
   set("ROCR_VISIBLE_DEVICES", "2,1");
   set("HIP_VISIBLE_DEVICES", "1");
   EXPECT_EQ(ranks(), "0=gpu1 ");
+}
+
+TEST_F(Drivers, AmdsPartitionsGetTheModelsRateAndCpusTheirXgmi) {
+  const std::string nodes = "sys/class/kfd/kfd/topology/nodes/";
+  write(nodes + "0/properties", "cpu_cores_count 1\nsimd_count 0\n");
+  // Two MI300As in two partitions each.
+  for (int node = 1; node <= 4; ++node) {
+    write(fmt::format("{}{}/properties", nodes, node),
+          fmt::format("simd_count 152\ndevice_id {}\nlocation_id {}\n", 0x74a0, (node + 1) / 2 * 256 + node % 2));
+    for (int peer = 0; peer <= 4; ++peer) {
+      const bool near = peer == 0 || (peer + 1) / 2 == (node + 1) / 2;
+      write(
+          fmt::format("{}{}/io_links/{}/properties", nodes, node, peer),
+          fmt::format("type 11\nnode_to {}\nweight {}\nmax_bandwidth {}\n", peer, near ? 13 : 41, near ? 819'200 : 0));
+    }
+  }
+  const Topology box = load("local");
+  EXPECT_EQ(link_between(box, "gpu0", "gpu1").value().bandwidth, 64_GBps);
+  const auto to_cpu = [&](const Link& link) {
+    return link.kind == LinkKind::xgmi && link.to == box.index("cpu0") && link.bandwidth == Bandwidth(819.2e9);
+  };
+  EXPECT_EQ(std::count_if(box.links().begin(), box.links().end(), to_cpu), 2);
 }
 
 TEST_F(Drivers, AsksNeuronLs) {

@@ -1,5 +1,6 @@
 #include "discover/fake_nvml.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace topoplan::test {
@@ -19,8 +20,13 @@ Status answer(Target* target, const Value& value) {
   return nvml::success;
 }
 
+bool is_present(const FakeLink& link) { return link.type != FakeLink::no_port; }
+
 Status of_link(const FakeGpu* gpu, unsigned link) {
-  return gpu->links.empty() ? nvml::not_supported : link < gpu->links.size() ? nvml::success : nvml::invalid_argument;
+  if (link >= gpu->links.size()) {
+    return gpu->links.empty() ? nvml::not_supported : nvml::invalid_argument;
+  }
+  return is_present(gpu->links[link]) ? nvml::success : nvml::not_supported;
 }
 
 }  // namespace
@@ -61,7 +67,9 @@ Status nvmlDeviceGetFieldValues(FakeGpu* gpu, int count, nvml::Field* fields) {
       continue;
     }
     if (field->id == nvml::field_link_count) {
-      field->status = answer(&field->value.number, gpu->links.size());
+      field->status = answer(&field->value.number, std::count_if(gpu->links.begin(), gpu->links.end(), is_present));
+    } else if (field->id == nvml::field_link_speed && of_link(gpu, field->scope) == nvml::success) {
+      field->status = answer(&field->value.number, gpu->links[field->scope].megabytes);
     } else if (field->id == nvml::field_link_state && of_link(gpu, field->scope) == nvml::success) {
       field->status = answer(&field->value.number, gpu->links[field->scope].state);
     }
@@ -87,13 +95,23 @@ Status nvmlDeviceGetNvLinkRemoteDeviceType(FakeGpu* gpu, unsigned link, int* typ
 }
 
 Status nvmlDeviceGetGpuFabricInfoV(FakeGpu* gpu, nvml::FabricInfo* fabric) {
-  if (fabric->version != nvml::FabricInfo().version) {
+  if (fake_nvml().old_driver || fabric->version != nvml::FabricInfo().version) {
     return nvml::invalid_argument;
   }
-  return answer(
-      fabric,
-      nvml::FabricInfo{
-          .cluster = {gpu->cluster}, .status = nvml::success, .clique = gpu->clique, .state = nvml::fabric_completed});
+  return answer(fabric, nvml::FabricInfo{.cluster = {gpu->cluster},
+                                         .status = gpu->fabric_status,
+                                         .clique = gpu->clique,
+                                         .state = gpu->fabric_state,
+                                         .health = gpu->health});
+}
+
+Status nvmlDeviceGetGpuFabricInfo(FakeGpu* gpu, nvml::FirstFabricInfo* fabric) {
+  return answer(fabric, nvml::FirstFabricInfo{{gpu->cluster}, gpu->fabric_status, gpu->clique, gpu->fabric_state});
+}
+
+Status nvmlDeviceGetMigMode(FakeGpu* gpu, unsigned* current, unsigned* pending) {
+  *pending = 0;
+  return answer(current, gpu->mig);
 }
 
 Status nvmlDeviceGetP2PStatus(FakeGpu* from, FakeGpu* to, int /*capability*/, int* status) {

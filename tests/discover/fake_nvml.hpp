@@ -9,9 +9,12 @@
 namespace topoplan::test {
 
 struct FakeLink {
+  static constexpr int no_port = -1;
+
   int type = nvml::remote_gpu;
   unsigned bus = 0xff;  ///< Of its peer.
   unsigned state = nvml::link_active;
+  unsigned megabytes = 0;  ///< A second. 0 if it does not say.
 };
 
 struct FakeGpu {
@@ -24,11 +27,15 @@ struct FakeGpu {
   unsigned clique = 0;
   bool peer_access = true;
   bool lost = false;
+  bool mig = false;
+  unsigned char fabric_state = nvml::fabric_completed;
+  nvml::Status fabric_status = nvml::success;
+  unsigned health = 0;
 };
 
 struct FakeNvml {
   std::vector<FakeGpu> gpus{};  ///< Without any, the driver is not loaded.
-  bool old_driver = false;      ///< It has no field values, and does not tell a peer's type.
+  bool old_driver = false;      ///< It has no field values or fabric health, and does not tell a peer's type.
   int users = 0;
 };
 

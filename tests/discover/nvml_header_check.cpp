@@ -45,7 +45,22 @@ SAME_CALL(nvmlDeviceGetNvLinkRemotePciInfo_v2);
 SAME_CALL(nvmlDeviceGetNvLinkRemoteDeviceType);
 static_assert(same_call(
     nvmlDeviceGetGpuFabricInfoV, +[](nvmlDevice_t, nvmlGpuFabricInfo_v2_t*) { return NVML_SUCCESS; }));
+static_assert(same_call(
+    nvmlDeviceGetGpuFabricInfo, +[](nvmlDevice_t, nvmlGpuFabricInfo_t*) { return NVML_SUCCESS; }));
+SAME_CALL(nvmlDeviceGetMigMode);
 SAME_CALL(nvmlDeviceGetP2PStatus);
+
+#define SAME_BITS(ours, theirs)                                               \
+  static_assert((ours).shift == NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_##theirs && \
+                (ours).mask == NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_##theirs)
+SAME_BITS(degraded_bandwidth, DEGRADED_BW);
+SAME_BITS(route_recovery, ROUTE_RECOVERY);
+SAME_BITS(route_unhealthy, ROUTE_UNHEALTHY);
+SAME_BITS(timeout_recovery, ACCESS_TIMEOUT_RECOVERY);
+SAME_BITS(misconfiguration, INCORRECT_CONFIGURATION);
+SAME_BITS(partition_assigned, PARTITION_ASSIGNED);
+SAME_BITS(manager_state, GFM_STATE);
+SAME_BITS(access_capacity, ACCESS_CAPACITY);
 
 static_assert(success == NVML_SUCCESS);
 static_assert(invalid_argument == NVML_ERROR_INVALID_ARGUMENT);
@@ -64,6 +79,11 @@ static_assert(remote_switch == NVML_NVLINK_DEVICE_TYPE_SWITCH);
 static_assert(p2p_read == NVML_P2P_CAPS_INDEX_READ);
 static_assert(p2p_ok == NVML_P2P_STATUS_OK);
 static_assert(p2p_unknown == NVML_P2P_STATUS_UNKNOWN);
+static_assert(field_link_speed == NVML_FI_DEV_NVLINK_GET_SPEED);
+static_assert(field_common_link_speed == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON);
+static_assert(mig_on == NVML_DEVICE_MIG_ENABLE);
+static_assert(fabric_not_started == NVML_GPU_FABRIC_STATE_NOT_STARTED);
+static_assert(fabric_in_progress == NVML_GPU_FABRIC_STATE_IN_PROGRESS);
 static_assert(fabric_completed == NVML_GPU_FABRIC_STATE_COMPLETED);
 static_assert(text_size >= NVML_DEVICE_UUID_V2_BUFFER_SIZE && max_links >= NVML_NVLINK_MAX_LINKS);
 static_assert(link_active == NVML_FEATURE_ENABLED);
@@ -75,6 +95,7 @@ static_assert(nvlink_generations[NVML_NVLINK_VERSION_3_0] == 3);
 static_assert(nvlink_generations[NVML_NVLINK_VERSION_3_1] == 3);
 static_assert(nvlink_generations[NVML_NVLINK_VERSION_4_0] == 4);
 static_assert(nvlink_generations[NVML_NVLINK_VERSION_5_0] == 5);
+static_assert(nvlink_generations[NVML_NVLINK_VERSION_6_0] == 6);
 
 static_assert(offsetof(PciInfo, domain) == offsetof(nvmlPciInfo_t, domain));
 static_assert(offsetof(PciInfo, bus) == offsetof(nvmlPciInfo_t, bus));
@@ -89,6 +110,10 @@ static_assert(offsetof(FabricInfo, cluster) == offsetof(nvmlGpuFabricInfo_v2_t, 
 static_assert(offsetof(FabricInfo, status) == offsetof(nvmlGpuFabricInfo_v2_t, status));
 static_assert(offsetof(FabricInfo, clique) == offsetof(nvmlGpuFabricInfo_v2_t, cliqueId));
 static_assert(offsetof(FabricInfo, state) == offsetof(nvmlGpuFabricInfo_v2_t, state));
+static_assert(offsetof(FabricInfo, health) == offsetof(nvmlGpuFabricInfo_v2_t, healthMask));
+static_assert(offsetof(FirstFabricInfo, status) == offsetof(nvmlGpuFabricInfo_t, status));
+static_assert(offsetof(FirstFabricInfo, clique) == offsetof(nvmlGpuFabricInfo_t, cliqueId));
+static_assert(offsetof(FirstFabricInfo, state) == offsetof(nvmlGpuFabricInfo_t, state));
 
 }  // namespace
 }  // namespace topoplan::nvml

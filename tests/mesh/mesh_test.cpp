@@ -34,6 +34,8 @@ TEST(Mesh, FollowsTheTableAndTheRealLinks) {
             "torus2d(4x4) chip_x:4:torus chip_y:4:torus core:4:point_to_point");
   EXPECT_EQ(shape("trn2u.48xlarge", "0-511"),
             "torus2d_ring(4x4x4) chip_x:4:torus chip_y:4:torus chip_z:4:closed_ring core:8:point_to_point");
+  EXPECT_EQ(shape("trn3en.24xlarge", "0,8,800"), shape("trn3pds98", "0,8,800"));
+  EXPECT_EQ(shape("trn3n.48xlarge", "0,8,504"), shape("trn3pds98", "0,8,800"));
   EXPECT_EQ(shape("trn3pds98", "0,8,800"), "point_to_point(3) chip_x:3:point_to_point");
   EXPECT_EQ(shape("trn9.1xlarge", "0,3,6", {.lnc = 1, .cores_per_chip = 3}), "ring(3) chip_x:3:closed_ring!");
 }

@@ -7,6 +7,7 @@
 #include "cli/mpi/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
+#include "formats/protected_inputs.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -33,6 +34,7 @@ Status run_line(const Team& team, int word_count, char** words) {
   }
   const std::string& name = call->command->name;
   const auto run = name == "cluster" ? run_cluster : name == "measure" ? run_measure : run_collective;
+  const ProtectedInputs inputs;
   const Status status = run(team, call->arguments);
   team.on_leader(finish_output);
   return status;

@@ -54,7 +54,7 @@ class ClusterSpread::Unroller {
         Cutter cutter(start, stretch.end);
         const auto ranks = spread_.starting_ranks(stretch.holder);
         for (const auto& entry : ranks) {
-          spread_inside(stretch.holder, entry.first, cutter.next(entry.second, &entry == &ranks.back()), 0);
+          spread_inside(stretch.holder, entry.first, cutter.next(entry.second, &entry == &ranks.back()), 0, 0);
         }
       }
       start = stretch.end;
@@ -80,7 +80,7 @@ class ClusterSpread::Unroller {
         send_over_all_paths(handover, match, part);
       }
       if (concerned_[handover.receiver]) {
-        spread_inside(handover.receiver, in.gateway, part, stage + 1);
+        spread_inside(handover.receiver, in.gateway, part, stage + 1, handover.turn);
       }
     }
   }
@@ -104,7 +104,7 @@ class ClusterSpread::Unroller {
     });
   }
 
-  void spread_inside(std::uint32_t island, Rank root, Interval interval, std::uint32_t stage) {
+  void spread_inside(std::uint32_t island, Rank root, Interval interval, std::uint32_t stage, double turn) {
     const auto& trees = spread_.trees_[spread_.tree_set(island)].from(root);
     Cutter cutter(interval.from, interval.to);
     for (const WeightedTree& weighted : trees) {
@@ -112,7 +112,7 @@ class ClusterSpread::Unroller {
       for (std::size_t edge = 0; edge < weighted.tree.edge_count(); ++edge) {
         path_.clear();
         cluster_.append_inside(island, weighted.tree.path(edge), path_);
-        send(part, stage + weighted.tree.depth(edge), 0);
+        send(part, stage + weighted.tree.depth(edge), turn);
       }
     }
   }

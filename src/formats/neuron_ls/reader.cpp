@@ -133,7 +133,10 @@ void add_neuronlinks(Instance& instance, const hardware::NeuronChip& chip) {
   const std::size_t before = box.links().size();
   std::optional<NodeIndex> hub;
   if (instance.family != nullptr && instance.family->series == "trn3" && devices.size() > 1) {
-    hub = box.add_node({.id = "switch0", .kind = NodeKind::switch_, .name = "NeuronSwitch-v1"});
+    // A Gen2 server has only four chips. A container may show few of a Gen1 server's.
+    const bool gen1 = devices.back().number >= 4 || words::lower(instance.listing.instance_type).ends_with("48xlarge");
+    const std::string name(gen1 ? hardware::trn3_gen1_switch : hardware::trn3_gen2_switch);
+    hub = box.add_node({.id = "switch0", .kind = NodeKind::switch_, .name = name});
     box.warn("assumed that all the Trainium3 chips share one switch, as AWS describes");
   }
   std::set<int> absent;
