@@ -36,6 +36,16 @@ std::string_view to_string(LinkKind kind);
 std::string_view to_string(LinkStatus status);
 std::string_view to_string(Origin origin);
 
+/// A CPU's make, as the <cpu> of NCCL's topology file has it.
+struct Processor {
+  std::string arch{};    ///< "x86_64", "arm64" or "ppc64"; empty if unknown.
+  std::string vendor{};  ///< Such as "GenuineIntel".
+  std::optional<int> family{};
+  std::optional<int> model{};
+
+  bool operator==(const Processor&) const = default;
+};
+
 struct Node {
   std::string id;
   NodeKind kind = NodeKind::other;
@@ -48,6 +58,13 @@ struct Node {
   bool aggregates = false;  ///< A switch that can reduce and multicast (NVLS, SHARP).
   std::string bus_id{};     ///< Its PCI address in small letters, such as "0000:3b:00.0".
   std::string cores{};      ///< A CPU's hardware threads as Linux lists them, such as "0-15,32-47".
+  /// A device's number with nothing hidden, where a mask such as CUDA_VISIBLE_DEVICES gave it its ordinal.
+  std::optional<int> unmasked_ordinal{};
+  /// A NIC's ports by their verbs names, such as "mlx5_0" or "mlx4_0:2", in the order of its network links.
+  std::vector<std::string> rdma_ports{};
+  std::optional<Processor> processor{};
+  std::string slurm_name{};  ///< Of its host, where that is not the host's name up to the first dot.
+  std::string slot{};        ///< A CPU's socket and cores as hwloc counts them: "1:*" for all, "0:16-31" for a part.
 
   bool operator==(const Node&) const = default;
 };
@@ -57,7 +74,7 @@ struct LinkProperties {
   std::optional<Bandwidth> bandwidth{};  ///< In each direction, over all `count` lanes.
   std::optional<Duration> latency{};
   int count = 1;
-  std::optional<int> generation{};  ///< Of NVLink (1 to 5) or PCIe.
+  std::optional<int> generation{};  ///< Of NVLink or PCIe.
   LinkStatus status = LinkStatus::active;
   bool directed = false;
   Origin bandwidth_origin = Origin::reported;

@@ -9,6 +9,19 @@
 namespace topoplan::python {
 namespace {
 
+Output processor_output(const Processor& processor) {
+  return record("Processor", {{"arch", processor.arch},
+                              {"vendor", processor.vendor},
+                              {"family", processor.family},
+                              {"model", processor.model}});
+}
+
+Processor processor_input(const Input& in) {
+  in.require_instance("Processor");
+  return {in["arch"].as<std::string>(), in["vendor"].as<std::string>(), in["family"].as<std::optional<int>>(),
+          in["model"].as<std::optional<int>>()};
+}
+
 Output node_output(const Node& node) {
   return record("Node", {{"id", node.id},
                          {"kind", node.kind},
@@ -20,7 +33,12 @@ Output node_output(const Node& node) {
                          {"forwards", node.forwards},
                          {"aggregates", node.aggregates},
                          {"bus_id", node.bus_id},
-                         {"cores", node.cores}});
+                         {"cores", node.cores},
+                         {"unmasked_ordinal", node.unmasked_ordinal},
+                         {"rdma_ports", nb::object(nb::tuple(Output(node.rdma_ports).object()))},
+                         {"processor", none_or(node.processor, processor_output)},
+                         {"slurm_name", node.slurm_name},
+                         {"slot", node.slot}});
 }
 
 /// Its owner keeps it alive.
@@ -39,6 +57,13 @@ Output call_add_node(const Input& in) {
   in["aggregates"].into(node.aggregates);
   in["bus_id"].into(node.bus_id);
   in["cores"].into(node.cores);
+  in["unmasked_ordinal"].into(node.unmasked_ordinal);
+  in["rdma_ports"].into(node.rdma_ports);
+  if (in["processor"].given()) {
+    node.processor = processor_input(in["processor"]);
+  }
+  in["slurm_name"].into(node.slurm_name);
+  in["slot"].into(node.slot);
   snapshot_to_edit(in["self"]).edit().add_node(std::move(node));
   return std::nullopt;
 }

@@ -68,7 +68,7 @@ from ._select import (
     select_nccl,
     tuner_path,
 )
-from ._topology import Link, Node, Topology
+from ._topology import Link, Node, Processor, Topology
 from ._transfers import Stream, TimedTransfer, TransferPlan, TransferRequest, load_transfers, plan_transfers
 from ._units import parse_bandwidth, parse_bytes, parse_duration
 
@@ -110,6 +110,7 @@ __all__ = [
     "Planner",
     "Prediction",
     "Predictor",
+    "Processor",
     "Recommendation",
     "Rings",
     "Route",

@@ -6,6 +6,15 @@ from ._record import Record, counted
 from ._types import Rate, Size, Time
 
 
+class Processor(Record):
+    """A CPU's make, as NCCL's topology file has it, such as Processor("x86_64", "GenuineIntel", 6, 143)."""
+
+    arch: str
+    vendor: str = ""
+    family: int | None = None
+    model: int | None = None
+
+
 class Node(Record):
     """A device, a CPU, a NIC or a switch. `Topology.add_node` explains the fields."""
 
@@ -20,6 +29,11 @@ class Node(Record):
     aggregates: bool = False
     bus_id: str = ""
     cores: str = ""
+    unmasked_ordinal: int | None = None
+    rdma_ports: tuple[str, ...] = ()
+    processor: Processor | None = None
+    slurm_name: str = ""
+    slot: str = ""
 
 
 class Link(Record):
@@ -78,6 +92,11 @@ class Topology:
         aggregates: bool = False,
         bus_id: str = "",
         cores: str = "",
+        unmasked_ordinal: int | None = None,
+        rdma_ports: Iterable[str] = (),
+        processor: Processor | None = None,
+        slurm_name: str = "",
+        slot: str = "",
     ) -> None:
         """Add a node with an id of its own.
 
@@ -90,6 +109,11 @@ class Topology:
             aggregates: Whether a switch can reduce and multicast (NVLS, SHARP).
             bus_id: Its PCI address, such as "0000:3b:00.0".
             cores: A CPU's hardware threads, such as "0-15,32-47".
+            unmasked_ordinal: A device's number with nothing hidden, where a mask gave it its ordinal.
+            rdma_ports: A NIC's ports by their verbs names, such as "mlx5_0", in the order of its network links.
+            processor: A CPU's make.
+            slurm_name: Of its host, where that is not the host's name up to the first dot.
+            slot: A CPU's socket and cores as hwloc counts them: "1:*" for all, "0:16-31" for a part.
         """
         _core.add_node(**locals())
         self._nodes = None

@@ -84,6 +84,45 @@ Quantity quantity(const JsonValue& value, Quantity (*parse)(std::string_view)) {
   }
 }
 
+Processor processor_in(const JsonValue& object) {
+  Processor processor{.arch = object.at("arch").string()};
+  for (const JsonValue& member : object.members()) {
+    if (member.is_null()) {
+      continue;
+    }
+    if (member.key() == "vendor"sv) {
+      processor.vendor = member.string();
+    } else if (member.key() == "family"sv) {
+      processor.family = small_whole(member);
+    } else if (member.key() == "model"sv) {
+      processor.model = small_whole(member);
+    }
+  }
+  return processor;
+}
+
+/// Files of version 1 are older than these keys, and may hold a user's note under one, or under one like it. So a value
+/// of another shape counts as a note, and node_keys does not list them.
+bool set_runtime_field(Node& node, const JsonValue& value) {
+  const std::string_view key = value.key();
+  const bool is_note = value.is_string() || value.is_number();
+  if (key == "unmasked_ordinal"sv && value.is_number()) {
+    node.unmasked_ordinal = small_whole(value);
+  } else if (key == "rdma_ports"sv && !is_note) {
+    node.rdma_ports.resize(value.elements().size());
+    std::ranges::transform(value.elements(), node.rdma_ports.begin(), &JsonValue::string);
+  } else if (key == "processor"sv && !is_note && value.find("arch") != nullptr) {
+    node.processor = processor_in(value);
+  } else if (key == "slurm_name"sv && value.is_string()) {
+    node.slurm_name = value.string();
+  } else if (key == "slot"sv && value.is_string()) {
+    node.slot = value.string();
+  } else {
+    return false;
+  }
+  return true;
+}
+
 /// False if a node has no such key.
 bool set_field(Node& node, const JsonValue& value) {
   const std::string_view key = value.key();
@@ -110,7 +149,7 @@ bool set_field(Node& node, const JsonValue& value) {
   } else if (key == "cores"sv && value.is_string()) {  // A number is a user's own note of how many there are.
     node.cores = value.string();
   } else {
-    return false;
+    return set_runtime_field(node, value);
   }
   return true;
 }

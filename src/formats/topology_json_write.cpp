@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "formats/json_reader.hpp"
@@ -16,6 +18,21 @@ void put(std::string& object, std::string_view key, const Value& value) {
 }
 
 void put_text(std::string& object, std::string_view key, std::string_view text) { put(object, key, json_string(text)); }
+
+std::string processor_json(const Processor& processor) {
+  std::string object;
+  put_text(object, "arch", processor.arch);
+  if (!processor.vendor.empty()) {
+    put_text(object, "vendor", processor.vendor);
+  }
+  if (processor.family) {
+    put(object, "family", *processor.family);
+  }
+  if (processor.model) {
+    put(object, "model", *processor.model);
+  }
+  return object += '}';
+}
 
 std::string node_json(const Node& node) {
   std::string object;
@@ -47,6 +64,23 @@ std::string node_json(const Node& node) {
   }
   if (!node.cores.empty()) {
     put_text(object, "cores", node.cores);
+  }
+  if (node.unmasked_ordinal) {
+    put(object, "unmasked_ordinal", *node.unmasked_ordinal);
+  }
+  if (!node.rdma_ports.empty()) {
+    std::vector<std::string> names(node.rdma_ports.size());
+    std::ranges::transform(node.rdma_ports, names.begin(), json_string);
+    put(object, "rdma_ports", fmt::format("[{}]", fmt::join(names, ", ")));
+  }
+  if (node.processor) {
+    put(object, "processor", processor_json(*node.processor));
+  }
+  if (!node.slurm_name.empty()) {
+    put_text(object, "slurm_name", node.slurm_name);
+  }
+  if (!node.slot.empty()) {
+    put_text(object, "slot", node.slot);
   }
   return object += '}';
 }

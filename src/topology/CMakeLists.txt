@@ -17,6 +17,7 @@ target_sources(topoplan PRIVATE
   query.cpp
   ranks.cpp
   replicate.cpp
+  runtime_names.cpp
   select_hosts.cpp
   spellings.cpp
   topology.cpp

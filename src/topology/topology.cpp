@@ -79,7 +79,8 @@ NodeIndex Topology::add_node(Node node) {
   if (nodes_.size() >= max_nodes) {
     throw Error(fmt::format("a topology can have at most {} nodes", max_nodes));
   }
-  if (node.ordinal.value_or(0) < 0 || node.gflops.value_or(0) < 0 || !std::isfinite(node.gflops.value_or(0))) {
+  if (std::min(node.ordinal.value_or(0), node.unmasked_ordinal.value_or(0)) < 0 || node.gflops.value_or(0) < 0 ||
+      !std::isfinite(node.gflops.value_or(0))) {
     throw Error(fmt::format("node '{}': its ordinal and GFLOPS must be finite and not negative", node.id));
   }
   if (node.aggregates && node.kind != NodeKind::switch_) {

@@ -87,3 +87,12 @@ def test_reprs_stay_short():
     assert repr(tp.plan(pair(), "allreduce", 2**20)).startswith("<Plan: allreduce of 1 MiB on 2 ranks")
     assert len(repr(tp.place(cluster, parallel="tp=8,dp=16", steps=1))) < 800
     assert len(repr(tp.best_rings(cluster))) < 1500
+
+
+def test_keeps_the_names_that_runtimes_use() -> None:
+    nodes = (
+        tp.Node("gpu4", "cuda", host="n0.example.org", ordinal=0, unmasked_ordinal=4, slurm_name="gpu-00"),
+        tp.Node("cpu0", "cpu", processor=tp.Processor("x86_64", "GenuineIntel", 6, 143), slot="0:*"),
+        tp.Node("nic0", "nic", rdma_ports=("mlx5_0", "mlx5_1")),
+    )
+    assert tp.parse_topology(tp.to_json(tp.Topology(nodes))).nodes == nodes

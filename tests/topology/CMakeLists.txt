@@ -6,6 +6,7 @@ topoplan_add_tests(topology_tests
   model_test.cpp
   presets_test.cpp
   query_test.cpp
+  runtime_names_test.cpp
   show_test.cpp
   units_test.cpp
 )

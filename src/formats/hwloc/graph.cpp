@@ -45,6 +45,7 @@ class Builder {
  private:
   NodeIndex add(Node node) {
     node.host = machine_.host;
+    node.slurm_name = machine_.slurm_name;
     return box_.add_node(std::move(node));
   }
 
@@ -53,6 +54,7 @@ class Builder {
                           : Node{.id = gpu.id, .ordinal = gpu.ordinal, .name = gpu.name, .gflops = gpu.gflops};
     node.forwards = gpu.forwards;
     node.kind = gpu.kind;
+    node.unmasked_ordinal = gpu.unmasked_ordinal;
     node.memory = gpu.memory ? gpu.memory : node.memory;
     node.bus_id = gpu.slot.bus_id;
     add(std::move(node));
@@ -65,13 +67,15 @@ class Builder {
   void add_cpus() {
     const LinkProperties link = hardware::socket_link(generation_);
     for (std::size_t place = 0; place < machine_.cpus.size(); ++place) {
-      const auto& [name, cores, memory] = machine_.cpus[place];
+      const auto& [name, cores, memory, processor, slot] = machine_.cpus[place];
       add({.id = fmt::format("cpu{}", place),
            .kind = NodeKind::cpu,
            .ordinal = static_cast<int>(place),
            .name = name,
            .memory = memory == Bytes() ? std::nullopt : std::optional(memory),
-           .cores = cores});
+           .cores = cores,
+           .processor = processor,
+           .slot = slot});
       for (std::size_t other = 0; other < place; ++other) {
         box_.add_link(cpu(other), cpu(place), link);
       }

@@ -16,6 +16,8 @@ struct Cpu {
   std::string name{};
   std::string cores{};
   Bytes memory{};
+  std::optional<Processor> processor{};
+  std::string slot{};
 };
 
 /// Where something hangs in the PCIe tree.
@@ -37,6 +39,7 @@ struct Accelerator {
   std::optional<Bytes> memory{};
   std::optional<double> gflops{};  ///< Where there is no model.
   bool forwards = false;
+  std::optional<int> unmasked_ordinal{};
 };
 
 struct Nic {
@@ -59,6 +62,7 @@ struct Wire {
 
 struct Machine {
   std::string host;
+  std::string slurm_name;
   std::vector<Cpu> cpus;
   std::vector<Slot> switches;
   std::vector<Accelerator> accelerators;
