@@ -20,7 +20,7 @@ namespace {
 /// its instances.
 std::optional<Topology> preset_for(const NeuronFamily& family, const std::string& size) {
   if (family.series == "trn3" && (size == "48xlarge" || size == "24xlarge")) {
-    return builtin_topology(size == "48xlarge" ? "trn3-ultraserver-gen1" : "trn3-ultraserver");
+    return builtin_topology(size == "48xlarge" ? "trn3-gen1-ultraserver" : "trn3-ultraserver");
   }
   if (size.empty() || size == "ultraserver" || family.name.find('u') != std::string_view::npos) {
     return builtin_topology(family.largest);

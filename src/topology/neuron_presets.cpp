@@ -156,7 +156,7 @@ constexpr auto neuron_table = std::to_array<Preset>({
     {"trn3e.24xlarge", trn3_gen2},
     {"trn3en.24xlarge", trn3_gen2},
     {"trn3-ultraserver", [] { return replicate(trn3_gen2(), 36); }},
-    {"trn3-ultraserver-gen1", [] { return replicate(trn3_gen1(), 4); }},
+    {"trn3-gen1-ultraserver", [] { return replicate(trn3_gen1(), 4); }},
 });
 // clang-format on
 

@@ -14,7 +14,7 @@ namespace {
 constexpr double least_bandwidth = 1;
 constexpr double most_bandwidth = 1e18;
 constexpr double most_latency = 1e3;
-constexpr int newest_nvlink = 5;
+constexpr int newest_nvlink = 6;
 
 /// What is wrong with a link's figures; empty if nothing is.
 std::string fault_in(const LinkProperties& link) {
