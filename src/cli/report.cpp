@@ -1,6 +1,5 @@
 #include "topoplan/report.hpp"
 
-#include <filesystem>
 #include <ostream>
 
 #include "cli/commands.hpp"
@@ -18,13 +17,6 @@ std::string page_file(const Arguments& arguments) {
   const std::optional<std::string> file = arguments.find("--output");
   if (!file) {
     throw Error("name the page's file, as in -o report.html, or -o - for standard output");
-  }
-  for (const std::string input : {"TOPOLOGY", "--with", "--log"}) {
-    for (const std::string& path : arguments.all(input)) {
-      if (std::error_code missing; std::filesystem::equivalent(path, *file, missing)) {
-        throw Error(fmt::format("the page would replace its own input, '{}'", path));
-      }
-    }
   }
   return *file;
 }

@@ -24,7 +24,7 @@ TEST(Model, RefusesWhatCannotBeAndStaysWhole) {
   EXPECT_REFUSED(box.add_link(0, 1, {.bandwidth = Bandwidth(0)}), "bandwidth");
   EXPECT_REFUSED(box.add_link(0, 1, {.latency = Duration(-1)}), "latency");
   EXPECT_REFUSED(box.add_link(0, 1, {.count = 0}), "count");
-  EXPECT_REFUSED(box.add_link(0, 1, {.kind = LinkKind::nvlink, .generation = 6}), "no generation 6");
+  EXPECT_REFUSED(box.add_link(0, 1, {.kind = LinkKind::nvlink, .generation = 7}), "no generation 7");
   EXPECT_REFUSED(box.reserve(Topology::max_nodes + 1, 0), "at most");
   EXPECT_TRUE(box == loose_gpus(2));
 }
