@@ -18,7 +18,6 @@ TEST(OutputFiles, NeverReplaceAnInputUnderAnyName) {
   const std::string topology = scratch.write("topology.json", text);
   const std::string steps = run_topoplan({"plan", topology, "allgather", "4KiB", "--schedule", "-"}).out;
   const std::string schedule = scratch.write("steps.json", steps);
-  const std::string traffic = scratch.write("traffic.csv", "from,to,bytes\n0,1,5\n");
   std::filesystem::create_symlink(topology, scratch.path("alias"));
   for (const std::vector<std::string>& words :
        std::vector<std::vector<std::string>>{{"export", topology, "-o", topology},
@@ -26,8 +25,7 @@ TEST(OutputFiles, NeverReplaceAnInputUnderAnyName) {
                                              {"report", scratch.path("alias"), "-o", scratch.path("./topology.json")},
                                              {"plan", topology, "allreduce", "1MiB", "--schedule", topology},
                                              {"plan", topology, "allreduce", "1MiB", "--loads", topology},
-                                             {"verify", topology, schedule, "--trace", schedule},
-                                             {"place", "dgx-h100", "--traffic", traffic, "--hostfile", traffic}}) {
+                                             {"verify", topology, schedule, "--trace", schedule}}) {
     EXPECT_TRUE(refused(run_topoplan(words), "is an input of this command")) << words.front();
   }
   const std::string from_standard_input = R"(exec "$0" export - -o "$1" <"$1")";

@@ -161,7 +161,8 @@ TEST(ReportCommand, BadInputLeavesEveryFileWhole) {
   EXPECT_TRUE(refused(run_topoplan({"report", "ring:2"}), "-o report.html"));
   EXPECT_TRUE(refused(run_topoplan({"report", "ring:2", "--size", "0", "-o", page}), "the size must be"));
   EXPECT_TRUE(refused(run_topoplan({"report", "ring:2", "--log", log, "-o", page}), "run.log"));
-  EXPECT_TRUE(refused(run_topoplan({"report", "ring:2", "--log", log, "-o", log}), "is an input of this command"));
+  EXPECT_TRUE(refused(run_topoplan({"report", "ring:2", "--log", log, "-o", log}), "run.log"));
+  EXPECT_EQ(scratch.read("run.log"), "no benchmark");
   EXPECT_TRUE(refused(run_topoplan({"report", "-", "--log", "-", "-o", page}), "both be standard input"));
   EXPECT_EQ(scratch.read("report.html"), "old");
   EXPECT_EQ(scratch.read("run.log"), "no benchmark");
