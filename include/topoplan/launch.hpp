@@ -19,8 +19,9 @@ class Launch {
   struct Rank {
     std::uint32_t host = 0;  ///< Its place in hosts().
     std::uint32_t local_rank = 0;
-    std::string nic{};       ///< The id of the NIC fewest links away; equally near ones take turns. Empty if none.
-    std::string nic_name{};  ///< Its Node::name, such as "mlx5_2".
+    /// The id of the working NIC fewest links away; equally near ones take turns. Empty if none.
+    std::string nic{};
+    std::string nic_name{};  ///< The verbs names of its working ports, such as "mlx5_2", or else its Node::name.
     std::string cores{};     ///< Of the nearest CPU, as in Node::cores. Empty if unknown.
   };
   struct Host {
@@ -37,18 +38,28 @@ class Launch {
   /// In the order of their first ranks.
   [[nodiscard]] const std::vector<Host>& hosts() const { return hosts_; }
 
-  /// For SLURM_HOSTFILE with `srun --distribution=arbitrary`. Throws Error on a name that no host can have.
+  /// For SLURM_HOSTFILE with `srun --distribution=arbitrary`, in Slurm's names. Throws Error on a name that no host can
+  /// have.
   [[nodiscard]] std::string slurm_host_file() const;
-  /// For Open MPI 4's `mpirun --mca rmaps_rank_file_physical 1 --rankfile`. Throws Error on a name that no host can
-  /// have, or cores that are not a list of numbers.
+  /// For Open MPI 4 and 5; its first lines give the commands. The ranks near one CPU divide its cores. Throws Error on
+  /// a name that no host can have, or cores that are not a list of numbers.
   [[nodiscard]] std::string rank_file() const;
-  /// For each rank's shell to source. It exports the visible devices, TOPOPLAN_NIC, TOPOPLAN_NIC_NAME and
-  /// TOPOPLAN_CORES.
+  /// For each rank's shell to source under srun, mpirun or torchrun. It exports the visible devices, which never leave
+  /// an inherited mask, and TOPOPLAN_NIC, TOPOPLAN_NIC_NAME and TOPOPLAN_CORES.
   [[nodiscard]] std::string environment_script() const;
 
  private:
+  struct HostDetails {
+    std::string slurm_name;
+    std::string mpi_name;
+    std::string show_devices;  // A line of the script.
+  };
+
   std::vector<Rank> ranks_;
   std::vector<Host> hosts_;
+  std::vector<HostDetails> details_;
+  std::vector<std::string> slots_;  // For each rank.
+  bool slots_overlap_ = false;
 };
 
 }  // namespace topoplan

@@ -57,8 +57,9 @@ struct Placement {
   std::optional<BusiestLink> naive_busiest{};
 };
 
-/// Never worse for its objective than the naive order. Throws Error if there are more tasks than devices, if a device
-/// cannot reach another, or if a link's bandwidth is needed but unknown.
+/// Never worse for its objective than the naive order. With devices to spare, those behind dead or slow links are left
+/// out. Throws Error if there are more tasks than devices that reach each other, or if a link's bandwidth is needed but
+/// unknown.
 Placement place(const Topology& topology, std::span<const Traffic> traffic, const PlaceRequest& request = {});
 
 }  // namespace topoplan

@@ -7,7 +7,7 @@ class LaunchRank(Record):
     """Where one rank runs. What is unknown is empty.
 
     Attributes:
-        nic: The id of the NIC fewest links away; equally near ones take turns.
+        nic: The id of the working NIC fewest links away; equally near ones take turns.
         nic_name: Such as "mlx5_2".
         cores: Of the nearest CPU, such as "0-15,32-47".
     """
@@ -45,7 +45,7 @@ class Launch:
         return _core.slurm_host_file(**self._job)
 
     def rank_file(self) -> str:
-        """For Open MPI 4's `mpirun --mca rmaps_rank_file_physical 1 --rankfile`."""
+        """For Open MPI 4 and 5. Its first lines give the commands."""
         return _core.rank_file(**self._job)
 
     def environment_script(self) -> str:

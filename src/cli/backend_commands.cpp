@@ -32,7 +32,7 @@ bool calls_for_mpi(int word_count, char** line) {
 Command cluster_command() {
   return {.name = "cluster",
           .summary = "Under mpirun or srun, show the MPI library and the ranks on each host",
-          .examples = {"mpirun topoplan cluster", "srun topoplan cluster --export cluster.json"},
+          .examples = {"mpirun topoplan cluster", "srun --mpi=pmix topoplan cluster --export cluster.json"},
           .parameters = {{"--export", "Write the hosts' own topologies, joined, to this file", "FILE"},
                          {"--network-bandwidth", "The rate of each NIC's port in that file, such as 400Gb/s", "RATE"}},
           .run = refuse_without_mpi};

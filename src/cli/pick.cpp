@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
+#include "topology/runtime_names.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan::cli {
@@ -41,6 +42,7 @@ Status run_pick(const Arguments& arguments) {
   const Collective collective = arguments.find("--collective", parse_collective).value_or(Collective::allreduce);
   const Job job = load_job(arguments);
   const Picked picked = pick(job.topology, {count, collective, job.ranks, busy_devices(job.topology, arguments)});
+  const auto in_slurm = slurm_names(job.topology);
   std::vector<std::string> ids;
   std::vector<std::string> hosts;
   std::set<std::string_view> seen;
@@ -48,7 +50,7 @@ Status run_pick(const Arguments& arguments) {
     const Node& node = job.topology.nodes()[device];
     ids.push_back(node.id);
     if (!node.host.empty() && seen.insert(node.host).second) {
-      hosts.push_back(node.host);
+      hosts.emplace_back(in_slurm.at(node.host));
     }
   }
   if (arguments.json()) {

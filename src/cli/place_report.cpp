@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "cli/output.hpp"
 
@@ -39,6 +40,16 @@ void print_ranks(const Topology& topology, const Placement& placement, const Lau
   }
   for (const Row& row : rows) {
     print_line("{:>{}}  {:<{}}  {:<{}}  {}", row[0], widths[0], row[1], widths[1], row[2], widths[2], row[3]);
+  }
+}
+
+/// HIP would apply an inherited mask on top of ours.
+void print_masks_to_unset(const Launch& launch) {
+  const auto is_amd = [](const Launch::Host& host) { return host.visible_devices.starts_with("ROCR_"); };
+  for (const char* variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
+    if (std::getenv(variable) != nullptr && std::any_of(launch.hosts().begin(), launch.hosts().end(), is_amd)) {
+      print_line("unset {}", variable);
+    }
   }
 }
 
@@ -89,6 +100,7 @@ void print_placement(const Topology& topology, const Placement& placement, const
     return;
   }
   print_line();
+  print_masks_to_unset(launch);
   for (const Launch::Host& host : launch.hosts()) {
     if (!host.visible_devices.empty()) {
       print_line("{}{}", host.visible_devices, launch.hosts().size() > 1 ? "  # " + host.name : "");

@@ -7,6 +7,7 @@ target_sources(topoplan PRIVATE
   pull_flow.cpp
   rings.cpp
   router.cpp
+  sound_ranks.cpp
   structure.cpp
   symmetry.cpp
   tiers.cpp

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "collective/bounds.hpp"
+#include "graph/sound_ranks.hpp"
 #include "pick/pool.hpp"
 #include "topology/interruption.hpp"
 
@@ -14,14 +15,6 @@ namespace picking {
 namespace {
 
 constexpr double as_fast = 1.02;
-
-bool all_reach_each_other(const Network& network) {
-  const auto first_reaches_all = [](const Network& links) {
-    const auto hops = links.hops_from({links.ranks().data(), 1});
-    return std::none_of(links.ranks().begin(), links.ranks().end(), [&](NodeIndex to) { return hops[to] == absent; });
-  };
-  return first_reaches_all(network) && (network.symmetric() || first_reaches_all(network.reversed()));
-}
 
 class Search {
  public:
@@ -73,7 +66,7 @@ class Search {
     if (choice.size() > 1) {
       Network network(topology_, nodes_of(choice), collective_ == Collective::allreduce);
       // How far a choice is out of the running does not matter.
-      time = all_reach_each_other(network)
+      time = largest_connected(network).size() == choice.size()
                  ? cut_bound({std::make_shared<Fabric>(std::move(network)), collective_}, fastest_ * as_fast * as_fast)
                        .seconds_per_byte
                  : infinity;
@@ -113,18 +106,47 @@ class Search {
     } while (std::prev_permutation(taken.begin(), taken.end()));
   }
 
-  /// Those that fit best go first, and half of the ratings are kept for swaps.
+  /// Those that fit best go first.
+  [[nodiscard]] std::vector<Choice> compact_choices(const Pool& source) const {
+    std::vector<std::pair<Fit, Choice>> fitted;
+    for (Choice& choice : source.compact_choices(count_)) {
+      fitted.emplace_back(pool_.fit(choice), std::move(choice));
+    }
+    std::stable_sort(fitted.begin(), fitted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<Choice> choices;
+    choices.reserve(fitted.size());
+    for (auto& [fit, choice] : fitted) {
+      choices.push_back(std::move(choice));
+    }
+    return choices;
+  }
+
+  /// Packing is blind to dead links, so it also draws on parts of the pool that have none, in turn with the whole.
+  /// Half of the ratings are kept for swaps.
   void try_compact() {
     constexpr std::size_t most_starts = 32;
-    std::vector<std::pair<Fit, Choice>> choices;
-    for (Choice& choice : pool_.compact_choices(count_)) {
-      choices.emplace_back(pool_.fit(choice), std::move(choice));
+    std::vector<Pool> sources;
+    for (const Choice& sound : sound_subsets(topology_, network_, count_)) {
+      sources.push_back(pool_.only(sound));
     }
-    std::stable_sort(choices.begin(), choices.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    for (const auto& [fit, choice] : choices) {
-      if (rated_.size() < std::min(most_starts, most_ratings_ / 2) || fastest_ == infinity) {
-        rate(choice);
-        rate(pool_.levelled(choice));
+    sources.push_back(pool_);
+    std::vector<std::vector<Choice>> choices;
+    std::size_t turns = 0;
+    for (const Pool& source : sources) {
+      turns = std::max(turns, choices.emplace_back(compact_choices(source)).size());
+    }
+    // The largest topologies may have only two ratings.
+    rate(choices.front().front());
+    if (sources.size() > 1) {
+      rate(choices.back().front());
+    }
+    const std::size_t starts = std::min(most_starts * sources.size(), most_ratings_ / 2);
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      for (std::size_t source = 0; source < sources.size(); ++source) {
+        if (turn < choices[source].size() && (turn == 0 || rated_.size() < starts || fastest_ == infinity)) {
+          rate(choices[source][turn]);
+          rate(sources[source].levelled(choices[source][turn]));
+        }
       }
     }
   }

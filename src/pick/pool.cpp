@@ -42,6 +42,16 @@ Pool::Pool(const Network& network) : network_(network) {
   }
 }
 
+Pool Pool::only(const Choice& kept) const {
+  Pool part = *this;
+  for (Level& level : part.levels_) {
+    for (Choice& members : level.members) {
+      std::erase_if(members, [&](Rank rank) { return !has(kept, rank); });
+    }
+  }
+  return part;
+}
+
 Fit Pool::fit(const Choice& choice) const {
   Fit fit{{0}, {0}};
   for (const Rank rank : choice) {

@@ -24,6 +24,9 @@ class Pool {
   /// The network's ranks are the free devices.
   explicit Pool(const Network& network);
 
+  /// The same groups with only these members.
+  [[nodiscard]] Pool only(const Choice& kept) const;
+
   [[nodiscard]] Fit fit(const Choice& choice) const;
   /// Choices that fill whole groups, one or more from each group that is large enough, as far as the work allows.
   [[nodiscard]] std::vector<Choice> compact_choices(std::size_t count) const;

@@ -1,13 +1,16 @@
 target_sources(topoplan PRIVATE
   assignment.cpp
   bisection.cpp
+  core_slots.cpp
   division.cpp
   exact.cpp
   launch.cpp
   machine.cpp
   matching.cpp
+  neighbourhood.cpp
   parallel.cpp
   place.cpp
+  rank_script.cpp
   short_routes.cpp
   swap_table.cpp
   swaps.cpp

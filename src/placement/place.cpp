@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "graph/sound_ranks.hpp"
 #include "placement/division.hpp"
 #include "placement/exact.hpp"
 #include "placement/swaps.hpp"
@@ -82,25 +83,92 @@ void search(Leader& leader, const PlaceRequest& request) {
   }
 }
 
+Leader in_naive_order(Machine& machine, std::span<const Flow> flows, std::size_t tasks, PlaceObjective objective) {
+  Seating seating(tasks);
+  std::iota(seating.begin(), seating.end(), 0);
+  return {machine, flows, objective, std::move(seating)};
+}
+
+bool is_exact(const Machine& machine) { return machine.size() <= most_exact_devices; }
+
+void improve(Leader& leader, const PlaceRequest& request) {
+  if (is_exact(leader.machine)) {
+    leader.consider(best_seating(leader.machine, leader.flows, request.objective, leader.seating));
+  } else {
+    search(leader, request);
+  }
+}
+
+Network network_of(const Topology& topology, const Network& whole, const std::vector<Rank>& ranks) {
+  std::vector<NodeIndex> devices;
+  devices.reserve(ranks.size());
+  for (const Rank rank : ranks) {
+    devices.push_back(whole.ranks()[rank]);
+  }
+  return {topology, std::move(devices)};
+}
+
+/// Whether a seating on sounder devices should take the leader's place. Two searches differ a little by chance.
+bool is_as_good(const Assessment& rival, const Leader& leader, const Assessment& naive) {
+  const Score score = rival.score(leader.objective);
+  const Score lead = leader.assessment.score(leader.objective);
+  if (score.objective < lead.objective * (1 - rounding)) {
+    return true;
+  }
+  const double chance = is_exact(leader.machine) ? 1 + rounding : 1.02;
+  const double busiest = rival.score(PlaceObjective::congestion).objective;
+  const double lead_busiest = leader.assessment.score(PlaceObjective::congestion).objective;
+  return score.objective <=
+             std::min(lead.objective * chance, naive.score(leader.objective).objective * (1 + rounding)) &&
+         busiest <= lead_busiest * chance &&
+         (!is_exact(leader.machine) || busiest * chance < lead_busiest || !lead.beats(score));
+}
+
+/// The widest route from a host is as wide with one working cable as with eight, so the cost cannot tell them apart.
+void avoid_weak_devices(Leader& leader, const Topology& topology, const PlaceRequest& request,
+                        const Assessment& naive) {
+  const Network& whole = leader.machine.network();
+  for (const std::vector<Rank>& sound : sound_subsets(topology, whole, leader.seating.size())) {
+    const auto is_sound = [&](Rank rank) { return std::binary_search(sound.begin(), sound.end(), rank); };
+    if (std::all_of(leader.seating.begin(), leader.seating.end(), is_sound)) {
+      return;
+    }
+    const Network network = network_of(topology, whole, sound);
+    if (largest_connected(network).size() < sound.size()) {
+      continue;
+    }
+    Machine machine(network);
+    Leader rival = in_naive_order(machine, leader.flows, leader.seating.size(), leader.objective);
+    improve(rival, request);
+    for (Rank& rank : rival.seating) {
+      rank = sound[rank];
+    }
+    if (const Assessment result = leader.machine.assess(leader.flows, rival.seating);
+        is_as_good(result, leader, naive)) {
+      leader.seating = std::move(rival.seating);
+      leader.assessment = result;
+      return;
+    }
+  }
+}
+
 Placement place_flows(const Topology& topology, const Network& network, std::span<const Flow> flows,
                       std::uint32_t tasks, const PlaceRequest& request) {
+  if (const std::vector<Rank> connected = largest_connected(network);
+      connected.size() < network.rank_count() && connected.size() >= tasks) {
+    return place_flows(topology, network_of(topology, network, connected), flows, tasks, request);
+  }
   require_reachable(topology, network, 0, false);
   if (!network.symmetric()) {
     require_reachable(topology, network.reversed(), 0, true);
   }
   Machine machine(network);
-  Seating in_order(tasks);
-  std::iota(in_order.begin(), in_order.end(), 0);
-  Leader leader{machine, flows, request.objective, std::move(in_order)};
-  Placement result{.devices = {},
-                   .naive_cost = Duration(leader.assessment.cost),
-                   .optimal = machine.size() <= most_exact_devices,
-                   .naive_busiest = leader.assessment.busiest};
-  if (result.optimal) {
-    leader.consider(best_seating(machine, flows, request.objective, leader.seating));
-  } else {
-    search(leader, request);
-  }
+  Leader leader = in_naive_order(machine, flows, tasks, request.objective);
+  const Assessment naive = leader.assessment;
+  improve(leader, request);
+  avoid_weak_devices(leader, topology, request, naive);
+  Placement result{
+      .devices = {}, .naive_cost = Duration(naive.cost), .optimal = is_exact(machine), .naive_busiest = naive.busiest};
   for (const Rank rank : leader.seating) {
     result.devices.push_back(network.ranks()[rank]);
   }

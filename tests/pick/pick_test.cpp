@@ -6,6 +6,7 @@
 #include <bit>
 #include <limits>
 
+#include "support/damaged_cluster.hpp"
 #include "support/random_fabric.hpp"
 #include "support/run.hpp"
 
@@ -94,6 +95,30 @@ TEST(Pick, FillsGapsAndKeepsWholeBoxesAndLeaves) {
   EXPECT_EQ(pick(tree, {.count = 3, .busy = busy}).devices, (Devices{40, 42, 43}));
   EXPECT_EQ(pick(tree, {.count = 4, .busy = busy}).devices, (Devices{16, 17, 18, 19}));
   EXPECT_EQ(pick(tree, {.count = 8, .busy = {0}}).devices, (Devices{8, 9, 10, 11, 12, 13, 14, 15}));
+}
+
+TEST(Pick, LeavesOutHostsWithDeadCables) {
+  for (const int dead : {1, 7, 8}) {
+    for (const int hosts : {3, 256}) {
+      const Topology cluster = with_dead_cables(hosts, {{0, dead}});
+      const Picked picked = pick(cluster, {.count = 16});
+      EXPECT_FALSE(hosts_of(cluster, picked.devices).contains("node0")) << dead << " of " << hosts;
+      EXPECT_NEAR(picked.limit.bytes_per_second(), 400e9, 1e6);
+    }
+  }
+}
+
+TEST(Pick, TakesTheLeastDamagedHostsIfItMust) {
+  const Topology cluster = with_dead_cables(5, {{0, 7}, {1, 1}, {2, 4}, {3, 2}});
+  EXPECT_EQ(hosts_of(cluster, pick(cluster, {.count = 24}).devices),
+            (std::set<std::string>{"node1", "node3", "node4"}));
+}
+
+TEST(Pick, LeavesOutSlowNvlinksAndUplinks) {
+  const Topology boxes = damaged(with_dead_cables(64, {}), {.slowed = {"node0/gpu5:node0/nvs0=10%"}});
+  EXPECT_FALSE(hosts_of(boxes, pick(boxes, {.count = 24}).devices).contains("node0"));
+  const Topology tree = damaged(tree_of(64), {.slowed = {"switch257:switch256=90%"}});
+  EXPECT_GE(pick(tree, {.count = 24}).devices.front(), 8);
 }
 
 TEST(PickCommand, AvoidsWhatIsBusy) {

@@ -11,7 +11,9 @@
 
 #include "graph/network.hpp"
 #include "placement/machine.hpp"
+#include "support/damaged_cluster.hpp"
 #include "support/random_fabric.hpp"
+#include "topoplan/parallel.hpp"
 
 namespace topoplan::test {
 namespace {
@@ -261,6 +263,24 @@ TEST(Place, RefusesWhatCannotBePlaced) {
   EXPECT_THROW(place(circle(4), Job{{0, 2, 1_B}}, {.tasks = 2}), Error);
   EXPECT_THROW(place(circle(4), Job{{0, 1, 1_B}}, {.devices = {1, 1}}), Error);
   EXPECT_THROW(place(gpus(2), Job{{0, 1, 1_B}}), Error);
+}
+
+TEST(Place, LeavesOutHostsWithDeadCables) {
+  for (const int dead : {1, 7, 8}) {
+    for (const auto& [hosts, layout] : {std::pair(3, "tp=8,dp=2"), std::pair(40, "tp=8,pp=2,dp=4")}) {
+      const Topology cluster = with_dead_cables(hosts, {{0, dead}});
+      const Placement placement = place(cluster, training_traffic(parse_parallelism(layout), {}));
+      EXPECT_FALSE(hosts_of(cluster, placement.devices).contains("node0")) << dead << " of " << hosts;
+      EXPECT_LE(placement.cost.seconds(), placement.naive_cost.seconds() * (1 + 1e-9));
+    }
+  }
+}
+
+TEST(Place, TakesTheLessDamagedHostIfItMust) {
+  const Topology cluster = with_dead_cables(3, {{0, 7}, {1, 1}});
+  const Placement placement = place(cluster, training_traffic(parse_parallelism("tp=8,dp=2"), {}));
+  EXPECT_EQ(hosts_of(cluster, placement.devices), (std::set<std::string>{"node1", "node2"}));
+  EXPECT_THROW(place(with_dead_cables(2, {{0, 8}}), training_traffic(parse_parallelism("tp=8,dp=2"), {})), Error);
 }
 
 }  // namespace
