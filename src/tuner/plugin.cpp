@@ -1,5 +1,5 @@
-// libnccl-tuner-topoplan.so. An error from here would fail the user's collective, so every call returns success, and
-// whatever goes wrong leaves the choice to NCCL.
+// libnccl-tuner-topoplan.so. An error from here would fail the user's collective, so whatever goes wrong with the table
+// leaves the choice to NCCL. The displaced tuner's errors are passed on, as they would arrive without us.
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -9,14 +9,17 @@
 #include <string>
 #include <system_error>
 
-#include "tuner/interface.hpp"
+#include "tuner/displaced.hpp"
 #include "tuner/table.hpp"
 
 namespace topoplan::tuner {
 namespace {
 
-/// A communicator's context: the rows for its size. Null if there are none.
-using Rows = std::vector<Row>;
+/// Of one communicator.
+struct Context {
+  std::unique_ptr<Displaced> displaced;
+  std::vector<Row> rows{};  ///< For its size.
+};
 
 std::string contents_of(const char* path) {
   constexpr std::size_t most_bytes = std::size_t{4} << 20U;
@@ -42,23 +45,47 @@ void say(Logger logger, int level, const char* format, Values... values) {
   }
 }
 
-int init(std::size_t ranks, std::size_t nodes, Logger logger, void** context) noexcept {
-  *context = nullptr;
+std::vector<Row> rows_for(const Opening& opening) {
   const char* path = std::getenv("TOPOPLAN_TUNER_FILE");
   if (path == nullptr || *path == '\0') {
-    say(logger, log_warning, "TUNER/topoplan: TOPOPLAN_TUNER_FILE is not set, so NCCL chooses alone");
-    return success;
+    say(opening.logger, log_warning, "TUNER/topoplan: TOPOPLAN_TUNER_FILE is not set, so NCCL chooses alone");
+    return {};
   }
   try {
-    auto rows = std::make_unique<Rows>(parse_table(contents_of(path)));
-    std::erase_if(*rows, [&](const Row& row) { return row.ranks != ranks || row.nodes != nodes; });
-    say(logger, log_information, "TUNER/topoplan: %s has %zu rows for %zu ranks on %zu nodes", path, rows->size(),
-        ranks, nodes);
-    *context = rows->empty() ? nullptr : rows.release();
+    std::vector<Row> rows = parse_table(contents_of(path));
+    std::erase_if(rows, [&](const Row& row) { return row.ranks != opening.ranks || row.nodes != opening.nodes; });
+    say(opening.logger, log_information, "TUNER/topoplan: %s has %zu rows for %zu ranks on %zu nodes", path,
+        rows.size(), opening.ranks, opening.nodes);
+    return rows;
   } catch (const std::exception& error) {
-    say(logger, log_warning, "TUNER/topoplan: %s is ignored, so NCCL chooses alone: %s", path, error.what());
+    say(opening.logger, log_warning, "TUNER/topoplan: %s is ignored, so NCCL chooses alone: %s", path, error.what());
+    return {};
   }
+}
+
+int start(int version, const Opening& opening, void** result) noexcept try {
+  *result = nullptr;
+  auto context = std::make_unique<Context>(Context{Displaced::find(version)});
+  if (version >= 3) {  // Before that, a tuner is not told NCCL's own choice.
+    context->rows = rows_for(opening);
+  }
+  if (context->displaced) {
+    const auto constants = [&] { return opening.constants != nullptr ? *opening.constants : Constants{}; };
+    const Constants before = constants();
+    if (const int status = context->displaced->init(opening); status != success) {
+      return status;
+    }
+    const bool recalibrated = constants() != before;
+    if (recalibrated) {
+      context->rows.clear();
+    }
+    say(opening.logger, log_information, "TUNER/topoplan: the tuner %s %s", context->displaced->name(),
+        recalibrated ? "changes NCCL's model, so the table is not used" : "chooses first");
+  }
+  *result = context.release();
   return success;
+} catch (const std::bad_alloc&) {
+  return system_error;  // To go on alone, choosing unlike the other ranks, could hang.
 }
 
 /// NCCL's estimates in microseconds. An older NCCL has fewer algorithms, and a newer one may have more of either.
@@ -109,43 +136,93 @@ void apply(const Row& row, const Costs& costs) {
   }
 }
 
-int choose(void* context, int collective, std::size_t bytes, int operations, float* costs, int algorithms,
-           int protocols, int* /*channels*/) noexcept {
+void follow_table(const std::vector<Row>& rows, const Question& question) {
+  // Ranks may differ in whether their buffers are registered, yet must choose alike, so that plays no part.
+  const auto row = std::find_if(rows.begin(), rows.end(), [&](const Row& candidate) {
+    return static_cast<int>(candidate.collective) == question.collective && candidate.least_bytes <= question.bytes &&
+           question.bytes <= candidate.most_bytes;
+  });
   // Several operations on a channel share their latency, and the table is about one alone.
-  if (context == nullptr || costs == nullptr || operations > 1 || algorithms <= 0 || protocols <= 0) {
+  if (row != rows.end() && question.operations <= 1) {
+    apply(*row, {question.costs, static_cast<std::size_t>(question.algorithms),
+                 static_cast<std::size_t>(question.protocols)});
+  }
+}
+
+/// Changes with any change to the costs or the channels.
+std::size_t answer_so_far(const Question& question) {
+  const std::string_view costs(reinterpret_cast<const char*>(question.costs),
+                               sizeof(float) * question.algorithms * question.protocols);
+  return std::hash<std::string_view>()(costs) + (question.channels != nullptr ? *question.channels : 0);
+}
+
+/// The displaced tuner knows its own network best, so the table speaks only where that one is silent.
+int answer(const Context& context, const Question& question) {
+  if (question.costs == nullptr || question.algorithms <= 0 || question.protocols <= 0) {
     return success;
   }
-  const Rows& rows = *static_cast<const Rows*>(context);
-  const auto row = std::find_if(rows.begin(), rows.end(), [&](const Row& candidate) {
-    return static_cast<int>(candidate.collective) == collective && candidate.least_bytes <= bytes &&
-           bytes <= candidate.most_bytes;
-  });
-  if (row != rows.end()) {
-    apply(*row, {costs, static_cast<std::size_t>(algorithms), static_cast<std::size_t>(protocols)});
+  if (context.displaced) {
+    const std::size_t before = answer_so_far(question);
+    const int status = context.displaced->choose(question);
+    if (status != success || answer_so_far(question) != before) {
+      return status;
+    }
   }
+  follow_table(context.rows, question);
   return success;
 }
 
-/// Ranks may differ in whether their buffers are registered, yet must choose alike, so that plays no part.
-int choose_v4(void* context, int collective, std::size_t bytes, int operations, float* costs, int algorithms,
-              int protocols, int /*registered*/, int* channels) noexcept {
-  return choose(context, collective, bytes, operations, costs, algorithms, protocols, channels);
+const Displaced* displaced_in(void* context) { return static_cast<Context*>(context)->displaced.get(); }
+
+template <int version>
+int init(std::size_t ranks, std::size_t nodes, Logger logger, void** context) noexcept {
+  return start(version, {ranks, nodes, logger}, context);
 }
 
-int init_v5(void** context, std::uint64_t /*communicator*/, std::size_t ranks, std::size_t nodes, Logger logger,
-            void* /*domains*/, void* /*constants*/) noexcept {
-  return init(ranks, nodes, logger, context);
+template <int version>
+int init_from_v5(void** context, std::uint64_t communicator, std::size_t ranks, std::size_t nodes, Logger logger,
+                 void* domains, Constants* constants) noexcept {
+  return start(version, {ranks, nodes, logger, communicator, domains, constants}, context);
+}
+
+int choose_v2(void* context, int collective, std::size_t bytes, int collnet, int nvls, int operations, int* algorithm,
+              int* protocol, int* channels) noexcept {
+  const Displaced* other = displaced_in(context);
+  return other != nullptr
+             ? other->choose_v2(collective, bytes, collnet, nvls, operations, algorithm, protocol, channels)
+             : success;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): both are written through the Question.
+int choose(void* context, int collective, std::size_t bytes, int operations, float* costs, int algorithms,
+           int protocols, int registered, int* channels) noexcept {
+  return answer(*static_cast<Context*>(context),
+                {collective, bytes, operations, costs, algorithms, protocols, registered, channels});
+}
+// NOLINTEND(readability-non-const-parameter)
+
+int choose_v3(void* context, int collective, std::size_t bytes, int operations, float* costs, int algorithms,
+              int protocols, int* channels) noexcept {
+  return choose(context, collective, bytes, operations, costs, algorithms, protocols, 0, channels);
+}
+
+int chunk_size(void* context, int collective, std::size_t bytes, int algorithm, int protocol, int channels,
+               std::size_t* chunk) noexcept {
+  const Displaced* other = displaced_in(context);
+  return other != nullptr ? other->chunk_size(collective, bytes, algorithm, protocol, channels, chunk) : success;
 }
 
 int destroy(void* context) noexcept {
-  delete static_cast<Rows*>(context);
-  return success;
+  const std::unique_ptr<Context> owned(static_cast<Context*>(context));
+  return owned && owned->displaced ? owned->displaced->destroy() : success;
 }
 
 }  // namespace
 
-extern "C" const InterfaceV3 ncclTunerPlugin_v3{"topoplan", init, choose, destroy};
-extern "C" const InterfaceV4 ncclTunerPlugin_v4{"topoplan", init, choose_v4, destroy};
-extern "C" const InterfaceV5 ncclTunerPlugin_v5{"topoplan", init_v5, choose_v4, destroy};
+extern "C" const InterfaceV2 ncclTunerPlugin_v2{own_name, init<2>, choose_v2, destroy};
+extern "C" const InterfaceV3 ncclTunerPlugin_v3{own_name, init<3>, choose_v3, destroy};
+extern "C" const InterfaceV4 ncclTunerPlugin_v4{own_name, init<4>, choose, destroy};
+extern "C" const InterfaceV5 ncclTunerPlugin_v5{own_name, init_from_v5<5>, choose, destroy};
+extern "C" const InterfaceV6 ncclTunerPlugin_v6{{own_name, init_from_v5<6>, choose, destroy}, chunk_size};
 
 }  // namespace topoplan::tuner

@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <utility>
 
 #include "support/run.hpp"
@@ -21,6 +22,7 @@ namespace {
 using NcclLogger = void (*)(int, unsigned long, const char*, int, const char*, ...);
 using InitBefore5 = int (*)(std::size_t, std::size_t, NcclLogger, void**);
 using Init5 = int (*)(void**, std::uint64_t, std::size_t, std::size_t, NcclLogger, void*, void*);
+using Info2 = int (*)(void*, int, std::size_t, int, int, int, int*, int*, int*);
 using Info3 = int (*)(void*, int, std::size_t, int, float**, int, int, int*);
 using InfoFrom4 = int (*)(void*, int, std::size_t, int, float**, int, int, int, int*);
 
@@ -29,6 +31,7 @@ struct PluginSymbol {
   void* init;
   void* info;
   int (*destroy)(void*);
+  int (*chunk_size)(void*, int, std::size_t, int, int, int, std::size_t*);  // From v6.
 };
 
 constexpr int nccl_allgather = 2;
@@ -62,7 +65,7 @@ void log_line(int level, unsigned long /*flags*/, const char* /*file*/, int /*li
 
 class TunedCommunicator {
  public:
-  TunedCommunicator(int version, std::size_t ranks, std::size_t nodes)
+  TunedCommunicator(int version, std::size_t ranks, std::size_t nodes, int status = 0)
       : version_(version), library_(dlopen(TOPOPLAN_TUNER, RTLD_NOW | RTLD_LOCAL)) {
     plugin_ = static_cast<PluginSymbol*>(dlsym(library_, ("ncclTunerPlugin_v" + std::to_string(version)).c_str()));
     if (plugin_ == nullptr) {
@@ -70,10 +73,10 @@ class TunedCommunicator {
     }
     EXPECT_STREQ(plugin_->name, "topoplan");
     logged.clear();
-    EXPECT_EQ(version == 5
-                  ? reinterpret_cast<Init5>(plugin_->init)(&context_, 77, ranks, nodes, log_line, nullptr, nullptr)
-                  : reinterpret_cast<InitBefore5>(plugin_->init)(ranks, nodes, log_line, &context_),
-              0);
+    EXPECT_EQ(version >= 5 ? reinterpret_cast<Init5>(plugin_->init)(&context_, 77, ranks, nodes, log_line, nullptr,
+                                                                    constants_.data())
+                           : reinterpret_cast<InitBefore5>(plugin_->init)(ranks, nodes, log_line, &context_),
+              status);
   }
   TunedCommunicator(const TunedCommunicator&) = delete;
   TunedCommunicator& operator=(const TunedCommunicator&) = delete;
@@ -86,13 +89,13 @@ class TunedCommunicator {
   int forced(int collective, std::size_t bytes, const CostTable& costs, int operations = 1, int algorithms = 7) {
     CostTable after = costs;
     auto* flat = reinterpret_cast<float**>(after.data());
-    int channels = 0;
+    channels = 0;
     EXPECT_EQ(version_ == 3 ? reinterpret_cast<Info3>(plugin_->info)(context_, collective, bytes, operations, flat,
                                                                      algorithms, 3, &channels)
                             : reinterpret_cast<InfoFrom4>(plugin_->info)(context_, collective, bytes, operations, flat,
                                                                          algorithms, 3, 1, &channels),
               0);
-    EXPECT_EQ(channels, 0);
+    EXPECT_EQ(channels != 0, after[tree_simple] == 0) << "only the stand-in sets them";
     const auto cell = static_cast<int>(std::mismatch(costs.begin(), costs.end(), after.begin()).first - costs.begin());
     if (cell == std::ssize(costs)) {
       return -1;
@@ -102,7 +105,25 @@ class TunedCommunicator {
     return cell;
   }
 
+  /// The cell that interface v2 names, or a negative number.
+  int named(std::size_t bytes) {
+    int algorithm = -1;
+    int protocol = -1;
+    EXPECT_EQ(reinterpret_cast<Info2>(plugin_->info)(context_, nccl_allreduce, bytes, 0, 0, 1, &algorithm, &protocol,
+                                                     &channels),
+              0);
+    return algorithm * 3 + protocol;
+  }
+
+  std::size_t chunk_size(std::size_t chunk) {
+    EXPECT_EQ(plugin_->chunk_size(context_, nccl_allreduce, 4096, 0, 2, 4, &chunk), 0);
+    return chunk;
+  }
+
+  int channels = 0;
+
  private:
+  std::array<double, 144> constants_{};
   int version_;
   void* library_;
   PluginSymbol* plugin_ = nullptr;
@@ -119,7 +140,10 @@ end
 class Tuner : public testing::TestWithParam<int> {
  protected:
   void SetUp() override { use(own_table); }
-  void TearDown() override { unsetenv("TOPOPLAN_TUNER_FILE"); }
+  void TearDown() override {
+    unsetenv("TOPOPLAN_TUNER_FILE");
+    unsetenv("NCCL_NET_PLUGIN");
+  }
 
   void use(std::string_view table) { setenv("TOPOPLAN_TUNER_FILE", folder_.write("table", table).c_str(), 1); }
   /// What the first row of own_table decides.
@@ -133,7 +157,7 @@ class Tuner : public testing::TestWithParam<int> {
   Scratch folder_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Interfaces, Tuner, testing::Values(3, 4, 5));
+INSTANTIATE_TEST_SUITE_P(Interfaces, Tuner, testing::Values(3, 4, 5, 6));
 
 TEST_P(Tuner, AppliesARowOnlyToItsSizesCollectiveAndCommunicator) {
   TunedCommunicator communicator(GetParam(), 16, 2);
@@ -212,6 +236,66 @@ TEST_P(Tuner, IgnoresADamagedOrMissingFileAndSaysWhy) {
   EXPECT_TRUE(ignored("not set"));
 }
 
+using Loaded = std::unique_ptr<void, int (*)(void*)>;
+
+/// As NCCL has by the time that it loads a tuner. From then on, the bare name finds the library.
+Loaded load_stand_in(const std::string& name) {
+  return {dlopen((TOPOPLAN_STAND_INS + name).c_str(), RTLD_NOW), dlclose};
+}
+
+int contexts_in(const Loaded& library) {
+  return reinterpret_cast<int (*)()>(dlsym(library.get(), "stand_in_contexts"))();
+}
+
+TEST_P(Tuner, LetsTheNetworkPluginsTunerChooseFirst) {
+  const Loaded network = load_stand_in("libnccl-net.so");
+  {
+    TunedCommunicator communicator(GetParam(), 16, 2);
+    EXPECT_TRUE(mentions(logged, "stand-in chooses first"));
+    EXPECT_EQ(contexts_in(network), 1);
+    EXPECT_EQ(communicator.forced(nccl_allreduce, 2000, tree_leads), tree_simple);
+    EXPECT_EQ(communicator.channels, GetParam()) << "by the newest interface that NCCL knows";
+    EXPECT_EQ(communicator.forced(nccl_allreduce, 4096, tree_leads, 2), tree_simple);
+    EXPECT_EQ(communicator.forced(nccl_allreduce, 1999, tree_leads), ring_simple);
+  }
+  EXPECT_EQ(contexts_in(network), 0);
+  unsetenv("TOPOPLAN_TUNER_FILE");
+  EXPECT_EQ(TunedCommunicator(GetParam(), 16, 2).forced(nccl_allreduce, 2000, tree_leads), tree_simple);
+  const TunedCommunicator refused(GetParam(), 16, 13, 3);
+}
+
+TEST_P(Tuner, FindsTheOtherTunerWhereNcclWould) {
+  const auto interface_with = [](const char* setting) {
+    setenv("NCCL_NET_PLUGIN", setting, 1);
+    TunedCommunicator communicator(GetParam(), 16, 2);
+    communicator.forced(nccl_allreduce, 2000, tree_leads);
+    return communicator.channels;
+  };
+  EXPECT_EQ(interface_with(TOPOPLAN_STAND_INS "libnccl-net-old.so"), 2);
+  EXPECT_EQ(interface_with("absent"), 0);
+  EXPECT_EQ(interface_with(TOPOPLAN_TUNER), 0);
+  const Loaded old = load_stand_in("libnccl-net-old.so");
+  EXPECT_EQ(interface_with("absent,old," TOPOPLAN_STAND_INS "libnccl-net.so"), 2);
+  const Loaded network = load_stand_in("libnccl-net.so");
+  EXPECT_EQ(interface_with("old,libnccl-net.so"), GetParam());
+  EXPECT_EQ(interface_with("None"), 0);
+  const Loaded by_default = load_stand_in("libnccl-tuner.so");
+  EXPECT_EQ(interface_with("old"), 3);
+}
+
+TEST_P(Tuner, LeavesARecalibratedModelAlone) {
+  const Loaded network = load_stand_in("libnccl-net.so");
+  EXPECT_EQ(forced_for(8, 1), GetParam() >= 5 ? -1 : ring_simple);
+}
+
+TEST(TunerLibrary, PassesOnChunkSizesAndTheOldestInterface) {
+  EXPECT_EQ(TunedCommunicator(6, 16, 2).chunk_size(100), 100U);
+  EXPECT_LT(TunedCommunicator(2, 16, 2).named(2000), 0);
+  const Loaded network = load_stand_in("libnccl-net.so");
+  EXPECT_EQ(TunedCommunicator(6, 16, 2).chunk_size(100), 600U);
+  EXPECT_EQ(TunedCommunicator(2, 16, 2).named(2000), tree_simple);
+}
+
 /// Makes each cell in turn NCCL's own choice. Whatever replaces it must be clearly faster. Returns how many were.
 int count_replacements(TunedCommunicator& communicator, const Predictor& predictor, int function, Bytes size) {
   constexpr std::array collectives{Collective::broadcast, Collective::reduce, Collective::allgather,
@@ -261,7 +345,8 @@ TEST(TunerLibrary, ExportsOnlyNcclsSymbols) {
   for (const std::string_view line : words::split(words::trim(listing.out), '\n')) {
     names.push_back(words::split(line, ' ').back());
   }
-  EXPECT_EQ(names, (std::vector<std::string_view>{"ncclTunerPlugin_v3", "ncclTunerPlugin_v4", "ncclTunerPlugin_v5"}));
+  EXPECT_EQ(names, (std::vector<std::string_view>{"ncclTunerPlugin_v2", "ncclTunerPlugin_v3", "ncclTunerPlugin_v4",
+                                                  "ncclTunerPlugin_v5", "ncclTunerPlugin_v6"}));
 }
 
 }  // namespace
