@@ -4,6 +4,7 @@ endif()
 
 # The parts that make no MPI call, which tests use directly.
 add_library(topoplan-preload-logic STATIC
+  audit.cpp
   hosts.cpp
   memory.cpp
   resize.cpp
@@ -18,6 +19,7 @@ add_library(topoplan-preload SHARED
   communicator.cpp
   environment.cpp
   interpose.cpp
+  seating.cpp
   world.cpp
 )
 target_compile_definitions(topoplan-preload PRIVATE TOPOPLAN_VERSION="${PROJECT_VERSION}")

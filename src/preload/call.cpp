@@ -94,6 +94,24 @@ std::uint64_t bytes_of(int count, MPI_Datatype type) {
   return static_cast<std::uint64_t>(size) * count;
 }
 
+int run_by_mpi(const Call& call) {
+  const auto& [collective, send, receive, count, type, comm, op, root, send_count, send_type] = call;
+  switch (collective) {
+    case Collective::allreduce:
+      return PMPI_Allreduce(send, receive, count, type, op, comm);
+    case Collective::reducescatter:
+      return PMPI_Reduce_scatter_block(send, receive, count, type, op, comm);
+    case Collective::reduce:
+      return PMPI_Reduce(send, receive, count, type, op, root, comm);
+    case Collective::broadcast:
+      return PMPI_Bcast(receive, count, type, root, comm);
+    case Collective::allgather:
+      return PMPI_Allgather(send, send_count, send_type, receive, count, type, comm);
+    default:
+      return PMPI_Alltoall(send, send_count, send_type, receive, count, type, comm);
+  }
+}
+
 std::optional<Arithmetic> examine(const Call& call, int rank) {
   if (!buffers_suit(call, rank)) {
     return std::nullopt;

@@ -32,6 +32,9 @@ constexpr bool reduces(Collective collective) {
 /// In `count` items. MPI requires this to be the same on all ranks, whatever their datatypes.
 std::uint64_t bytes_of(int count, MPI_Datatype type);
 
+/// Makes the call to MPI's own function, and returns its error code.
+int run_by_mpi(const Call& call);
+
 struct Arithmetic {
   ElementType type = ElementType::uint8;
   Reduction reduction = Reduction::sum;

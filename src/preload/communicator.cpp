@@ -8,9 +8,9 @@
 
 #include "collective/layout.hpp"
 #include "execute/mpi_check.hpp"
+#include "graph/random.hpp"
 #include "preload/environment.hpp"
 #include "preload/resize.hpp"
-#include "topoplan/plan.hpp"
 
 namespace topoplan::preload {
 namespace {
@@ -29,6 +29,31 @@ bool unanimous(std::int64_t value, MPI_Comm comm) {
   return least[0] != 0 && least[0] == -least[1];
 }
 
+/// A call like the program's, on zeros of its own.
+class StandInCall {
+ public:
+  /// Each rank's count is cut to one part in `parts`, in whole elements of the widest kind.
+  StandInCall(const Call& model, int ranks, std::uint64_t parts) : call_(model) {
+    const std::uint64_t bytes =
+        std::max(bytes_of(model.count, model.type) / parts / widest_element, std::uint64_t{1}) * widest_element;
+    // Only a reduction has the same datatype on every rank.
+    call_.type = call_.send_type = reduces(model.collective) ? model.type : MPI_INT64_T;
+    call_.count = call_.send_count = static_cast<int>(bytes / bytes_of(1, call_.type));
+    const std::uint64_t whole = bytes * (has_shards(model.collective) ? ranks : 1);
+    input_.resize(whole);
+    output_.resize(whole);
+    call_.send = input_.data();
+    call_.receive = output_.data();
+  }
+
+  [[nodiscard]] const Call& call() const { return call_; }
+
+ private:
+  Call call_;
+  std::vector<std::byte> input_;
+  std::vector<std::byte> output_;
+};
+
 }  // namespace
 
 Communicator::Communicator(const World& world, MPI_Comm comm) : comm_(comm), always_(world.always()) {
@@ -41,8 +66,7 @@ Communicator::Communicator(const World& world, MPI_Comm comm) : comm_(comm), alw
     return;
   }
   try {
-    placement_ = world.hosts().place(*hosts);
-    rival_.emplace(placement_);
+    seating_ = world.seating(*hosts, rank_);
   } catch (const Error& error) {  // Every rank meets the same one, and World::join has warned of it.
     if (rank_ == 0 && is_verbose()) {
       explain(fmt::format("a communicator of {} ranks is left to MPI: {}", ranks_, error.what()));
@@ -56,121 +80,171 @@ Communicator::~Communicator() {
   }
 }
 
-int Communicator::run(const Call& call, const std::function<int()>& by_mpi) {
-  if (!rival_ || call.root >= ranks_) {
-    return by_mpi();
+int Communicator::run(const Call& call) {
+  if (!seating_ || call.root >= ranks_) {
+    return run_by_mpi(call);
   }
-  const Bytes size(bytes_of(call.count, call.type) * (has_shards(call.collective) ? ranks_ : 1));
-  const Class kind{call.collective, call.root, Bytes(std::bit_floor(size.count()))};
+  const Bytes size = size_of(call);
+  const CallClass kind{call.collective, call.root, Bytes(std::bit_floor(size.count()))};
   if (!worth_asking(kind)) {
-    return by_mpi();
+    return run_by_mpi(call);
   }
   const std::optional<Arithmetic> arithmetic = examine(call, rank_);
   if (!unanimous(arithmetic ? 1 : 0, comm_) || !arithmetic) {
     tell(kind, "left to MPI for one call: some rank's datatype, operation or memory is not supported");
-    return by_mpi();
+    return run_by_mpi(call);
   }
   if (!choices_.contains(kind)) {
     choices_.emplace(kind, choose(kind));
   }
   Choice& choice = choices_.at(kind);
+  if (choice.standing.trial.use_plan() && !choice.standing.rehearsed) {
+    rehearse(kind, choice, call, *arithmetic);
+  }
+  Executor* executor = choice.standing.trial.use_plan() ? &executor_for(*choice.plan, size) : nullptr;
   const double start = PMPI_Wtime();
   int status = MPI_SUCCESS;
-  if (choice.trial.use_plan()) {
-    execute(choice, call, size, *arithmetic);
+  if (executor != nullptr) {
+    executor->run(call.send, call.receive, arithmetic->type, arithmetic->reduction);
     if (rank_ == 0 && is_verbose()) {
       explain(fmt::format("ran {} of {} bytes on {} ranks", to_string(call.collective), size.count(), ranks_));
     }
   } else {
-    status = by_mpi();
+    status = run_by_mpi(call);
   }
-  if (choice.trial.is_open()) {
-    record(kind, choice, (PMPI_Wtime() - start) / static_cast<double>(size.count()));
+  if (choice.standing.is_timed()) {
+    record(kind, choice, call, start);
   }
   return status;
 }
 
-bool Communicator::worth_asking(const Class& kind) const {
-  if (const auto known = choices_.find(kind); known != choices_.end()) {
-    return known->second.trial.use_plan() || known->second.trial.is_open();
-  }
-  return (kind.root == 0 || choices_.size() < most_choices) &&
-         (always_ ||
-          rival_->rough_seconds(kind.collective, kind.least) >= least_votes_per_call * rival_->vote_seconds());
+Bytes Communicator::size_of(const Call& call) const {
+  return Bytes(bytes_of(call.count, call.type) * (has_shards(call.collective) ? ranks_ : 1));
 }
 
-Communicator::Choice Communicator::choose(const Class& kind) {
-  const std::uint64_t grain = widest_element * ranks_;
-  const Bytes size((kind.least.count() + grain - 1) / grain * grain);
-  // A reduction gets no trial, and MPI picks its algorithm by size and not by the network, so it may pick the worse.
-  const double rival = std::max(rival_->seconds(kind.collective, size, kind.root),
-                                reduces(kind.collective) ? rival_->halving_seconds(kind.collective, size) : 0);
-  Choice choice;
-  std::int64_t fingerprint = 0;
-  std::string verdict;
-  try {
-    const Plan best = plan(placement_.topology, {.collective = kind.collective,
-                                                 .size = size,
-                                                 .ranks = placement_.ranks,
-                                                 .root = static_cast<std::size_t>(kind.root),
-                                                 .message_cost = mpi_message_cost,
-                                                 .aggregation = false,
-                                                 .time_limit = Duration(std::min(1.0, 10 * rival))});
-    // No MPI runs an alltoall round a ring, so beating one shows nothing.
-    const bool favourite =
-        kind.collective != Collective::alltoall && (best.seconds + rival_->vote_seconds()) * expected_gain < rival;
-    // The order of a sum shows in its last bits, so no clock may choose it.
-    choice.trial = always_ || reduces(kind.collective)
-                       ? Trial::decided(always_ || favourite)
-                       : Trial::open(favourite, best.seconds / static_cast<double>(size.count()));
-    if (choice.trial.use_plan() || choice.trial.is_open()) {
-      choice.share = best.schedule_for(rank_);
-    }
-    verdict = fmt::format("{}: {} should take {}, and an algorithm blind to the network {}",
-                          choice.trial.is_open()    ? "on trial"
-                          : choice.trial.use_plan() ? "taken over"
-                                                    : "left to MPI",
-                          best.algorithm, to_string(Duration(best.seconds)), to_string(Duration(rival)));
-    fingerprint = static_cast<std::int64_t>((std::bit_cast<std::uint64_t>(best.seconds) + best.steps) / 2) + 1;
-  } catch (const std::exception& error) {
-    verdict = fmt::format("left to MPI: {}", error.what());
+bool Communicator::worth_asking(const CallClass& kind) {
+  if (const auto known = choices_.find(kind); known != choices_.end()) {
+    const Trial& trial = known->second.standing.trial;
+    return trial.use_plan() || trial.is_open();
   }
-  if (!unanimous(fingerprint, comm_)) {
-    tell(kind, fingerprint == 0 ? verdict : "left to MPI: not every rank could make the same plan");
+  if (kind.root != 0 && choices_.size() >= most_choices) {
+    return false;
+  }
+  const double seconds = seating_->rival().rough_seconds(kind.collective, kind.least);
+  if (always_ || seconds < least_votes_per_call * seating_->rival().vote_seconds()) {
+    return always_;
+  }
+  // Planning waits until the class has cost as much. That goes by the topology, so it is at the same call in every run.
+  return (unplanned_seconds_[kind] += seconds) >= seating_->planning_seconds();
+}
+
+Communicator::Choice Communicator::choose(const CallClass& kind) {
+  const std::shared_ptr<const ClassPlan> plan = seating_->plan_for(kind);
+  if (!unanimous(plan->fingerprint, comm_)) {
+    tell(kind, plan->fingerprint == 0 ? plan->verdict : "left to MPI: not every rank could make the same plan");
     return {};
   }
-  tell(kind, verdict);
-  return choice;
+  const Standing inherited = seating_->standing(kind);
+  if (plan->share.ranks.empty() || !unanimous(static_cast<std::int64_t>(inherited.history / 2), comm_)) {
+    tell(kind, plan->verdict);
+    return {plan, plan->untried};
+  }
+  tell(kind, "goes on as on an earlier communicator of the same hosts");
+  return {plan, inherited};
 }
 
-void Communicator::execute(const Choice& choice, const Call& call, Bytes size, Arithmetic arithmetic) {
+Executor& Communicator::executor_for(const ClassPlan& plan, Bytes size) {
   if (private_ == MPI_COMM_NULL) {
     // MPI_Comm_dup would run the copy callbacks of the program's attributes.
     check_mpi(PMPI_Comm_split(comm_, 0, rank_, &private_));
     check_mpi(PMPI_Comm_set_errhandler(private_, MPI_ERRORS_RETURN));
   }
-  auto found = std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& prepared) {
-    return prepared.choice == &choice && prepared.size == size;
+  const auto found = std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& prepared) {
+    return prepared.plan == &plan && prepared.size == size;
   });
-  if (found == prepared_.end()) {
-    if (prepared_.size() == most_executors) {
-      prepared_.pop_back();
+  if (found != prepared_.end()) {
+    return found->executor;
+  }
+  if (prepared_.size() == most_executors) {
+    prepared_.pop_back();
+  }
+  prepared_.push_front({&plan, size, Executor(resized(plan.share, size), private_)});
+  return prepared_.front().executor;
+}
+
+double Communicator::longest_since(double start, Standing& standing) const {
+  double seconds = PMPI_Wtime() - start;
+  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, comm_));
+  standing.history = scramble(standing.history + std::bit_cast<std::uint64_t>(seconds));
+  return seconds;
+}
+
+void Communicator::rehearse(const CallClass& kind, Choice& choice, const Call& call, Arithmetic arithmetic) {
+  constexpr std::uint64_t parts = 8;
+  constexpr double least_seconds = 0.02;  // Anything shorter times the processors.
+  choice.standing.rehearsed = true;
+  if (choice.plan->load_seconds < least_seconds * parts) {
+    return;
+  }
+  Audit audit;
+  const StandInCall small(call, ranks_, parts);
+  const Bytes size = size_of(small.call());
+  Executor& executor = executor_for(*choice.plan, size);
+  check_mpi(PMPI_Barrier(comm_));
+  while (audit.finding() == Audit::Finding::open && audit.best_ratio() > suspect_slowness) {
+    const double start = PMPI_Wtime();
+    executor.run(small.call().send, small.call().receive, arithmetic.type, arithmetic.reduction);
+    audit.record(longest_since(start, choice.standing), choice.plan->predicted(size));
+  }
+  if (audit.finding() == Audit::Finding::contradiction) {
+    challenge(kind, choice, small.call(), audit);
+  }
+  seating_->remember(kind, choice.standing);
+}
+
+void Communicator::record(const CallClass& kind, Choice& choice, const Call& call, double start) {
+  Standing& standing = choice.standing;
+  const double seconds = longest_since(start, standing);
+  const Bytes size = size_of(call);
+  if (standing.trial.is_open()) {
+    standing.trial.record(seconds / static_cast<double>(size.count()));
+    if (!standing.trial.is_open()) {
+      tell(kind, standing.trial.use_plan() ? "taken over: it was faster than MPI" : "left to MPI: it was fast enough");
     }
-    prepared_.push_front({&choice, size, Executor(resized(choice.share, size), private_)});
-    found = prepared_.begin();
+  } else {
+    standing.audit.record(seconds, choice.plan->predicted(size));
+    standing.audited = standing.audit.finding() != Audit::Finding::open;
+    if (standing.audit.finding() == Audit::Finding::contradiction) {
+      challenge(kind, choice, StandInCall(call, ranks_, 1).call(), standing.audit);
+    }
   }
-  found->executor.run(call.send, call.receive, arithmetic.type, arithmetic.reduction);
+  seating_->remember(kind, standing);
 }
 
-void Communicator::record(const Class& kind, Choice& choice, double seconds_per_byte) {
-  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &seconds_per_byte, 1, MPI_DOUBLE, MPI_MAX, comm_));
-  choice.trial.record(seconds_per_byte);
-  if (!choice.trial.is_open()) {
-    tell(kind, choice.trial.use_plan() ? "taken over: it was faster than MPI" : "left to MPI: it was fast enough");
+void Communicator::challenge(const CallClass& kind, Choice& choice, const Call& call, const Audit& audit) {
+  const double predicted = choice.plan->predicted(size_of(call));
+  const double by_plan = audit.best_ratio() * predicted;
+  const auto time_mpi = [&] {
+    check_mpi(PMPI_Barrier(comm_));
+    const double start = PMPI_Wtime();
+    check_mpi(run_by_mpi(call));
+    return longest_since(start, choice.standing);
+  };
+  double by_mpi = time_mpi();
+  if (by_mpi * expected_gain >= by_plan && by_mpi < suspect_slowness * by_plan) {  // It may have opened connections.
+    by_mpi = std::min(by_mpi, time_mpi());
   }
+  const bool lost = by_mpi * expected_gain < by_plan;
+  choice.standing.audited = true;
+  if (lost) {
+    choice.standing.trial = Trial::decided(false);
+  }
+  tell(kind, fmt::format("{}: the clock contradicts the topology; at {} the plan took {} in place of {}, and MPI {}",
+                         lost ? "left to MPI" : "kept", to_string(size_of(call)), to_string(Duration(by_plan)),
+                         to_string(Duration(predicted)), to_string(Duration(by_mpi))));
 }
 
-void Communicator::tell(const Class& kind, std::string_view what) const {
+void Communicator::tell(const CallClass& kind, std::string_view what) const {
   if (rank_ == 0 && is_verbose()) {
     const bool rooted = kind.collective == Collective::broadcast || kind.collective == Collective::reduce;
     explain(fmt::format("{} from {} on {} ranks{} {}", to_string(kind.collective), to_string(kind.least), ranks_,

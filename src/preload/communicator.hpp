@@ -5,12 +5,9 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <map>
 
 #include "preload/call.hpp"
-#include "preload/rival.hpp"
-#include "preload/trial.hpp"
 #include "preload/world.hpp"
 #include "topoplan/execute_mpi.hpp"
 
@@ -23,44 +20,43 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
 
-  /// `by_mpi` makes the same call to MPI. Returns an MPI error code, or throws if a plan fails while it runs.
-  int run(const Call& call, const std::function<int()>& by_mpi);
+  /// Returns an MPI error code, or throws if a plan fails while it runs.
+  int run(const Call& call);
 
  private:
-  /// Sizes from one power of two up to the next share a plan.
-  struct Class {
-    Collective collective;
-    int root;
-    Bytes least;
-
-    auto operator<=>(const Class&) const = default;
-  };
   struct Choice {
-    Trial trial{};
-    Schedule share{};
+    std::shared_ptr<const ClassPlan> plan{};
+    Standing standing{};
   };
   struct Prepared {
-    const Choice* choice;
+    const ClassPlan* plan;
     Bytes size;
     Executor executor;
   };
 
-  [[nodiscard]] bool worth_asking(const Class& kind) const;
-  /// Collective.
-  Choice choose(const Class& kind);
-  void execute(const Choice& choice, const Call& call, Bytes size, Arithmetic arithmetic);
-  /// Collective.
-  void record(const Class& kind, Choice& choice, double seconds_per_byte);
-  void tell(const Class& kind, std::string_view what) const;
+  bool worth_asking(const CallClass& kind);
+  [[nodiscard]] Bytes size_of(const Call& call) const;
+  Executor& executor_for(const ClassPlan& plan, Bytes size);
+  void tell(const CallClass& kind, std::string_view what) const;
+
+  // These are collective.
+  Choice choose(const CallClass& kind);
+  /// Tries the plan of a long call on a little scratch data, before the program's time is staked on it.
+  void rehearse(const CallClass& kind, Choice& choice, const Call& call, Arithmetic arithmetic);
+  void record(const CallClass& kind, Choice& choice, const Call& call, double start);
+  /// Times MPI on scratch data, and leaves the class to it if it is plainly faster than the plan was in `audit`.
+  void challenge(const CallClass& kind, Choice& choice, const Call& call, const Audit& audit);
+  /// The longest that any rank took since `start`.
+  double longest_since(double start, Standing& standing) const;
 
   MPI_Comm comm_;
   MPI_Comm private_ = MPI_COMM_NULL;  // Carries the plans' messages, apart from the program's.
   bool always_;
   int rank_ = 0;
   int ranks_ = 0;
-  Placement placement_;
-  std::optional<Rival> rival_;  // None if all calls are MPI's.
-  std::map<Class, Choice> choices_;
+  std::shared_ptr<Seating> seating_;  // None if all calls are MPI's.
+  std::map<CallClass, double> unplanned_seconds_;
+  std::map<CallClass, Choice> choices_;
   std::deque<Prepared> prepared_;
 };
 

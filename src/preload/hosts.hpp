@@ -18,13 +18,18 @@ struct Placement {
   std::vector<NodeIndex> ranks;
 };
 
+/// The part of a network that can carry traffic between these hosts, with their places in it. An `absent` stays so.
+Placement part_between(const Topology& network, std::span<const NodeIndex> hosts);
+/// That part with a node for each rank, given the ranks' hosts.
+Placement place_ranks(const Topology& network, std::span<const NodeIndex> hosts);
+
 class Hosts {
  public:
   explicit Hosts(const Topology& topology);
 
   [[nodiscard]] std::optional<NodeIndex> find(std::string_view name) const { return names_.find(name); }
-  /// The network with a node for each rank, given the ranks' hosts.
-  [[nodiscard]] Placement place(std::span<const NodeIndex> hosts) const;
+  /// Differs between networks that would give different plans.
+  [[nodiscard]] std::uint64_t fingerprint() const;
 
   [[nodiscard]] const Topology& network() const { return network_; }
 

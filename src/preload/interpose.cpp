@@ -75,10 +75,9 @@ bool is_small(const Call& call) {
   return bytes_of(call.count, call.type) * ranks < (world->always() ? 1 : least_bytes);
 }
 
-template <typename ByMpi>
-int dispatch(const Call& call, const ByMpi& by_mpi) {
+int dispatch(const Call& call) {
   try {
-    return world == nullptr || is_small(call) ? by_mpi() : state_of(call.comm).run(call, std::cref(by_mpi));
+    return world == nullptr || is_small(call) ? run_by_mpi(call) : state_of(call.comm).run(call);
   } catch (const std::exception& error) {
     return fail(call.comm, error);
   }
@@ -105,35 +104,29 @@ int MPI_Finalize() {
 }
 
 int MPI_Allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  return dispatch({Collective::allreduce, send, receive, count, type, comm, op},
-                  [&] { return PMPI_Allreduce(send, receive, count, type, op, comm); });
+  return dispatch({Collective::allreduce, send, receive, count, type, comm, op});
 }
 
 int MPI_Reduce_scatter_block(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  return dispatch({Collective::reducescatter, send, receive, count, type, comm, op},
-                  [&] { return PMPI_Reduce_scatter_block(send, receive, count, type, op, comm); });
+  return dispatch({Collective::reducescatter, send, receive, count, type, comm, op});
 }
 
 int MPI_Reduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm) {
-  return dispatch({Collective::reduce, send, receive, count, type, comm, op, root},
-                  [&] { return PMPI_Reduce(send, receive, count, type, op, root, comm); });
+  return dispatch({Collective::reduce, send, receive, count, type, comm, op, root});
 }
 
 int MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  return dispatch({Collective::broadcast, buffer, buffer, count, type, comm, MPI_OP_NULL, root},
-                  [&] { return PMPI_Bcast(buffer, count, type, root, comm); });
+  return dispatch({Collective::broadcast, buffer, buffer, count, type, comm, MPI_OP_NULL, root});
 }
 
 int MPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count, MPI_Datatype type,
                   MPI_Comm comm) {
-  return dispatch({Collective::allgather, send, receive, count, type, comm, MPI_OP_NULL, 0, send_count, send_type},
-                  [&] { return PMPI_Allgather(send, send_count, send_type, receive, count, type, comm); });
+  return dispatch({Collective::allgather, send, receive, count, type, comm, MPI_OP_NULL, 0, send_count, send_type});
 }
 
 int MPI_Alltoall(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count, MPI_Datatype type,
                  MPI_Comm comm) {
-  return dispatch({Collective::alltoall, send, receive, count, type, comm, MPI_OP_NULL, 0, send_count, send_type},
-                  [&] { return PMPI_Alltoall(send, send_count, send_type, receive, count, type, comm); });
+  return dispatch({Collective::alltoall, send, receive, count, type, comm, MPI_OP_NULL, 0, send_count, send_type});
 }
 
 }  // extern "C"

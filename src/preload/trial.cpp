@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "preload/audit.hpp"
+
 namespace topoplan::preload {
 
 Trial Trial::decided(bool use_plan) {
@@ -27,7 +29,8 @@ void Trial::record(double time) {
   const bool promising =
       plan_best_ == never ? predicted_ * expected_gain < mpi_best_ : plan_best_ * measured_gain < mpi_best_;
   open_ = promising && calls_ < length;
-  use_plan_ = promising && calls_ != length - 1;
+  const bool suspect = mpi_best_ == never && calls_ >= 2 && plan_best_ > suspect_slowness * predicted_;
+  use_plan_ = promising && calls_ != length - 1 && !suspect;
 }
 
 }  // namespace topoplan::preload

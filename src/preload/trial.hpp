@@ -16,6 +16,7 @@ class Trial {
   /// Without timing anything.
   static Trial decided(bool use_plan);
   /// The plan goes first if it is the `favourite`. Otherwise MPI does, and must miss `predicted` for the plan to run.
+  /// A favourite that is far slower than predicted soon has to face MPI.
   static Trial open(bool favourite, double predicted);
 
   /// For the next call.

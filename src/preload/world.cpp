@@ -48,7 +48,7 @@ Findings look_around() {
       throw Error("TOPOPLAN_TOPOLOGY does not name a topology file");
     }
     found.hosts.emplace(load(source));
-    found.fingerprint = std::hash<std::string>()(TOPOPLAN_VERSION + found.mode + to_json(found.hosts->network()));
+    found.fingerprint = std::hash<std::string>()(TOPOPLAN_VERSION + found.mode) ^ found.hosts->fingerprint();
   } catch (const std::exception& error) {
     found.fault = error.what();
   }
@@ -94,9 +94,10 @@ std::unique_ptr<World> World::join() {
   const NodeIndex mine = found.hosts->find(host_name()).value_or(absent);
   std::vector<NodeIndex> hosts(ranks);
   check_mpi(PMPI_Allgather(&mine, 1, MPI_UINT32_T, hosts.data(), 1, MPI_UINT32_T, MPI_COMM_WORLD));
+  Placement job = part_between(found.hosts->network(), hosts);
   const auto first_unknown = std::find(hosts.begin(), hosts.end(), absent) - hosts.begin();
   if (first_unknown == ranks && rank == 0 && !on_one_host(hosts)) {
-    warn_unless_connected(found.hosts->place(hosts));
+    warn_unless_connected(place_ranks(job.topology, job.ranks));
   } else if (first_unknown == rank) {
     warn(fmt::format("rank {}: '{}' is not one host of {}; communicators with such a rank are left to MPI", rank,
                      host_name(), setting("TOPOPLAN_TOPOLOGY")));
@@ -108,11 +109,24 @@ std::unique_ptr<World> World::join() {
     }
     return nullptr;
   }
-  return std::make_unique<World>(std::move(*found.hosts), std::move(hosts), always);
+  return std::make_unique<World>(std::move(job), always);
 }
 
-World::World(Hosts hosts, std::vector<NodeIndex> host_of_rank, bool always)
-    : hosts_(std::move(hosts)), host_of_rank_(std::move(host_of_rank)), always_(always) {}
+World::World(Placement job, bool always) : job_(std::move(job)), always_(always) {}
+
+std::shared_ptr<Seating> World::seating(const std::vector<NodeIndex>& hosts, int rank) const {
+  constexpr std::size_t most_kept = 64;
+  const std::lock_guard lock(mutex_);
+  if (const auto known = seatings_.find({hosts, rank}); known != seatings_.end()) {
+    return known->second;
+  }
+  if (seatings_.size() >= most_kept) {
+    std::erase_if(seatings_, [](const auto& kept) { return kept.second.use_count() == 1; });
+  }
+  auto made = std::make_shared<Seating>(place_ranks(job_.topology, hosts), rank, always_);
+  seatings_.emplace(std::pair(hosts, rank), made);
+  return made;
+}
 
 std::optional<std::vector<NodeIndex>> World::hosts_of(MPI_Comm comm) const {
   int size = 0;
@@ -129,10 +143,10 @@ std::optional<std::vector<NodeIndex>> World::hosts_of(MPI_Comm comm) const {
   check_mpi(PMPI_Group_free(&world));
   std::vector<NodeIndex> hosts;
   for (const int rank : in_world) {
-    if (rank == MPI_UNDEFINED || host_of_rank_[rank] == absent) {
+    if (rank == MPI_UNDEFINED || job_.ranks[rank] == absent) {
       return std::nullopt;
     }
-    hosts.push_back(host_of_rank_[rank]);
+    hosts.push_back(job_.ranks[rank]);
   }
   return hosts;
 }

@@ -12,7 +12,7 @@ set_target_properties(fake-cuda PROPERTIES
 
 add_executable(preload-program program.cpp)
 target_compile_features(preload-program PRIVATE cxx_std_20)
-target_link_libraries(preload-program PRIVATE fake-cuda MPI::MPI_CXX)
+target_link_libraries(preload-program PRIVATE fake-cuda MPI::MPI_CXX ${CMAKE_DL_LIBS})
 set_target_properties(preload-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 topoplan_add_tests(preload-tests

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include "preload/audit.hpp"
 #include "preload/hosts.hpp"
 #include "preload/memory.hpp"
 #include "preload/racks.hpp"
@@ -21,7 +22,7 @@ Placement placed(const Topology& topology, const std::vector<std::string>& names
   for (const std::string& name : names) {
     found.push_back(hosts.find(name).value());
   }
-  return hosts.place(found);
+  return place_ranks(hosts.network(), found);
 }
 
 TEST(Hosts, MatchShortAndFullNamesOnlyWhereOneFits) {
@@ -46,6 +47,45 @@ TEST(Hosts, WithAcceleratorsSendOverAllTheirNics) {
   const Plan best =
       plan(placement.topology, {.collective = Collective::broadcast, .size = 400_GB, .ranks = placement.ranks});
   EXPECT_NEAR(best.limit_seconds, 1, 1e-6);  // Eight NICs of 50 GB/s.
+}
+
+/// Leaves l0 to l49 of 20 hosts each, under four spines.
+Topology fat_site() {
+  constexpr LinkProperties cable{.kind = LinkKind::network, .bandwidth = 10_GBps};
+  Topology site;
+  for (const char* spine : {"s0", "s1", "s2", "s3"}) {
+    site.add_node({.id = spine, .kind = NodeKind::switch_});
+  }
+  for (int leaf = 0; leaf < 50; ++leaf) {
+    const NodeIndex top = site.add_node({.id = "l" + std::to_string(leaf), .kind = NodeKind::switch_});
+    for (NodeIndex spine = 0; spine < 4; ++spine) {
+      site.add_link(top, spine, cable);
+    }
+    for (int host = 20 * leaf; host < 20 * leaf + 20; ++host) {
+      site.add_link(site.add_node({.id = "h" + std::to_string(host), .kind = NodeKind::cpu}), top, cable);
+    }
+  }
+  return site;
+}
+
+TEST(Hosts, KeepOfASiteOnlyWhatJoinsThem) {
+  const Topology site = fat_site();
+  EXPECT_EQ(placed(site, {"h0", "h1"}).topology.nodes().size(), 3U);
+  const Placement apart = placed(site, {"h999", "h0", "h1"});
+  EXPECT_EQ(apart.topology.nodes().size(), 3U + 2 + 4);
+  EXPECT_EQ(apart.topology.links().size(), 3U + 2 * 4);
+  EXPECT_EQ(apart.topology.nodes()[apart.ranks.front()].host, "h999");
+}
+
+TEST(Hosts, KeepTheWayRoundADeadLink) {
+  Topology racks = test::two_racks();
+  for (const char* name : {"c", "far"}) {
+    racks.add_node({.id = name, .kind = name[0] == 'c' ? NodeKind::cpu : NodeKind::switch_});
+  }
+  racks.add_link("c", "a", {.kind = LinkKind::network, .bandwidth = 1_GBps, .status = LinkStatus::inactive});
+  racks.add_link("c", "far", {.kind = LinkKind::network, .bandwidth = 1_GBps});
+  racks.add_link("far", "b", {.kind = LinkKind::network, .bandwidth = 1_GBps});
+  EXPECT_NEAR(Rival(placed(racks, {"a0", "c"})).seconds(Collective::broadcast, 10_MB, 0), 1, 1e-9);
 }
 
 TEST(Rival, HalvingCrossesTheUplinkMoreThanARingInOrder) {
@@ -103,6 +143,32 @@ TEST(Trial, EndsWithTheFasterOne) {
   EXPECT_EQ(course(Trial::open(false, 1), 2, 9, 1), "mppppppppppppppmmm");
   EXPECT_EQ(course(Trial::open(false, 1), 4, 3, 3), "mpmmmmmmmmmmmmmmmm");
   EXPECT_EQ(course(Trial::open(false, 1), 1, 1.1, 1.1), "mmmmmmmmmmmmmmmmmm");
+}
+
+TEST(Trial, SoonTriesMpiAgainstAFavouriteThatIsFarSlowerThanPredicted) {
+  EXPECT_EQ(course(Trial::open(true, 1), 4, 2, 2), "ppmmmmmmmmmmmmmmmm");
+  EXPECT_EQ(course(Trial::open(true, 1), 4, 9, 9), "ppmppppppppppppmpp");
+}
+
+/// The finding, and how many runs it took. The last time repeats.
+std::pair<Audit::Finding, std::size_t> audited(double predicted, const std::vector<double>& times) {
+  Audit audit;
+  std::size_t runs = 0;
+  while (audit.finding() == Audit::Finding::open) {
+    audit.record(times[std::min(runs++, times.size() - 1)], predicted);
+  }
+  return {audit.finding(), runs};
+}
+
+TEST(Audit, NeedsMoreThanNoiseToContradictTheTopology) {
+  using enum Audit::Finding;
+  EXPECT_EQ(audited(1, {1.4}), std::pair(none, 1UL));
+  EXPECT_EQ(audited(1, {9, 1.1}), std::pair(none, 2UL));
+  EXPECT_EQ(audited(0.01, {0.05, 0.05, 0.05, 0.01}), std::pair(none, 4UL));
+  EXPECT_EQ(audited(1, {0.1, 1}), std::pair(none, 2UL));
+  EXPECT_EQ(audited(1, {4}), std::pair(contradiction, 2UL));
+  EXPECT_EQ(audited(0.01, {0.04}), std::pair(contradiction, 7UL));
+  EXPECT_EQ(audited(1, {0.1}), std::pair(contradiction, 16UL));
 }
 
 TEST(Memory, ThatIsOnlyReservedIsNotTheHosts) {

@@ -90,6 +90,26 @@ TEST_F(Preload, TakesOverOnlyLargeCallsByDefault) {
   expect_plans("small-and-large");
 }
 
+TEST_F(Preload, PlansOnlyOnceTheCallsHaveCostAsMuch) {
+  mode_ = "";
+  topology_ = file("quick.json", two_racks(1_GBps, 10_GBps));
+  expect_plans("short-calls");
+}
+
+TEST_F(Preload, KeepsSumsWithThePlanWhileTheClockAgreesOrMpiIsSlower) {
+  mode_ = "";
+  expect_plans("as-predicted");
+  expect_plans("slow-but-best");
+}
+
+TEST_F(Preload, LeavesSumsToMpiOnceTheClockContradictsTheTopology) {
+  mode_ = "";
+  const Outcome outcome = launch("contradicted");
+  EXPECT_EQ(occurrences(outcome.err, "topoplan: ran "), 2U) << outcome.err;
+  EXPECT_EQ(occurrences(outcome.err, "as on an earlier communicator"), 2U) << outcome.err;
+  expect_mpi(launch("contradicted-long"), 0, "left to MPI: the clock contradicts the topology");
+}
+
 TEST_F(Preload, LeavesSumsOnAFlatNetworkToMpi) {
   mode_ = "";
   topology_ = file("flat.json", two_racks(1_GBps));

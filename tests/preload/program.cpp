@@ -1,5 +1,6 @@
 // A plain MPI program to preload under. It makes each call by its MPI_ and its PMPI_ name, and aborts if they differ.
 // It prints "eligible" once for each call that a plan could run, and takes the name of a scenario.
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -11,9 +12,38 @@
 #include <random>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 extern "C" void pretend_on_device(const void* buffer);
+
+namespace {
+
+/// While `by_plan` is set, the library reads this clock. A plan's run then seems to take that long, and MPI's `by_mpi`.
+struct {
+  double by_plan = 0;
+  double by_mpi = 0;
+  double now = 0;
+  bool mpi_ran = false;
+} pretence;
+
+}  // namespace
+
+extern "C" double PMPI_Wtime() {
+  if (pretence.by_plan == 0) {
+    return reinterpret_cast<double (*)()>(dlsym(RTLD_NEXT, "PMPI_Wtime"))();
+  }
+  return pretence.now += std::exchange(pretence.mpi_ran, false) ? pretence.by_mpi : pretence.by_plan;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): each MPI library has its own names.
+extern "C" int PMPI_Allreduce(const void* send, void* out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  static const auto real = reinterpret_cast<decltype(&PMPI_Allreduce)>(dlsym(RTLD_NEXT, "PMPI_Allreduce"));
+  if (pretence.by_plan != 0) {
+    pretence.mpi_ran = op == MPI_SUM;
+  }
+  return real(send, out, count, type, op, comm);
+}
 
 namespace {
 
@@ -236,6 +266,24 @@ void small_and_large() {
   compare({.kind = allreduce, .count = 1 << 18});
 }
 
+/// Four sums on the world, and one on each of two copies of it. Only the last rank's clock shows `by_plan`.
+void timed(int count, double by_plan, double by_mpi) {
+  pretence = {rank_in() == size_of() - 1 ? by_plan : 1e-6, by_mpi};
+  for (int call = 0; call < 6; ++call) {
+    MPI_Comm comm = MPI_COMM_WORLD;
+    if (call >= 4) {
+      MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    }
+    compare({allreduce, count, comm});
+  }
+}
+
+void short_calls() {
+  for (int call = 0; call < 5; ++call) {
+    compare({.kind = allreduce, .count = 1 << 18, .eligible = call >= 3});
+  }
+}
+
 /// Needs over 2 GiB of memory for each rank.
 void huge() {
   std::vector<std::int64_t> data((1 << 28) + 12'345);
@@ -268,6 +316,11 @@ int main(int argc, char** argv) {
                                                     {"threads", threads},
                                                     {"unsupported", unsupported},
                                                     {"small-and-large", small_and_large},
+                                                    {"short-calls", short_calls},
+                                                    {"as-predicted", [] { timed(1 << 18, 0.11, 0.01); }},
+                                                    {"contradicted", [] { timed(1 << 18, 1, 0.5); }},
+                                                    {"contradicted-long", [] { timed(1 << 20, 1, 0.5); }},
+                                                    {"slow-but-best", [] { timed(1 << 18, 1, 2); }},
                                                     {"huge", huge}};
   const auto scenario = scenarios.find(argc == 2 ? argv[1] : "");
   if (scenario == scenarios.end()) {
