@@ -13,9 +13,11 @@
 
 namespace topoplan {
 
+constexpr Bytes default_mscclpp_size(std::size_t ranks) { return Bytes(std::uint64_t{ranks} << 24U); }
+
 struct MscclppRequest {
   Collective collective = Collective::allreduce;
-  std::optional<Bytes> size{};  ///< To tune for: the larger of one rank's input and output. By default 16 MiB a rank.
+  std::optional<Bytes> size{};     ///< The larger of one rank's input and output. By default 16 MiB a rank.
   std::vector<NodeIndex> ranks{};  ///< Empty for Topology::default_ranks().
   std::string algorithm{};         ///< One of algorithm_names(), or empty for the fastest that fits the runtime.
   bool in_place = false;
@@ -25,8 +27,9 @@ struct MscclppPlan {
   std::string json;
   std::string algorithm;
   std::size_t thread_blocks = 0;  ///< On the GPU that has the most.
-  Bytes size_step{};              ///< It runs at the multiples of this size,
-  Bytes largest_size{};           ///< up to this one.
+  /// The text claims only the size asked for. Its range may be moved to any multiple of this,
+  Bytes size_step{};
+  Bytes largest_size{};  ///< up to this one.
   std::vector<std::string> warnings;
 };
 

@@ -63,6 +63,7 @@ struct ExecutionPlan {
   BufferMode buffers = BufferMode::any;
   Bytes least_size{};
   Bytes most_size{std::numeric_limits<std::uint64_t>::max()};
+  Bytes size_step{1};  ///< MSCCL++ throws on a size in the range that is no multiple of this. If 0, it fails on all.
 };
 
 /// From a folder's .json files, in the order of their names, or from one file. Plans for a collective that topoplan

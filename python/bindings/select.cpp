@@ -34,6 +34,7 @@ ExecutionPlan execution_plan_in(const Input& input) {
   input["ranks_per_node"].into(plan.ranks_per_node);
   input["least_size"].into(plan.least_size);
   input["most_size"].into(plan.most_size);
+  input["size_step"].into(plan.size_step);
   return plan;
 }
 
@@ -45,7 +46,8 @@ Output execution_plan_output(const ExecutionPlan& plan) {
                                   {"ranks_per_node", plan.ranks_per_node},
                                   {"buffers", buffer_mode_names.at(static_cast<std::size_t>(plan.buffers))},
                                   {"least_size", plan.least_size},
-                                  {"most_size", plan.most_size}});
+                                  {"most_size", plan.most_size},
+                                  {"size_step", plan.size_step}});
 }
 
 MscclppSetup setup_in(const Input& input) {

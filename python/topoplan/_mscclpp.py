@@ -5,7 +5,9 @@ from ._types import Devices, Size, TopologyLike
 
 
 class MscclppPlan(Record):
-    """An execution plan for MSCCL++. It runs at the multiples of `size_step`, up to `largest_size`.
+    """An execution plan for MSCCL++. It claims only the size that was asked for.
+
+    Its range may be moved to any multiple of `size_step`, up to `largest_size`.
 
     Attributes:
         json: The text of its file.
@@ -41,7 +43,7 @@ def export_mscclpp(
     algorithm: str | None = None,
     in_place: bool = False,
 ) -> MscclppPlan:
-    """Plan a collective on one host's GPUs, tuned for `size`, and write it as a proven execution plan for MSCCL++."""
+    """Plan a collective on one host's GPUs, at `size`, and write it as a proven execution plan for MSCCL++."""
     exported = _core.export_mscclpp(**locals())
     warn(exported.warnings)
     return exported

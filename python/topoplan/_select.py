@@ -8,7 +8,10 @@ from ._types import Devices, File, Size, TopologyLike
 
 
 class ExecutionPlan(Record):
-    """The calls that one of MSCCL++'s execution plans serves. `buffers` is any, in-place or out-of-place."""
+    """The calls that one of MSCCL++'s execution plans serves. `buffers` is any, in-place or out-of-place.
+
+    MSCCL++ throws on a size in the range that is no multiple of `size_step`. If that is 0, it fails on all.
+    """
 
     name: str
     file: Path
@@ -18,6 +21,7 @@ class ExecutionPlan(Record):
     buffers: str = "any"
     least_size: int = 0
     most_size: int = 2**64 - 1
+    size_step: int = 1
 
 
 class MscclppSetup(Record):

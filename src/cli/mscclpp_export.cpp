@@ -9,7 +9,7 @@ namespace topoplan::cli {
 
 std::vector<Parameter> mscclpp_parameters() {
   return {{"--collective", "mscclpp: allreduce (the default), allgather, reducescatter or alltoall", "C"},
-          {"--size", "mscclpp: the size to tune for (default 16 MiB for each rank)", "SIZE"},
+          {"--size", "mscclpp: the size that the plan is for (default 16 MiB for each rank)", "SIZE"},
           {"--algorithm", "mscclpp: use only this one of plan's algorithms", "NAME"},
           {"--in-place", "mscclpp: the input and output share their memory"}};
 }
@@ -25,9 +25,10 @@ std::string mscclpp_text(const Arguments& arguments) {
   for (const std::string& warning : exported.warnings) {
     print_warning(warning);
   }
-  print_note(fmt::format("{} by {}, on up to {} thread blocks a GPU, for multiples of {} bytes up to {} bytes",
-                         to_string(request.collective), exported.algorithm, exported.thread_blocks,
-                         exported.size_step.count(), exported.largest_size.count()));
+  print_note(
+      fmt::format("{} by {}, on up to {} thread blocks a GPU; MSCCL++ takes it only for calls of {} bytes (--size)",
+                  to_string(request.collective), exported.algorithm, exported.thread_blocks,
+                  request.size.value_or(default_mscclpp_size(request.ranks.size())).count()));
   return std::move(exported.json);
 }
 

@@ -38,11 +38,11 @@ void check_request(const Topology& topology, const MscclppRequest& request) {
 }
 
 Bytes size_of(const MscclppRequest& request) {
-  const std::uint64_t size = request.size.value_or(Bytes(request.ranks.size() << 24U)).count();
+  const std::uint64_t size = request.size.value_or(default_mscclpp_size(request.ranks.size())).count();
   const std::uint64_t step = vector_bytes * segments_per_buffer(request.collective, request.ranks.size());
-  if (size >= std::uint64_t{1} << 32U) {
-    throw Error(
-        fmt::format("MSCCL++ has 32-bit offsets, so the size must be under 4 GiB, not {}", to_string(Bytes(size))));
+  if (size > most_least_size) {
+    throw Error(fmt::format("MSCCL++ reads a plan's least size as a 32-bit int, so it must be under 2 GiB, not {}",
+                            to_string(Bytes(size))));
   }
   if (size == 0 || size % step != 0) {
     throw Error(fmt::format("MSCCL++ needs this size to be a multiple of {} bytes, such as {}, not {}", step,
@@ -187,7 +187,8 @@ Fitted fastest_that_fits(const Topology& topology, const MscclppRequest& request
   PlanRequest asked{.collective = request.collective,
                     .size = size_of(request),
                     .ranks = request.ranks,
-                    .algorithm = request.algorithm};
+                    .algorithm = request.algorithm,
+                    .whole_schedule = true};
   const Plan first = plan(fabric, asked);
   std::optional<Fitted> best;
   std::string obstacle;
@@ -246,10 +247,17 @@ MscclppPlan export_mscclpp(const Topology& topology, const MscclppRequest& reque
   std::vector<std::string> warnings;
   const msccl::Fitted fitted = msccl::fastest_that_fits(topology, complete, warnings);
   const msccl::Program& program = fitted.program;
-  std::string json = msccl::write_program(program);
+  // MSCCL++ takes a plan for every size in its range, and then throws unless its chunks divide that size. Only a range
+  // of one size is free of those.
+  msccl::Program claimed = program;
+  claimed.least_size = claimed.most_size = msccl::size_of(complete).count();
+  std::string json = msccl::write_program(claimed);
 
-  // The text is what will run, so the text is what is proven.
-  const MscclppVerdict verdict = verify_mscclpp(topology, json, complete.ranks);
+  // The text is what will run, so the text is what is proven. So are the other multiples, which the result offers.
+  MscclppVerdict verdict = verify_mscclpp(topology, msccl::write_program(program), complete.ranks);
+  if (verdict.valid) {
+    verdict = verify_mscclpp(topology, json, complete.ranks);
+  }
   if (!verdict.valid) {
     throw Error(fmt::format("the {} plan failed its proof, and is withheld: {}", fitted.algorithm, verdict.fault));
   }

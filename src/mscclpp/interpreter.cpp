@@ -323,7 +323,8 @@ class Interpreter {
 };
 
 /// Without slices, pipelines and shared scratch, every size behaves alike.
-std::set<std::uint64_t> chunk_sizes_to_prove(const Program& program) {
+std::set<std::uint64_t> chunk_sizes_to_prove(const Program& program, std::uint64_t least_size,
+                                             std::uint64_t most_size) {
   constexpr std::uint64_t largest_buffer = 0xffff'ffff;
   const auto common = [&](std::uint64_t a, std::uint64_t b) { return std::min(std::lcm(a, b), largest_buffer); };
   std::uint64_t slices = 1;
@@ -343,8 +344,8 @@ std::set<std::uint64_t> chunk_sizes_to_prove(const Program& program) {
   const std::uint64_t fine = common(program.alignment * slices, 1);
   const std::uint64_t slot = scratch_slot_bytes(program);
   const std::uint64_t half_unit = common(unit > 1 ? unit : std::max<std::uint64_t>(slot, 1), 2 * fine) / 2;
-  const std::uint64_t most = std::min(program.most_size, largest_buffer) / program.chunks();
-  const std::uint64_t least = program.least_size == 0 ? 1 : (program.least_size - 1) / program.chunks() + 1;
+  const std::uint64_t most = std::min(most_size, largest_buffer) / program.chunks();
+  const std::uint64_t least = least_size == 0 ? 1 : (least_size - 1) / program.chunks() + 1;
   // The coarser the steps, the fewer the cells.
   const auto allowed_near = [&](std::uint64_t wanted) {
     for (const std::uint64_t step : {wanted < half_unit ? fine : half_unit, fine, program.alignment}) {
@@ -364,11 +365,9 @@ std::set<std::uint64_t> chunk_sizes_to_prove(const Program& program) {
   return sizes;
 }
 
-}  // namespace
-
-Proof prove_program(const Program& program) {
+Proof prove_between(const Program& program, std::uint64_t least_size, std::uint64_t most_size) {
   Proof proof;
-  for (const std::uint64_t chunk_bytes : chunk_sizes_to_prove(program)) {
+  for (const std::uint64_t chunk_bytes : chunk_sizes_to_prove(program, least_size, most_size)) {
     proof.sizes.emplace_back(chunk_bytes * program.chunks());
     try {
       proof.input_overwritten = Interpreter(program, chunk_bytes).run() || proof.input_overwritten;
@@ -377,6 +376,21 @@ Proof prove_program(const Program& program) {
     }
   }
   return proof;
+}
+
+}  // namespace
+
+Proof prove_program(const Program& program) {
+  try {
+    return prove_between(program, program.least_size, program.most_size);
+  } catch (const Error& too_large) {
+    // A proof for all sizes covers the plan's own, but a fault at a size that it does not claim shows nothing.
+    try {
+      return prove_between(program, 0, Program().most_size);
+    } catch (const Fault&) {
+      throw too_large;
+    }
+  }
 }
 
 }  // namespace topoplan::msccl

@@ -26,6 +26,8 @@ inline constexpr std::size_t buffers_per_operation = 10;
 inline constexpr std::size_t barriers_per_gpu = 16;
 inline constexpr std::size_t semaphores_per_operation = 16;
 inline constexpr std::uint64_t reused_scratch_bytes = std::uint64_t{1} << 26U;
+/// The runtime reads min_message_size as an int.
+inline constexpr std::uint64_t most_least_size = 0x7fff'ffff;
 /// The kernel moves this much at a time, and drops the low bits of an offset.
 inline constexpr std::uint64_t vector_bytes = 16;
 /// Our own limit: a sum's terms are the bits of one word.

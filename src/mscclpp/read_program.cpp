@@ -198,6 +198,9 @@ Program read_program(std::string_view text, std::vector<std::string>& warnings) 
   program.alignment = number("buffer_alignment", program.alignment);
   program.threads = number("num_threads_per_block", program.threads);
   program.least_size = number("min_message_size", program.least_size);
+  if (program.least_size > most_least_size) {
+    refuse_at(root.at("min_message_size"), "the runtime misreads a min_message_size of 2 GiB or more");
+  }
   program.most_size = number("max_message_size", program.most_size);
 
   const std::vector<JsonValue>& gpus = root.at("gpus").elements();

@@ -1,5 +1,6 @@
 target_sources(topoplan PRIVATE
   data_type.cpp
+  default_plans.cpp
   execution_plans.cpp
   mscclpp_explain.cpp
   mscclpp_rules.cpp

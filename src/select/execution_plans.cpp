@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "formats/files.hpp"
 #include "formats/json_reader.hpp"
@@ -48,6 +49,25 @@ std::size_t ranks_per_node_in(const std::vector<JsonValue>& gpus) {
   return has_ports && *least == *most && *least > 1 ? *least : gpus.size();
 }
 
+/// Each buffer must divide into its chunks, in whole units of the alignment. The runtime divides by a count of 0 too.
+Bytes size_step_in(const JsonValue& root, Collective collective) {
+  constexpr std::uint64_t most_factor = 1U << 20U;
+  constexpr std::uint64_t past_any_buffer = std::uint64_t{1} << 32U;
+  const std::vector<JsonValue>& gpus = root.at("gpus").elements();
+  std::uint64_t chunks = 1;
+  for (const JsonValue& gpu : gpus) {
+    for (const auto& [key, sharded_in] :
+         {std::pair{"input_chunks", Collective::allgather}, {"output_chunks", Collective::reducescatter}}) {
+      if (const JsonValue* count = gpu.find(key)) {
+        const std::uint64_t factor = count->whole(most_factor) * (collective == sharded_in ? gpus.size() : 1);
+        chunks = std::min(std::lcm(chunks, factor), past_any_buffer);
+      }
+    }
+  }
+  const JsonValue* alignment = root.find("buffer_alignment");
+  return Bytes(chunks * (alignment != nullptr ? alignment->whole(most_factor) : 16));
+}
+
 std::optional<Collective> known_collective(const std::string& name) {
   try {
     return parse_collective(name);
@@ -84,8 +104,11 @@ std::optional<ExecutionPlan> execution_plan_in(const JsonValue& root) {
     plan.most_size = Bytes(most->whole());
   }
   if (const JsonValue* least = root.find("min_message_size")) {
-    plan.least_size = Bytes(least->whole(plan.most_size.count()));
+    // The runtime reads it as an int, so from 2 GiB it wraps around.
+    const auto wrapped = static_cast<std::int32_t>(least->whole(plan.most_size.count()));
+    plan.least_size = Bytes(static_cast<std::uint64_t>(std::int64_t{wrapped}));
   }
+  plan.size_step = size_step_in(root, plan.collective);
   return plan;
 }
 

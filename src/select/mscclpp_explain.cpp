@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "select/default_plans.hpp"
 #include "select/mscclpp_rules.hpp"
 #include "select/mscclpp_setup.hpp"
 #include "select/recommend.hpp"
@@ -23,8 +24,14 @@ void check_mscclpp_devices(const Topology& topology, std::span<const NodeIndex> 
 std::string mscclpp_reason(const MscclppSetup& setup, const CollectiveCall& call, const MscclppChoice& choice) {
   std::string reason(choice.rule);
   if (choice.plan != nullptr) {
-    return fmt::format("{}: {}", reason, choice.plan->file.string());
+    reason += ": " + choice.plan->file.string();
+    const std::uint64_t step = choice.plan->size_step.count();
+    if (step != 0 && call.size.count() % step != 0) {
+      return fmt::format("{}; but MSCCL++ throws, as {} bytes is no multiple of {}", reason, call.size.count(), step);
+    }
+    return choice.warning.empty() ? reason : reason + "; but the call fails";
   }
+  reason += about_default_plans(setup, call);
   const bool one_node = setup.ranks_per_node == setup.world_size;
   if (one_node && call.collective == Collective::allgather) {
     reason += fmt::format("; the message is one rank's input, {}", to_string(input_of_one_rank(setup, call)));
@@ -43,7 +50,7 @@ void warn_of_plans(const MscclppSetup& setup, const CollectiveCall& call, Select
   for (const ExecutionPlan& plan : setup.plans) {
     const std::string_view miss = why_plan_misses(plan, setup, call);
     if (miss.empty()) {
-      matches.push_back(plan.file.filename().string());
+      matches.push_back(plan.file.filename().string() + (why_plan_fails(plan, call).empty() ? "" : " (which fails)"));
     } else if (plan.collective == call.collective && misses.size() < most_listed) {
       misses.push_back(fmt::format("{} {}", plan.file.filename().string(), miss));
     }
@@ -100,6 +107,9 @@ Selection explain_mscclpp(const Topology& topology, std::span<const NodeIndex> r
   }
   if (choice.plan != nullptr) {
     selection.plan_file = choice.plan->file;
+    if (const std::string_view caveat = default_plan_caveat(choice.plan->name); !caveat.empty()) {
+      selection.warnings.push_back(fmt::format("as one of MSCCL++'s default plans, this is not used: {}", caveat));
+    }
   }
   if (!choice.warning.empty()) {
     selection.warnings.emplace_back(choice.warning);

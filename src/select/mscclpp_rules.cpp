@@ -127,6 +127,19 @@ std::string_view why_plan_misses(const ExecutionPlan& plan, const MscclppSetup& 
   return plan.least_size <= call.size && call.size <= plan.most_size ? "" : "is for other sizes";
 }
 
+std::string_view why_plan_fails(const ExecutionPlan& plan, const CollectiveCall& call) {
+  if (plan.size_step == Bytes()) {
+    return "MSCCL++ takes the plan and then divides by zero, as its alignment or a buffer's count of chunks is 0";
+  }
+  if (call.size.count() % plan.size_step.count() != 0) {
+    return "MSCCL++ takes the plan and then throws, as the size is not aligned with its chunks";
+  }
+  using enum DataType;
+  const bool known_type =
+      call.type != int8 && call.type != uint8 && call.type != int64 && call.type != uint64 && call.type != float64;
+  return known_type ? "" : "MSCCL++ takes the plan and then fails, as plans do not run on this data type";
+}
+
 Bytes input_of_one_rank(const MscclppSetup& setup, const CollectiveCall& call) {
   const std::size_t shares = call.collective == Collective::allgather ? setup.world_size : 1;
   return Bytes(call.size.count() / std::max<std::size_t>(shares, 1));
@@ -137,11 +150,12 @@ MscclppChoice select_mscclpp(const MscclppSetup& setup, const CollectiveCall& ca
     if (why_plan_misses(plan, setup, call).empty()) {
       return {.algorithm = plan.name,
               .rule = "an execution plan fits the collective, the ranks, the buffer mode and the size",
+              .warning = why_plan_fails(plan, call),
               .plan = &plan};
     }
   }
   if (setup.ranks_per_node != setup.world_size) {
-    return {"", "MSCCL++ has no built-in choice across nodes"};
+    return {"", "across nodes MSCCL++ runs only execution plans"};
   }
   switch (call.collective) {
     case Collective::allreduce:

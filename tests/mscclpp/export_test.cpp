@@ -82,6 +82,13 @@ TEST(MscclppExport, ASizeWithFewFactorsOfTwoStillGetsManyBlocks) {
   EXPECT_GE(exported.thread_blocks, 8);
 }
 
+TEST(MscclppExport, ALargeSizeThatNoPipelineDividesIsStillProven) {
+  const Topology box = load("ring:4");
+  const MscclppPlan exported = export_mscclpp(box, {.size = 2'000'000'064_B, .algorithm = "ring"});
+  EXPECT_TRUE(mentions(exported.json, R"("min_message_size": 2000000064, "max_message_size": 2000000064)"));
+  EXPECT_TRUE(verify_mscclpp(box, exported.json).valid);
+}
+
 TEST(MscclppExport, WhereTheBestDoesNotFitAnotherIsWrittenWithAWarning) {
   const Topology torus = load("torus:4x4");
   const std::string best = plan(torus, {.size = 16_KiB}).algorithm;
@@ -120,7 +127,7 @@ TEST(MscclppExport, WhatTheRuntimeCannotDoIsRefused) {
   EXPECT_TRUE(refused(export_with({"dgx-a100", "--collective", "reduce"}), "no root"));
   EXPECT_TRUE(refused(export_with({"dgx-a100", "--devices", "3"}), "2 to 64 GPUs"));
   EXPECT_TRUE(refused(export_with({"dgx-a100", "--size", "1000"}), "such as 1008"));
-  EXPECT_TRUE(refused(export_with({"dgx-a100", "--size", "4GiB"}), "32-bit"));
+  EXPECT_TRUE(refused(export_with({"dgx-a100", "--size", "2GiB"}), "32-bit"));
   EXPECT_TRUE(refused(export_with({"trn1.32xlarge"}), "NVIDIA and AMD"));
   EXPECT_TRUE(refused(export_with({"ring:40", "--algorithm", "ring", "--collective", "allgather", "--size", "640"}),
                       "thread blocks at once"));

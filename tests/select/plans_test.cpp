@@ -61,6 +61,54 @@ TEST(ExecutionPlans, SaysWhyNoneMatchesAndWhenSeveralDo) {
   EXPECT_TRUE(mentions(both.err, "any of them: a.json, b.json"));
 }
 
+TEST(ExecutionPlans, KnowTheSizesThatTheirChunksDivide) {
+  const std::string gpu = R"({"input_chunks": 3, "output_chunks": 2})";
+  std::string text = plan_text(R"("buffer_alignment": 32,)", gpu + "," + gpu);
+  EXPECT_EQ(plan_from(text).size_step, 192_B);
+  EXPECT_EQ(plan_from(text.replace(text.find("allreduce"), 9, "reducescatter")).size_step, 384_B);
+  EXPECT_EQ(plan_from(plan_text("", R"({"input_chunks": 4, "output_chunks": 0}, {"input_chunks": 4})")).size_step, 0_B);
+  EXPECT_EQ(plan_from(plan_text(R"("min_message_size": 4294967296,)")).least_size, 0_B) << "as MSCCL++ reads it";
+}
+
+TEST(ExecutionPlans, SaysWhenMscclppTakesAPlanAndFails) {
+  Scratch folder;
+  folder.write("a.json", plan_text("", R"({"input_chunks": 3}, {"input_chunks": 3})"));
+  const Outcome unaligned = select_with_plans(folder.path(""));
+  EXPECT_TRUE(mentions(unaligned.out, "MSCCL++ throws, as 1048576 bytes is no multiple of 48"));
+  EXPECT_TRUE(mentions(unaligned.err, "throws"));
+  folder.write("a.json", plan_text("", R"({"input_chunks": 4}, {"input_chunks": 4})"));
+  EXPECT_EQ(select_with_plans(folder.path("")).err, "");
+  const MscclppSetup setup{.world_size = 2, .ranks_per_node = 2, .plans = load_execution_plans(folder.path(""))};
+  EXPECT_TRUE(mentions(select_mscclpp(setup, {.size = 1_MiB, .type = DataType::float64}).warning, "data type"));
+}
+
+TEST(ExecutionPlans, OurExportsClaimOnlyASizeThatRuns) {
+  Scratch folder;
+  const Outcome exported = run_topoplan({"export", "dgx-h100", "--format", "mscclpp", "--size", "2MiB"});
+  folder.write("ours.json", exported.out);
+  const MscclppSetup setup{.world_size = 8, .ranks_per_node = 8, .plans = load_execution_plans(folder.path(""))};
+  const MscclppChoice own = select_mscclpp(setup, {.size = 2_MiB});
+  EXPECT_NE(own.plan, nullptr);
+  EXPECT_EQ(own.warning, "");
+  for (const Bytes size : {1_MB, Bytes((2_MiB).count() - 2), 2_MiB + 2_B}) {
+    EXPECT_EQ(select_mscclpp(setup, {.size = size}).plan, nullptr) << size.count();
+  }
+}
+
+TEST(ExecutionPlans, NamesThoseThatComeWithMscclpp) {
+  const auto reason = [](const char* nodes, const char* size) {
+    return run_topoplan(
+               {"select", "dgx-h100", "allreduce", size, "--runtime", "mscclpp", "--in-place", "--nodes", nodes})
+        .out;
+  };
+  EXPECT_TRUE(mentions(reason("2", "1MiB"), "allreduce_2nodes_128K_2M takes this call"));
+  EXPECT_TRUE(mentions(reason("4", "64KiB"), "allreduce_4nodes_1K_64K takes this call"));
+  EXPECT_TRUE(mentions(reason("2", "1000000"), "throws"));
+  EXPECT_TRUE(mentions(reason("2", "4MiB"), "allreduce_2nodes_128K_2M is for other sizes"));
+  EXPECT_TRUE(mentions(reason("4", "1MiB"), "registers it for 64 ranks"));
+  EXPECT_FALSE(mentions(reason("3", "1MiB"), "default plan"));
+}
+
 TEST(ExecutionPlans, RefusesWhatIsMalformed) {
   Scratch folder;
   EXPECT_TRUE(refused(select_with_plans(folder.path("absent")), "No such file"));
