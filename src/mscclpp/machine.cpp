@@ -48,10 +48,11 @@ bool meet_over_pcie(const Topology& topology, NodeIndex from, NodeIndex to) {
 std::optional<std::size_t> multiprocessors(const Node& gpu) {
   // An MI250's count is that of one of an MI250X's two dies.
   static constexpr auto counts = std::to_array<std::pair<std::string_view, std::size_t>>({
-      {"P100", 56},       {"V100", 80},    {"V100 PCIe", 80}, {"T4", 40},        {"A30", 56},     {"A40", 84},
-      {"A100", 108},      {"A800", 108},   {"RTX 3090", 82},  {"RTX 4090", 128}, {"L40S", 142},   {"H100", 132},
-      {"H100 PCIe", 114}, {"H800", 132},   {"H200", 132},     {"GH200", 132},    {"B200", 148},   {"GB200", 152},
-      {"MI250", 110},     {"MI250X", 110}, {"MI300X", 304},   {"MI325X", 304},   {"MI350X", 256}, {"MI355X", 256},
+      {"P100", 56},       {"V100", 80},       {"V100 PCIe", 80},  {"T4", 40},         {"A30", 56},     {"A40", 84},
+      {"A100", 108},      {"A800", 108},      {"RTX 3090", 82},   {"RTX 4090", 128},  {"L40S", 142},   {"H100", 132},
+      {"H100 PCIe", 114}, {"H800", 132},      {"H200", 132},      {"GH200", 132},     {"B200", 148},   {"GB200", 152},
+      {"MI250", 110},     {"MI250X", 110},    {"MI300X", 304},    {"MI325X", 304},    {"MI350X", 256}, {"MI355X", 256},
+      {"V100S", 80},      {"A100 PCIe", 108}, {"A800 PCIe", 108}, {"H800 PCIe", 114}, {"L20", 92},
   });
   if (const auto model = hardware::find_gpu_model(gpu.name)) {
     for (const auto& [name, count] : counts) {
