@@ -20,6 +20,7 @@ add_library(topoplan-preload SHARED
   environment.cpp
   interpose.cpp
   seating.cpp
+  traffic.cpp
   world.cpp
 )
 target_compile_definitions(topoplan-preload PRIVATE TOPOPLAN_VERSION="${PROJECT_VERSION}")

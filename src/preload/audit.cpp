@@ -11,7 +11,7 @@ void Audit::record(double measured, double predicted) {
   predicted_ += predicted;
   const double ratio = measured / predicted;
   best_ratio_ = std::min(best_ratio_, ratio);
-  if (best_ratio_ > suspect_slowness) {
+  if (is_slow()) {
     // A first run also opens connections, and a busy processor can hold up a few short ones.
     finding_ = runs_ >= 2 && measured_ >= 0.25 ? Finding::contradiction : Finding::open;
   } else if (ratio >= suspect_quickness && ratio <= suspect_slowness) {

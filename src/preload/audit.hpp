@@ -20,6 +20,8 @@ class Audit {
   void record(double measured, double predicted);
 
   [[nodiscard]] Finding finding() const { return finding_; }
+  /// Whether no run has come near the predicted time or beaten it.
+  [[nodiscard]] bool is_slow() const { return best_ratio_ > suspect_slowness; }
   /// The least of measured over predicted.
   [[nodiscard]] double best_ratio() const { return best_ratio_; }
 

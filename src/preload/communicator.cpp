@@ -11,6 +11,7 @@
 #include "graph/random.hpp"
 #include "preload/environment.hpp"
 #include "preload/resize.hpp"
+#include "preload/traffic.hpp"
 
 namespace topoplan::preload {
 namespace {
@@ -98,8 +99,8 @@ int Communicator::run(const Call& call) {
     choices_.emplace(kind, choose(kind));
   }
   Choice& choice = choices_.at(kind);
-  if (choice.standing.trial.use_plan() && !choice.standing.rehearsed) {
-    rehearse(kind, choice, call, *arithmetic);
+  if (choice.standing.trial.use_plan() && !choice.standing.probed) {
+    probe_ahead(kind, choice, call);
   }
   Executor* executor = choice.standing.trial.use_plan() ? &executor_for(*choice.plan, size) : nullptr;
   const double start = PMPI_Wtime();
@@ -153,12 +154,16 @@ Communicator::Choice Communicator::choose(const CallClass& kind) {
   return {plan, inherited};
 }
 
-Executor& Communicator::executor_for(const ClassPlan& plan, Bytes size) {
+MPI_Comm Communicator::private_comm() {
   if (private_ == MPI_COMM_NULL) {
     // MPI_Comm_dup would run the copy callbacks of the program's attributes.
     check_mpi(PMPI_Comm_split(comm_, 0, rank_, &private_));
     check_mpi(PMPI_Comm_set_errhandler(private_, MPI_ERRORS_RETURN));
   }
+  return private_;
+}
+
+Executor& Communicator::executor_for(const ClassPlan& plan, Bytes size) {
   const auto found = std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& prepared) {
     return prepared.plan == &plan && prepared.size == size;
   });
@@ -168,7 +173,7 @@ Executor& Communicator::executor_for(const ClassPlan& plan, Bytes size) {
   if (prepared_.size() == most_executors) {
     prepared_.pop_back();
   }
-  prepared_.push_front({&plan, size, Executor(resized(plan.share, size), private_)});
+  prepared_.push_front({&plan, size, Executor(resized(plan.share, size), private_comm())});
   return prepared_.front().executor;
 }
 
@@ -179,27 +184,30 @@ double Communicator::longest_since(double start, Standing& standing) const {
   return seconds;
 }
 
-void Communicator::rehearse(const CallClass& kind, Choice& choice, const Call& call, Arithmetic arithmetic) {
+void Communicator::probe_ahead(const CallClass& kind, Choice& choice, const Call& call) {
   constexpr std::uint64_t parts = 8;
   constexpr double least_seconds = 0.02;  // Anything shorter times the processors.
-  choice.standing.rehearsed = true;
-  if (choice.plan->load_seconds < least_seconds * parts) {
-    return;
+  choice.standing.probed = true;
+  if (choice.plan->load_seconds >= least_seconds * parts) {
+    probe(kind, choice, StandInCall(call, ranks_, parts).call());
+    seating_->remember(kind, choice.standing);
   }
-  Audit audit;
-  const StandInCall small(call, ranks_, parts);
-  const Bytes size = size_of(small.call());
-  Executor& executor = executor_for(*choice.plan, size);
+}
+
+void Communicator::probe(const CallClass& kind, Choice& choice, const Call& call) {
+  const double predicted = choice.plan->predicted(size_of(call));
+  MPI_Comm comm = private_comm();
+  Traffic traffic(resized(choice.plan->share, size_of(call)), rank_);
   check_mpi(PMPI_Barrier(comm_));
-  while (audit.finding() == Audit::Finding::open && audit.best_ratio() > suspect_slowness) {
+  Audit audit;
+  while (audit.finding() == Audit::Finding::open && audit.is_slow()) {
     const double start = PMPI_Wtime();
-    executor.run(small.call().send, small.call().receive, arithmetic.type, arithmetic.reduction);
-    audit.record(longest_since(start, choice.standing), choice.plan->predicted(size));
+    traffic.run(comm);
+    audit.record(longest_since(start, choice.standing), predicted);
   }
   if (audit.finding() == Audit::Finding::contradiction) {
-    challenge(kind, choice, small.call(), audit);
+    challenge(kind, choice, call, audit);
   }
-  seating_->remember(kind, choice.standing);
 }
 
 void Communicator::record(const CallClass& kind, Choice& choice, const Call& call, double start) {
@@ -215,7 +223,10 @@ void Communicator::record(const CallClass& kind, Choice& choice, const Call& cal
     standing.audit.record(seconds, choice.plan->predicted(size));
     standing.audited = standing.audit.finding() != Audit::Finding::open;
     if (standing.audit.finding() == Audit::Finding::contradiction) {
-      challenge(kind, choice, StandInCall(call, ranks_, 1).call(), standing.audit);
+      // Busy processors can make a plan slow, but never quick.
+      const StandInCall copy(call, ranks_, 1);
+      standing.audit.is_slow() ? probe(kind, choice, copy.call())
+                               : challenge(kind, choice, copy.call(), standing.audit);
     }
   }
   seating_->remember(kind, standing);
@@ -239,9 +250,10 @@ void Communicator::challenge(const CallClass& kind, Choice& choice, const Call& 
   if (lost) {
     choice.standing.trial = Trial::decided(false);
   }
-  tell(kind, fmt::format("{}: the clock contradicts the topology; at {} the plan took {} in place of {}, and MPI {}",
-                         lost ? "left to MPI" : "kept", to_string(size_of(call)), to_string(Duration(by_plan)),
-                         to_string(Duration(predicted)), to_string(Duration(by_mpi))));
+  tell(kind,
+       fmt::format("{}: the clock contradicts the topology; moving {} took the plan {} in place of {}, and MPI {}",
+                   lost ? "left to MPI" : "kept", to_string(size_of(call)), to_string(Duration(by_plan)),
+                   to_string(Duration(predicted)), to_string(Duration(by_mpi))));
 }
 
 void Communicator::tell(const CallClass& kind, std::string_view what) const {

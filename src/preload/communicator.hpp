@@ -41,8 +41,11 @@ class Communicator {
 
   // These are collective.
   Choice choose(const CallClass& kind);
-  /// Tries the plan of a long call on a little scratch data, before the program's time is staked on it.
-  void rehearse(const CallClass& kind, Choice& choice, const Call& call, Arithmetic arithmetic);
+  MPI_Comm private_comm();
+  /// Probes with a small part of a long call, before the program's time is staked on the plan.
+  void probe_ahead(const CallClass& kind, Choice& choice, const Call& call);
+  /// Times the plan's traffic for a call on scratch data, and challenges the plan if the links are too slow.
+  void probe(const CallClass& kind, Choice& choice, const Call& call);
   void record(const CallClass& kind, Choice& choice, const Call& call, double start);
   /// Times MPI on scratch data, and leaves the class to it if it is plainly faster than the plan was in `audit`.
   void challenge(const CallClass& kind, Choice& choice, const Call& call, const Audit& audit);

@@ -69,7 +69,7 @@ ClassPlan Seating::make_plan(const CallClass& kind) const {
     const Trial trial = always_ || reduction
                             ? Trial::decided(always_ || favourite)
                             : Trial::open(favourite, best.seconds / static_cast<double>(made.size.count()));
-    made.untried = {.trial = trial, .audited = always_ || !reduction, .rehearsed = always_};
+    made.untried = {.trial = trial, .audited = always_ || !reduction, .probed = always_};
     if (trial.use_plan() || trial.is_open()) {
       made.share = best.schedule_for(rank_);
     }

@@ -26,8 +26,8 @@ struct CallClass {
 struct Standing {
   Trial trial{};
   Audit audit{};
-  bool audited = false;    ///< No more calls are timed for the audit.
-  bool rehearsed = false;  ///< Or needs no rehearsal.
+  bool audited = false;  ///< No more calls are timed for the audit.
+  bool probed = false;   ///< Or needs no probe before its first call.
   /// A hash of the times that led here, so ranks with the same one have the same standing.
   std::uint64_t history = 0;
 

@@ -100,6 +100,7 @@ TEST_F(Preload, KeepsSumsWithThePlanWhileTheClockAgreesOrMpiIsSlower) {
   mode_ = "";
   expect_plans("as-predicted");
   expect_plans("slow-but-best");
+  expect_plans("busy-processors");
 }
 
 TEST_F(Preload, LeavesSumsToMpiOnceTheClockContradictsTheTopology) {

@@ -19,12 +19,15 @@ extern "C" void pretend_on_device(const void* buffer);
 
 namespace {
 
-/// While `by_plan` is set, the library reads this clock. A plan's run then seems to take that long, and MPI's `by_mpi`.
+/// While `by_plan` is set, the library reads this clock. A plan's run then seems to take that long, MPI's `by_mpi`,
+/// and a probe of the links, which alone sends 64-bit words, `by_links`.
 struct {
   double by_plan = 0;
   double by_mpi = 0;
   double now = 0;
+  double by_links = 0;
   bool mpi_ran = false;
+  bool probed = false;
 } pretence;
 
 }  // namespace
@@ -33,7 +36,19 @@ extern "C" double PMPI_Wtime() {
   if (pretence.by_plan == 0) {
     return reinterpret_cast<double (*)()>(dlsym(RTLD_NEXT, "PMPI_Wtime"))();
   }
-  return pretence.now += std::exchange(pretence.mpi_ran, false) ? pretence.by_mpi : pretence.by_plan;
+  return pretence.now += std::exchange(pretence.mpi_ran, false)  ? pretence.by_mpi
+                         : std::exchange(pretence.probed, false) ? pretence.by_links
+                                                                 : pretence.by_plan;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int PMPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                          MPI_Request* request) {
+  static const auto real = reinterpret_cast<decltype(&PMPI_Isend)>(dlsym(RTLD_NEXT, "PMPI_Isend"));
+  if (pretence.by_plan != 0) {
+    pretence.probed = type == MPI_UINT64_T;
+  }
+  return real(data, count, type, to, tag, comm, request);
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): each MPI library has its own names.
@@ -266,9 +281,10 @@ void small_and_large() {
   compare({.kind = allreduce, .count = 1 << 18});
 }
 
-/// Four sums on the world, and one on each of two copies of it. Only the last rank's clock shows `by_plan`.
-void timed(int count, double by_plan, double by_mpi) {
-  pretence = {rank_in() == size_of() - 1 ? by_plan : 1e-6, by_mpi};
+/// Four sums on the world, and one on each of two copies of it. Only the last rank's clock is slow.
+void timed(int count, double by_plan, double by_links, double by_mpi) {
+  pretence = rank_in() == size_of() - 1 ? decltype(pretence){.by_plan = by_plan, .by_mpi = by_mpi, .by_links = by_links}
+                                        : decltype(pretence){.by_plan = 1e-6};
   for (int call = 0; call < 6; ++call) {
     MPI_Comm comm = MPI_COMM_WORLD;
     if (call >= 4) {
@@ -317,10 +333,11 @@ int main(int argc, char** argv) {
                                                     {"unsupported", unsupported},
                                                     {"small-and-large", small_and_large},
                                                     {"short-calls", short_calls},
-                                                    {"as-predicted", [] { timed(1 << 18, 0.11, 0.01); }},
-                                                    {"contradicted", [] { timed(1 << 18, 1, 0.5); }},
-                                                    {"contradicted-long", [] { timed(1 << 20, 1, 0.5); }},
-                                                    {"slow-but-best", [] { timed(1 << 18, 1, 2); }},
+                                                    {"as-predicted", [] { timed(1 << 18, 0.11, 0.11, 0.01); }},
+                                                    {"contradicted", [] { timed(1 << 18, 1, 1, 0.5); }},
+                                                    {"contradicted-long", [] { timed(1 << 20, 1, 1, 0.5); }},
+                                                    {"slow-but-best", [] { timed(1 << 18, 1, 1, 2); }},
+                                                    {"busy-processors", [] { timed(1 << 18, 1, 0.11, 0.5); }},
                                                     {"huge", huge}};
   const auto scenario = scenarios.find(argc == 2 ? argv[1] : "");
   if (scenario == scenarios.end()) {
