@@ -57,6 +57,8 @@ struct BenchmarkRun {
   std::vector<LogMessage> messages{};
   bool failed_validation = false;  ///< By its summary.
   bool cut_short = false;          ///< It has a banner but no summary, or an unfinished row.
+  /// On the first of several runs that started at once, each with a rank 0 of its own: the hosts of those ranks.
+  std::vector<std::string> lone_hosts{};
 };
 
 /// The runs in the text, of which there is at least one.
@@ -68,19 +70,21 @@ struct LogRequest {
   /// The devices that the run may have used. Empty for Topology::default_ranks().
   std::vector<NodeIndex> ranks{};
   std::optional<Collective> collective{};  ///< For a run that fits several.
+  /// As in ReplicateOptions, where the topology is one box and the run had several.
+  std::optional<Bandwidth> network_bandwidth{};
 };
 
 struct LogDiagnosis {
   std::optional<Collective> collective{};
   std::size_t ranks = 0;  ///< Devices of the topology: chips, for nccom-test.
   std::size_t hosts = 0;
-  std::vector<Prediction> predictions{};  ///< One for each row, or none; a note then says why.
+  std::vector<Prediction> predictions{};  ///< One for each row, or none.
   std::vector<std::string> notes{};       ///< What was assumed to match the log with the topology.
   std::vector<Finding> findings{};        ///< Faults first.
 };
 
-/// Takes as many of the devices, or copies of the box, as the run had. Throws Error if the run cannot have been on
-/// this topology, or if its collective is left open.
+/// Takes as many of the devices, or copies of the box, as the run had, and its GPU model if the topology has none.
+/// Throws Error if the run cannot have been on this topology, or if its collective is left open.
 LogDiagnosis diagnose_log(const Topology& topology, const BenchmarkRun& run, const LogRequest& request = {});
 
 }  // namespace topoplan

@@ -27,6 +27,7 @@ struct ReportRequest {
   std::string sysfs{};                     ///< As in DoctorRequest.
   /// Called now and then with what is being worked out. To give up, it may throw anything but Error.
   std::function<void(std::string_view)> progress{};
+  std::optional<Bandwidth> network_bandwidth{};  ///< As in LogRequest.
 };
 
 /// The page, as HTML. A part that this topology does not allow says why, and the others still appear. Throws Error if

@@ -63,7 +63,8 @@ Output run_output(const BenchmarkRun& run) {
                                  {"rows", list_of(run.rows, row_output)},
                                  {"messages", list_of(run.messages, message_output)},
                                  {"failed_validation", run.failed_validation},
-                                 {"cut_short", run.cut_short}});
+                                 {"cut_short", run.cut_short},
+                                 {"lone_hosts", run.lone_hosts}});
 }
 
 Output call_parse_benchmark_log(const Input& in) {
@@ -80,7 +81,8 @@ Output call_diagnose_log(const Input& in) {
   const Snapshot topology(in["topology"]);
   const BenchmarkRun run = benchmark_run_in(in["run"]);
   const LogRequest request{.ranks = topology.ranks(in["ranks"]),
-                           .collective = in["collective"].as<std::optional<Collective>>()};
+                           .collective = in["collective"].as<std::optional<Collective>>(),
+                           .network_bandwidth = in["network_bandwidth"].as<std::optional<Bandwidth>>()};
   const LogDiagnosis found = without_gil([&] { return diagnose_log(*topology, run, request); });
   return record("LogDiagnosis", {{"collective", found.collective},
                                  {"ranks", found.ranks},
@@ -105,6 +107,7 @@ BenchmarkRun benchmark_run_in(const Input& input) {
   input["launch"].into(run.launch);
   input["failed_validation"].into(run.failed_validation);
   input["cut_short"].into(run.cut_short);
+  input["lone_hosts"].into(run.lone_hosts);
   if (run.fewest_ranks == 0 || run.fewest_ranks > run.most_ranks) {
     input["fewest_ranks"].refuse_value("from 1 to most_ranks");
   }

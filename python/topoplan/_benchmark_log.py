@@ -2,7 +2,7 @@ from . import _core
 from ._doctor import Finding
 from ._predict import Prediction
 from ._record import Record
-from ._types import Devices, File, TopologyLike
+from ._types import Devices, File, Rate, TopologyLike
 
 
 class BenchmarkRow(Record):
@@ -43,6 +43,7 @@ class BenchmarkRun(Record):
         fewest_ranks: With `most_ranks`, the counts that fit the log.
         ranks_are_cores: nccom-test counts NeuronCores, not chips.
         cut_short: It has a banner but no summary, or an unfinished row.
+        lone_hosts: On the first of several runs that started at once, each with its own rank 0: their hosts.
     """
 
     line: int
@@ -56,6 +57,7 @@ class BenchmarkRun(Record):
     messages: list[LogMessage]
     failed_validation: bool
     cut_short: bool
+    lone_hosts: list[str]
 
     def __repr__(self) -> str:
         ranks = self.fewest_ranks if self.fewest_ranks == self.most_ranks else "unknown"
@@ -68,7 +70,7 @@ class LogDiagnosis(Record):
 
     Attributes:
         ranks: How many of the topology's devices it ran on.
-        predictions: One for each row, or none; a note then says why.
+        predictions: One for each row, or none.
         notes: What was assumed to match the log with the topology.
     """
 
@@ -91,12 +93,18 @@ def load_benchmark_log(file: File) -> list[BenchmarkRun]:
 
 
 def diagnose_log(
-    topology: TopologyLike, run: BenchmarkRun, *, ranks: Devices | None = None, collective: str | None = None
+    topology: TopologyLike,
+    run: BenchmarkRun,
+    *,
+    ranks: Devices | None = None,
+    collective: str | None = None,
+    network_bandwidth: Rate | None = None,
 ) -> LogDiagnosis:
     """Compare a run with the prediction, on as many of the devices, or copies of the box, as it had.
 
     Args:
         ranks: The devices that it may have used.
         collective: For a run that fits several.
+        network_bandwidth: The rate of each NIC's port, where the topology is one box and the run had several.
     """
     return _core.diagnose_log(**locals())

@@ -1,11 +1,14 @@
 #include "topoplan/doctor.hpp"
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
+#include "doctor/log_speed.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -41,17 +44,21 @@ void print_findings(const std::vector<Finding>& findings) {
   const auto tally = [](std::size_t count, std::string_view noun) {
     return count == 0 ? fmt::format("no {}", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
-  print_line("{}, {}", tally(faults, "fault"), tally(findings.size() - faults, "warning"));
+  const bool is_open = faults == 0 && std::ranges::any_of(findings, [](const Finding& finding) {
+                         return finding.check == logs::not_judged || finding.check == logs::ran_alone;
+                       });
+  print_line("{}, {}", is_open ? "no verdict" : tally(faults, "fault"), tally(findings.size() - faults, "warning"));
 }
 
 Status run_doctor(const Arguments& arguments) {
-  Job job = load_job(arguments);
+  std::vector<BenchmarkRun> logged = logged_runs(arguments);
+  Job job = load_logged_job(arguments, logged);
   const Damage damage = damage_of(arguments, job.topology);
   if (!damage.without.empty() || !damage.slowed.empty()) {
     job.topology = damaged(job.topology, damage);
   }
   std::vector<Finding> findings = doctor(job.topology, {.ranks = job.ranks, .sysfs = sysfs_of(arguments)});
-  const std::vector<CheckedRun> runs = check_log(arguments, job, findings);
+  const std::vector<CheckedRun> runs = check_log(arguments, job, std::move(logged), findings);
   if (arguments.json()) {
     print_json(Json::object({{"findings", findings_json(job.topology, findings)}, {"runs", runs_json(runs)}}));
   } else {

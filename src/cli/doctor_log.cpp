@@ -4,6 +4,8 @@
 #include <set>
 
 #include "cli/output.hpp"
+#include "logs/edited.hpp"
+#include "logs/logged_facts.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -43,15 +45,41 @@ std::vector<BenchmarkRun> logged_runs(const Arguments& arguments) {
   return load_benchmark_log(arguments.text("--log"));
 }
 
-std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<Finding>& findings) {
-  const LogRequest request{.ranks = job.ranks, .collective = arguments.find("--collective", parse_collective)};
-  if (!arguments.has("--log")) {
-    if (request.collective) {
-      throw Error("--collective goes with --log");
-    }
-    return {};
+Job load_logged_job(const Arguments& arguments, const std::vector<BenchmarkRun>& runs) {
+  if (runs.empty()) {
+    return load_job(arguments);
   }
-  std::vector<BenchmarkRun> runs = logged_runs(arguments);
+  return load_job(arguments, [&](Topology topology) {
+    const auto first = std::ranges::find_if(runs, [](const BenchmarkRun& run) { return !run.ranks.empty(); });
+    // Runs on several models are each matched by themselves.
+    const bool agree = first != runs.end() && std::all_of(first, runs.end(), [&](const BenchmarkRun& run) {
+                         return run.ranks.empty() || run.ranks.front().model == first->ranks.front().model;
+                       });
+    if (std::optional<Topology> named = agree ? logs::with_logged_gpu(topology, *first) : std::nullopt) {
+      topology = std::move(*named);
+    }
+    if (!arguments.has("--network-bandwidth")) {
+      return topology;
+    }
+    // The log may ask for the copies that the option applies to.
+    Topology quiet = logs::with_links(topology, [](Link& /*link*/) {});
+    for (const std::string& warning : topology.warnings()) {
+      if (!warning.starts_with("--network-bandwidth has no effect without a fabric")) {
+        quiet.warn(warning);
+      }
+    }
+    return quiet;
+  });
+}
+
+std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<BenchmarkRun> runs,
+                                  std::vector<Finding>& findings) {
+  const LogRequest request{.ranks = job.ranks,
+                           .collective = arguments.find("--collective", parse_collective),
+                           .network_bandwidth = arguments.find("--network-bandwidth", parse_bandwidth)};
+  if (runs.empty() && request.collective) {
+    throw Error("--collective goes with --log");
+  }
   std::vector<CheckedRun> checked;
   std::set<std::string> noted;
   for (BenchmarkRun& run : runs) {
@@ -66,6 +94,10 @@ std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, st
       findings.push_back(std::move(finding));
     }
     checked.push_back({std::move(run), std::move(diagnosis)});
+  }
+  if (request.network_bandwidth && !checked.empty() &&
+      std::ranges::all_of(checked, [](const CheckedRun& each) { return each.diagnosis.hosts < 2; })) {
+    print_note("--network-bandwidth does not bear on a log of one host");
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return checked;
@@ -84,6 +116,7 @@ Json runs_json(const std::vector<CheckedRun>& runs) {
                       {"collective", diagnosis.collective ? Json(to_string(*diagnosis.collective)) : Json()},
                       {"ranks", diagnosis.ranks},
                       {"hosts", diagnosis.hosts},
+                      {"lone_hosts", run.lone_hosts},
                       {"notes", diagnosis.notes},
                       {"rows", rows}}));
   }

@@ -37,7 +37,8 @@ std::string requested_page(const Arguments& arguments) {
                         .sysfs = sysfs_of(arguments)};
   request.size = arguments.find("--size", parse_bytes).value_or(request.size);
   request.log = logged_runs(arguments);
-  const Job job = load_job(arguments);
+  request.network_bandwidth = arguments.find("--network-bandwidth", parse_bandwidth);
+  const Job job = load_logged_job(arguments, request.log);
   request.ranks = job.ranks;
   request.root = root_of(arguments, job);
   request.damage = damage_of(arguments, job.topology);

@@ -9,9 +9,14 @@ target_sources(topoplan PRIVATE
   link_states.cpp
   log_checks.cpp
   log_messages.cpp
+  log_network.cpp
+  log_readings.cpp
+  log_speed.cpp
+  lost_nic.cpp
   merge.cpp
   models.cpp
   network.cpp
   nics.cpp
   pcie.cpp
+  symptoms.cpp
 )

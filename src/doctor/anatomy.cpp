@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "doctor/prose.hpp"
+#include "formats/words.hpp"
 #include "topology/adjacency.hpp"
 #include "topoplan/query.hpp"
 
@@ -68,6 +69,9 @@ void Anatomy::grow_pcie_tree(NodeIndex root) {
         queue.push_back(child);
         continue;
       }
+      if (is_idle_nic(child)) {
+        continue;
+      }
       for (const NodeIndex upper : seat.above) {
         (kind == NodeKind::nic ? seats_[upper].nics_below : seats_[upper].accelerators_below).push_back(child);
       }
@@ -119,9 +123,16 @@ std::string_view Anatomy::local_id(NodeIndex index) const {
   return std::string_view(own.id).substr(own.id.starts_with(own.host + '/') ? own.host.size() + 1 : 0);
 }
 
+std::string Anatomy::label(NodeIndex index) const {
+  const Node& own = node(index);
+  const bool is_device_name = own.kind == NodeKind::nic && !own.name.empty() && is_digit(own.name.back()) &&
+                              own.name == words::lower(own.name) && own.name.find(' ') == std::string::npos;
+  return is_device_name && !own.id.ends_with(own.name) ? fmt::format("{} ({})", own.name, own.id) : own.id;
+}
+
 std::string Anatomy::ids(const Nodes& nodes) const {
   std::vector<std::string> names(nodes.size());
-  std::transform(nodes.begin(), nodes.end(), names.begin(), [&](NodeIndex index) { return node(index).id; });
+  std::transform(nodes.begin(), nodes.end(), names.begin(), [&](NodeIndex index) { return label(index); });
   return first_few(names, ", ");
 }
 
@@ -142,6 +153,26 @@ bool Anatomy::is_beside_accelerator(NodeIndex nic) const {
   return !above.empty() && !seats_[above.back()].accelerators_below.empty();
 }
 
+bool Anatomy::is_idle_nic(NodeIndex nic) const {
+  return node(nic).kind == NodeKind::nic && has_port(nic, LinkStatus::unsupported) &&
+         !has_port(nic, LinkStatus::active);
+}
+
+bool Anatomy::has_port(NodeIndex nic, LinkStatus status) const {
+  return std::ranges::any_of(
+      seats_[nic].links, [&](const Link* link) { return link->kind == LinkKind::network && link->status == status; });
+}
+
+bool Anatomy::is_empty_socket(const Link& link) const {
+  if (link.kind != LinkKind::nvlink || link.status != LinkStatus::inactive || link.from != link.to) {
+    return false;
+  }
+  const auto& links = seats_[link.from].links;
+  const auto model = hardware::find_gpu_model(node(link.from).name);
+  return !(model && is_module(*model)) &&
+         std::ranges::none_of(links, [&](const Link* other) { return other->kind == link.kind && other != &link; });
+}
+
 std::optional<Bandwidth> Anatomy::port_rate(NodeIndex nic) const {
   std::optional<Bandwidth> fastest;
   for (const Link* link : seats_[nic].links) {
@@ -155,11 +186,7 @@ std::optional<Bandwidth> Anatomy::port_rate(NodeIndex nic) const {
 Nodes Anatomy::compute_nics(const Host& host) const {
   const auto rate_of = [&](NodeIndex nic) {
     const Seat& seat = seats_[nic];
-    const auto in_state = [&](LinkStatus status) {
-      return std::any_of(seat.links.begin(), seat.links.end(),
-                         [&](const Link* link) { return link->kind == LinkKind::network && link->status == status; });
-    };
-    if (in_state(LinkStatus::inactive) && !in_state(LinkStatus::active)) {
+    if (is_idle_nic(nic) || (has_port(nic, LinkStatus::inactive) && !has_port(nic, LinkStatus::active))) {
       return Bandwidth();
     }
     return port_rate(nic).value_or(seat.uplink != nullptr ? seat.uplink->bandwidth.value_or(100_Gbps) : 100_Gbps);
@@ -171,6 +198,21 @@ Nodes Anatomy::compute_nics(const Host& host) const {
   Nodes nics = host.nics;
   std::erase_if(nics, [&](NodeIndex nic) { return rate_of(nic) <= std::max(management_rate, fastest * 0.2); });
   return nics;
+}
+
+bool is_module(const hardware::GpuModel& model) {
+  if (model.kind == NodeKind::rocm) {
+    return model.name.starts_with("MI25") || model.name.starts_with("MI3");
+  }
+  return (model.nvlinks >= 6 || model.nvlink_generation == 1) && !model.name.ends_with("PCIe") &&
+         !model.name.ends_with("NVL");
+}
+
+const std::string* symptom_in(const Topology& topology, std::initializer_list<std::string_view> symptoms) {
+  const auto found = std::ranges::find_if(topology.warnings(), [&](const std::string& warning) {
+    return std::ranges::any_of(symptoms, [&](std::string_view symptom) { return warning.starts_with(symptom); });
+  });
+  return found == topology.warnings().end() ? nullptr : &*found;
 }
 
 double usual_value(std::vector<double> values) {

@@ -1,11 +1,13 @@
 // A topology sorted into hosts, PCIe trees and islands, which is what the checks ask about. Built in linear time.
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "topology/hardware.hpp"
 #include "topoplan/topology.hpp"
 
 namespace topoplan::diagnosis {
@@ -47,6 +49,8 @@ class Anatomy {
   [[nodiscard]] const Seat& seat(NodeIndex index) const { return seats_[index]; }
   /// The id without its host's name.
   [[nodiscard]] std::string_view local_id(NodeIndex index) const;
+  /// The id and, for a NIC that the system calls otherwise, that name: "mlx5_6 (nic5)".
+  [[nodiscard]] std::string label(NodeIndex index) const;
   /// The first few ids, and how many more there are.
   [[nodiscard]] std::string ids(const Nodes& nodes) const;
   /// "{gpu0, gpu1}, {gpu2}".
@@ -55,12 +59,17 @@ class Anatomy {
   [[nodiscard]] bool in_one_island(const Nodes& ranks) const;
   /// Whether a NIC shares a PCIe switch with an accelerator.
   [[nodiscard]] bool is_beside_accelerator(NodeIndex nic) const;
+  /// Whether a NIC carries no collectives by design, as one for storage does.
+  [[nodiscard]] bool is_idle_nic(NodeIndex nic) const;
+  /// Whether these are the idle NVLinks of a card that has no bridge, which `nvidia-smi nvlink -s` calls inactive.
+  [[nodiscard]] bool is_empty_socket(const Link& link) const;
   /// That of a NIC's fastest working port.
   [[nodiscard]] std::optional<Bandwidth> port_rate(NodeIndex nic) const;
-  /// The host's NICs less those that are down, or so slow that they must be for management.
+  /// The host's NICs less those that are idle, down, or so slow that they must be for management.
   [[nodiscard]] Nodes compute_nics(const Host& host) const;
 
  private:
+  [[nodiscard]] bool has_port(NodeIndex nic, LinkStatus status) const;
   void grow_pcie_tree(NodeIndex root);
   void find_islands();
   void sort_into_hosts();
@@ -80,6 +89,12 @@ constexpr NodeIndex far_end(const Link& link, NodeIndex near) { return link.from
 constexpr bool is_scale_up(LinkKind kind) {
   return kind == LinkKind::nvlink || kind == LinkKind::xgmi || kind == LinkKind::xelink || kind == LinkKind::neuronlink;
 }
+
+/// Whether the model is soldered to a board that always wires it to its peers, as SXM and OAM modules are.
+bool is_module(const hardware::GpuModel& model);
+
+/// The first of the topology's warnings that starts with one of these symptoms, or null.
+const std::string* symptom_in(const Topology& topology, std::initializer_list<std::string_view> symptoms);
 
 /// The highest value that at least half of them reach. There must be one.
 double usual_value(std::vector<double> values);

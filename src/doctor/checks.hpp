@@ -12,6 +12,7 @@ namespace topoplan::diagnosis {
 
 using Findings = std::vector<Finding>;
 
+void check_symptoms(const Anatomy& anatomy, Findings& findings);
 void check_link_states(const Anatomy& anatomy, Findings& findings);
 void check_link_counts(const Anatomy& anatomy, Findings& findings);
 void check_link_rates(const Anatomy& anatomy, Findings& findings);
@@ -22,6 +23,12 @@ void check_nics(const Anatomy& anatomy, Findings& findings);
 /// Runs after the checks of links, whose findings it reads.
 void check_choice(const Anatomy& anatomy, Findings& findings);
 void check_network(const Anatomy& anatomy, Findings& findings);
+
+/// The reader's warning that the input cannot show the links between GPUs, or null.
+const std::string* unseen_links(const Topology& topology);
+
+/// A finding if one or two of the host's GPUs lack the NIC that each of the others has beside it.
+std::optional<Finding> lost_nic(const Anatomy& anatomy, const Host& host);
 
 /// Makes one finding of those that differ only in their host, and of the tail of a check that has very many.
 Findings merged(const Topology& topology, Findings findings);

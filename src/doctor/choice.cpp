@@ -57,9 +57,7 @@ Topology box_of(const Anatomy& anatomy, const Host& host) {
 
 /// Whether the input may have left out links between the GPUs.
 bool hides_fabric(const Topology& topology) {
-  return std::any_of(topology.warnings().begin(), topology.warnings().end(), [](const std::string& warning) {
-    return warning.starts_with(symptoms::bare_skeleton) || warning.starts_with(symptoms::links_to_itself);
-  });
+  return symptom_in(topology, {symptoms::bare_skeleton, symptoms::links_to_itself}) != nullptr;
 }
 
 /// The planner's bounds on the job's devices in one host, and on the alternatives.

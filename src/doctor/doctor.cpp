@@ -12,8 +12,8 @@ std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& reque
   using namespace diagnosis;
   const Anatomy anatomy(topology, request.ranks);
   Findings findings;
-  for (const auto check : {check_link_states, check_link_counts, check_link_rates, check_models, check_pcie, check_nics,
-                           check_choice, check_network}) {
+  for (const auto check : {check_symptoms, check_link_states, check_link_counts, check_link_rates, check_models,
+                           check_pcie, check_nics, check_choice, check_network}) {
     check(anatomy, findings);
   }
   if (!request.sysfs.empty()) {

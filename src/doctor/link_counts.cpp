@@ -1,4 +1,6 @@
 // Accelerators with fewer links than their peers or their model, or more than they can have.
+#include <array>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -26,6 +28,7 @@ struct Board {
   std::int64_t most_peers = 0;
   std::set<int> counts{};  ///< Of lanes in one link.
   bool switched = false;
+  bool is_alone = true;  ///< No other model in its host has links.
 };
 
 void add_device(const Anatomy& anatomy, NodeIndex device, Board& board) {
@@ -33,7 +36,7 @@ void add_device(const Anatomy& anatomy, NodeIndex device, Board& board) {
   std::int64_t in = 0;
   std::set<NodeIndex> peers;
   for (const Link* link : anatomy.seat(device).links) {
-    if (is_scale_up(link->kind)) {
+    if (is_scale_up(link->kind) && !anatomy.is_empty_socket(*link)) {
       out += !link->directed || link->from == device ? link->count : 0;
       in += !link->directed || link->to == device ? link->count : 0;
       peers.insert(far_end(*link, device));
@@ -86,6 +89,7 @@ class BoardCheck {
     } else if (board_.devices.size() == 12 && name() == hardware::inferentia2.name) {
       compare(2, Severity::fault);  // The one size of inf2 that is a ring.
     }
+    check_size();
   }
 
  private:
@@ -121,9 +125,77 @@ class BoardCheck {
     const Severity unequal = board_.sample->generation == 2 && !takes_one_bridge ? Severity::warning : Severity::fault;
     if (board_.most_lanes < ports_ && (takes_one_bridge || fits_nothing)) {
       compare(ports_, Severity::fault);
-    } else if (!compare(board_.most_lanes, unequal) && board_.model && ports_ > 0) {
-      compare(ports_, Severity::warning);
+    } else if (!compare(board_.most_lanes, unequal) && ports_ > 0) {
+      if (board_.model) {
+        compare(ports_, Severity::warning);
+      } else {
+        check_unnamed_pairs();
+      }
     }
+  }
+
+  /// Bridges have an even number of links. The reader took a model on which an odd one is sound.
+  void check_unnamed_pairs() {
+    constexpr auto suspects = std::to_array<std::string_view>({"RTX 2080 Ti", "RTX 3090", "V100"});
+    const std::int64_t lanes = board_.most_lanes;
+    if (lanes % 2 == 0 || lanes / 2 >= std::ssize(suspects) || board_.sample->bandwidth_origin != Origin::assumed) {
+      return;
+    }
+    const std::string_view suspect = suspects.at(static_cast<std::size_t>(lanes / 2));
+    findings_.push_back(
+        {.check = "missing-link",
+         .message = fmt::format("NV{} between {} may be {} with 1 of {} NVLinks down", lanes, anatomy_.ids(devices()),
+                                lanes < 5 ? fmt::format("an {} bridge", suspect) : "a V100 pair", lanes + 1),
+         .evidence = "the input does not name the GPU, and an odd number is sound only within a larger board",
+         .cost = fmt::format("if so, the pair is short of {} of its rate", percent(1 / static_cast<double>(lanes + 1))),
+         .fix = fmt::format("name the model, as in --gpu \"{}\", or add the output of `nvidia-smi nvlink -s`", suspect),
+         .nodes = devices()});
+  }
+
+  [[nodiscard]] Nodes devices() const {
+    Nodes all(board_.devices.size());
+    std::ranges::transform(board_.devices, all.begin(), &Wiring::device);
+    return all;
+  }
+
+  /// How many GPUs a board that is wired so has; 0 where the wiring does not tell.
+  [[nodiscard]] std::size_t whole_size() const {
+    const std::size_t size = board_.devices.size();
+    if (kind_ == LinkKind::xgmi) {
+      return size > 4 && size < 8 && board_.model && is_module(*board_.model) ? 8 : 0;
+    }
+    // A file that leaves out the counts describes no real board.
+    if (kind_ != LinkKind::nvlink || board_.most_lanes < 2 || size > 16) {
+      return 0;
+    }
+    if (board_.switched) {
+      const auto is_tray = [&](NodeIndex end) { return hardware::domain_size(anatomy_.node(end).name).has_value(); };
+      return size > 4 || is_tray(board_.sample->to) || is_tray(board_.sample->from) ? std::bit_ceil(size) : 0;
+    }
+    if (size == 3 && 3 * board_.most_lanes == 2 * ports_ && board_.most_peers == 2 && board_.counts.size() == 1) {
+      return 4;
+    }
+    return size == 7 && board_.most_peers >= 3 ? 8 : 0;
+  }
+
+  void check_size() {
+    const std::size_t size = board_.devices.size();
+    const std::size_t whole = whole_size();
+    if (whole <= size || !board_.is_alone) {
+      return;
+    }
+    findings_.push_back(
+        {.check = "missing-gpu",
+         .message = fmt::format("{} GPUs {} is {} short of a board of {}", size,
+                                board_.switched ? "on an NVSwitch" : fmt::format("joined by {}s", link_noun(kind_)),
+                                whole - size == 1 ? "one" : std::to_string(whole - size), whole),
+         .evidence = fmt::format("the input shows only {}; a container or a job that was given part of the board looks "
+                                 "the same",
+                                 anatomy_.ids(devices())),
+         .cost = "if a GPU has fallen off the bus, jobs that need the whole host fail",
+         .fix = "on the host itself, count the GPUs in `lspci` and read the kernel's log; restart it, and have the "
+                "board serviced if one stays away",
+         .nodes = devices()});
   }
 
   /// Whether any device has fewer than `expected`.
@@ -197,6 +269,27 @@ class BoardCheck {
   bool by_peers_ = false;
 };
 
+/// Modules that show no link at all.
+void report_unwired(const Anatomy& anatomy, const Board& board, Findings& findings) {
+  const hardware::GpuModel& model = *board.model;
+  const LinkKind kind = model.kind == NodeKind::rocm ? LinkKind::xgmi : LinkKind::nvlink;
+  Nodes devices(board.devices.size());
+  std::ranges::transform(board.devices, devices.begin(), &Wiring::device);
+  // A few GPUs of a mesh need not be neighbours. From NVLink 3 on, and on an MI300, every pair is joined.
+  const bool all_pairs = model.nvlink_generation >= 3 || model.name.starts_with("MI3");
+  const bool has_card = hardware::find_gpu_model(fmt::format("{} PCIe", model.name))->name != model.name;
+  findings.push_back(
+      {.severity = all_pairs || devices.size() > 4 ? Severity::fault : Severity::warning,
+       .check = "missing-link",
+       .message = fmt::format("{}s are missing on {}", link_noun(kind), anatomy.ids(devices)),
+       .evidence = fmt::format("each has {}, although the {} is a module whose board wires it to its peers",
+                               model.nvlinks > 0 ? fmt::format("0 of {} NVLinks", model.nvlinks) : "none", model.name),
+       .cost = "all traffic between them goes over PCIe, at a fraction of the rate",
+       .fix = fmt::format("{}; a virtual machine must be given the links too{}", repair_of(kind),
+                          has_card ? fmt::format("; if these are cards, give --gpu \"{} PCIe\"", model.name) : ""),
+       .nodes = devices});
+}
+
 void check_mended_counts(const Anatomy& anatomy, Findings& findings) {
   for (const std::string& warning : anatomy.topology().warnings()) {
     const bool loops = warning.starts_with(symptoms::links_to_itself);
@@ -220,16 +313,23 @@ void check_mended_counts(const Anatomy& anatomy, Findings& findings) {
 
 void check_link_counts(const Anatomy& anatomy, Findings& findings) {
   std::map<std::string_view, std::optional<hardware::GpuModel>> models;
+  const bool shows_links =
+      unseen_links(anatomy.topology()) == nullptr &&
+      symptom_in(anatomy.topology(), {symptoms::links_to_itself, symptoms::mig_enabled}) == nullptr;
   for (const Host& host : anatomy.hosts()) {
     std::map<std::pair<NodeKind, std::string_view>, Board> boards;
     for (const NodeIndex device : host.accelerators) {
       add_device(anatomy, device, boards[{anatomy.node(device).kind, anatomy.node(device).name}]);
     }
+    const auto linked = std::ranges::count_if(boards, [](const auto& each) { return each.second.sample != nullptr; });
     for (auto& [make, board] : boards) {
+      board.is_alone = linked == 1;
+      const auto [known, is_new] = models.try_emplace(make.second);
+      board.model = known->second = is_new ? hardware::find_gpu_model(make.second) : known->second;
       if (board.sample != nullptr) {
-        const auto [known, is_new] = models.try_emplace(make.second);
-        board.model = known->second = is_new ? hardware::find_gpu_model(make.second) : known->second;
         BoardCheck(anatomy, board, findings).run();
+      } else if (shows_links && board.devices.size() > 1 && board.model && is_module(*board.model)) {
+        report_unwired(anatomy, board, findings);
       }
     }
   }

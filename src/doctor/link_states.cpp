@@ -37,7 +37,7 @@ class SparePorts {
  public:
   explicit SparePorts(const Anatomy& anatomy) : anatomy_(&anatomy), roles_(nic_roles(anatomy)) {
     for (const Link& link : anatomy.topology().links()) {
-      if (link.kind == LinkKind::network) {
+      if (link.kind == LinkKind::network && link.status != LinkStatus::unsupported) {
         working_surplus_[role_at(link)] += link.status == LinkStatus::active ? 1 : -1;
       }
     }
@@ -113,9 +113,9 @@ void check_link_states(const Anatomy& anatomy, Findings& findings) {
   std::map<std::string_view, Links> refused;
   for (const Link& link : anatomy.topology().links()) {
     const std::string& host = anatomy.node(anatomy.node(link.from).host.empty() ? link.to : link.from).host;
-    if (link.status == LinkStatus::inactive && !spare.includes(link)) {
+    if (link.status == LinkStatus::inactive && !spare.includes(link) && !anatomy.is_empty_socket(link)) {
       down[{host, link.kind}].push_back(&link);
-    } else if (link.status == LinkStatus::unsupported) {
+    } else if (link.status == LinkStatus::unsupported && link.kind != LinkKind::network) {
       refused[host].push_back(&link);
     }
   }

@@ -7,20 +7,16 @@
 #include <map>
 #include <set>
 
+#include "doctor/prose.hpp"
 #include "formats/messages.hpp"
+#include "formats/words.hpp"
+#include "logs/logged_facts.hpp"
 #include "topology/words.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan::logs {
 namespace {
-
-/// The digits that follow `key`; nothing if there are none.
-std::optional<std::uint64_t> number_after(std::string_view text, std::string_view key) {
-  const std::size_t at = text.find(key);
-  text.remove_prefix(at == std::string_view::npos ? text.size() : at + key.size());
-  return words::whole_number(text.substr(0, text.find_first_not_of("0123456789")));
-}
 
 /// Before NCCL_ALGO, this was the way to switch trees off.
 constexpr std::string_view trees_off = "NCCL_TREE_THRESHOLD set by environment to 0";
@@ -49,7 +45,7 @@ class MessageChecks {
     check_failure();
     check_settings();
     check_peer_access();
-    if (job_.hosts > 1 && !check_sockets()) {
+    if ((job_.hosts > 1 || saying({"via NET/Socket"}) != nullptr) && !check_sockets()) {
       check_gpudirect();
       check_nics_used();
     }
@@ -57,12 +53,8 @@ class MessageChecks {
   }
 
  private:
-  /// The first that has any of these parts.
   [[nodiscard]] const LogMessage* saying(std::initializer_list<std::string_view> parts) const {
-    const auto found = std::ranges::find_if(run_.messages, [&](const LogMessage& message) {
-      return std::ranges::any_of(parts, [&](auto part) { return message.text.find(part) != std::string::npos; });
-    });
-    return found == run_.messages.end() ? nullptr : &*found;
+    return logs::saying(run_, parts);
   }
 
   [[nodiscard]] const LogMessage* first_at(LogMessage::Level level) const {
@@ -82,10 +74,11 @@ class MessageChecks {
   void check_failure() {
     if (const LogMessage* failure = first_at(LogMessage::Level::failure)) {
       const LogMessage* cause = first_at(LogMessage::Level::warning);
+      const std::string& host = (cause != nullptr ? cause : failure)->host;
       report(cause != nullptr ? cause : failure,
              {.severity = Severity::fault,
               .check = "run-failed",
-              .message = "the benchmark stopped with an error",
+              .message = "the benchmark stopped with an error" + (host.empty() ? "" : " on " + excerpt(host)),
               .cost = "jobs that are launched in this way will fail too",
               .fix = "run it with NCCL_DEBUG=INFO; the first NCCL WARN line names the cause"});
     }
@@ -156,9 +149,20 @@ class MessageChecks {
   }
 
   bool check_sockets() {
-    return report(saying({"Using network Socket", "via NET/Socket"}),
+    const std::initializer_list<std::string_view> signs = {"Using network Socket", "via NET/Socket"};
+    std::set<std::string> hosts;
+    for (const LogMessage& message : run_.messages) {
+      if (!message.host.empty() &&
+          std::ranges::any_of(signs, [&](auto sign) { return mentions(message.text, sign); })) {
+        hosts.insert(excerpt(message.host));
+      }
+    }
+    return report(saying(signs),
                   {.check = "socket-transport",
-                   .message = "NCCL uses TCP sockets between the hosts, not an RDMA fabric",
+                   .message = fmt::format(
+                       "NCCL uses TCP sockets{}, not an RDMA fabric{}",
+                       hosts.empty() ? "" : " on " + diagnosis::first_few({hosts.begin(), hosts.end()}, ", "),
+                       saying({"NET/IB : No device found"}) != nullptr ? ": it finds no InfiniBand device" : ""),
                    .cost = "the CPUs copy all traffic, usually at a few GB/s",
                    .fix = "unset NCCL_IB_DISABLE, and give the job the RDMA devices and the fabric's NCCL plugin"});
   }
@@ -187,7 +191,8 @@ class MessageChecks {
       }
     }
     // NCCL can fuse the ports of a card into one device.
-    if (used.empty() || saying({"ndevs=2", "ndevs=4"}) != nullptr) {
+    if (used.empty() || saying({"ndevs=2", "ndevs=4"}) != nullptr ||
+        std::ranges::any_of(job_.topology().nodes(), is_assumed_nic)) {
       return;
     }
     const std::size_t most =

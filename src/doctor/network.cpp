@@ -47,7 +47,8 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
     Names& names = cabled.emplace_back();
     for (const NodeIndex nic : host.nics) {
       const auto& links = anatomy.seat(nic).links;
-      if (std::any_of(links.begin(), links.end(), [](const Link* link) { return link->kind == LinkKind::network; })) {
+      if (std::any_of(links.begin(), links.end(), [](const Link* link) { return link->kind == LinkKind::network; }) &&
+          !anatomy.is_idle_nic(nic)) {
         names.insert(anatomy.local_id(nic));
       }
     }

@@ -44,7 +44,7 @@ std::string map_of(const Anatomy& anatomy, const std::vector<Pairing>& pairings)
   std::vector<std::string> texts;
   texts.reserve(pairings.size());
   for (const auto& [device, nic, reach] : pairings) {
-    texts.push_back(fmt::format("{} uses {}{}", anatomy.node(device).id, anatomy.node(nic).id,
+    texts.push_back(fmt::format("{} uses {}{}", anatomy.node(device).id, anatomy.label(nic),
                                 reach == Reach::same_switch ? ""
                                 : reach == Reach::same_cpu  ? " through the CPU"
                                                             : " on another CPU"));
@@ -188,6 +188,8 @@ void check_nics(const Anatomy& anatomy, Findings& findings) {
     const auto is_seated = [&](NodeIndex node) { return anatomy.seat(node).cpu || !anatomy.seat(node).above.empty(); };
     if (const std::string sign = sign_of_flattening(anatomy, host, nics); !sign.empty()) {
       findings.push_back(flattened(host, nics, sign));
+    } else if (std::optional<Finding> lost = lost_nic(anatomy, host)) {
+      findings.push_back(std::move(*lost));
     } else if (std::all_of(nics.begin(), nics.end(), is_seated) &&
                std::all_of(host.ranks.begin(), host.ranks.end(), is_seated)) {
       check_pairings(anatomy, host, nics, findings);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "formats/files.hpp"
@@ -61,7 +62,61 @@ struct DraftRun {
   bool has_banner = false;
   bool has_summary = false;
   bool has_groups = false;
+  std::size_t averages = 0;  ///< The lines that end a summary, of which each process prints one.
 };
+
+/// What came between two starts. It is a whole run unless several processes printed at once.
+struct Stretch {
+  BenchmarkRun run;
+  bool has_banner = false;
+  std::size_t averages = 0;
+  bool is_run = false;
+};
+
+/// Processes that were not joined into one job all start before any ends. Their banners and lists of ranks are then
+/// no runs of their own.
+void join_lone_runs(std::span<Stretch> together) {
+  std::vector<std::string> hosts;
+  for (Stretch& stretch : together) {
+    if (!stretch.run.ranks.empty()) {
+      hosts.push_back(stretch.run.ranks.front().host);
+    }
+  }
+  hosts.resize(std::max<std::size_t>(hosts.size(), std::ranges::count(together, true, &Stretch::has_banner)));
+  Stretch* first = nullptr;
+  for (Stretch& stretch : together) {
+    stretch.run.launch = together.front().run.launch;
+    stretch.run.cut_short = false;
+    stretch.is_run = !stretch.run.rows.empty() || !stretch.run.messages.empty() || stretch.run.failed_validation;
+    first = first == nullptr && !stretch.run.rows.empty() ? &stretch : first;
+  }
+  if (first != nullptr) {
+    first->run.line = together.front().run.line;
+    first->run.lone_hosts = std::move(hosts);
+  }
+}
+
+std::vector<BenchmarkRun> runs_in(std::vector<Stretch> stretches) {
+  std::size_t start = 0;
+  std::size_t open = 0;
+  std::size_t most_open = 0;
+  for (std::size_t place = 0; place < stretches.size(); ++place) {
+    start = open == 0 ? place : start;
+    open += stretches[place].has_banner ? 1 : 0;
+    most_open = std::max(most_open, open);
+    open -= std::min(open, stretches[place].averages);
+    if (open == 0 && std::exchange(most_open, 0) > 1) {
+      join_lone_runs(std::span(stretches).subspan(start, place + 1 - start));
+    }
+  }
+  std::vector<BenchmarkRun> runs;
+  for (Stretch& stretch : stretches) {
+    if (stretch.is_run) {
+      runs.push_back(std::move(stretch.run));
+    }
+  }
+  return runs;
+}
 
 class LogReader {
  public:
@@ -89,10 +144,11 @@ class LogReader {
 
   std::vector<BenchmarkRun> finish() && {
     close_run();
-    if (runs_.empty()) {
+    std::vector<BenchmarkRun> runs = runs_in(std::move(stretches_));
+    if (runs.empty()) {
       throw Error("no benchmark found; expected the UTF-8 text that nccl-tests, rccl-tests or nccom-test prints");
     }
-    return std::move(runs_);
+    return runs;
   }
 
  private:
@@ -162,6 +218,7 @@ class LogReader {
       draft_.run.failed_validation = draft_.run.failed_validation || mentions(text, "FAILED");
     } else if (mentions(text, "Avg bus bandwidth")) {
       draft_.has_summary = true;
+      ++draft_.averages;
     } else if (auto row = row_in(words, line_, draft_.has_summary ? std::nullopt : draft_.columns)) {
       if (draft_.has_summary || (!draft_.rows.empty() && !same_table(draft_.rows.back(), *row))) {
         close_run();
@@ -206,9 +263,9 @@ class LogReader {
     if (run.line == 0 && !run.messages.empty()) {
       run.line = run.messages.front().line;
     }
-    if (run.line > 0 && (draft.has_banner || !run.rows.empty() || !run.messages.empty() || run.failed_validation)) {
-      runs_.push_back(std::move(run));
-    }
+    const bool is_run =
+        run.line > 0 && (draft.has_banner || !run.rows.empty() || !run.messages.empty() || run.failed_validation);
+    stretches_.push_back({std::move(run), draft.has_banner, draft.averages, is_run});
   }
 
   /// People shorten the list of ranks when they paste it, so a table that needs more of them is believed.
@@ -224,7 +281,7 @@ class LogReader {
   HostNames hosts_;
   std::optional<std::vector<Collective>> command_;
   DraftRun draft_;
-  std::vector<BenchmarkRun> runs_;
+  std::vector<Stretch> stretches_;
 };
 
 }  // namespace

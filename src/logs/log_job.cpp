@@ -7,7 +7,9 @@
 #include <map>
 
 #include "formats/messages.hpp"
+#include "logs/logged_facts.hpp"
 #include "topology/neuron_families.hpp"
+#include "topology/words.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/query.hpp"
 
@@ -64,14 +66,46 @@ std::size_t likely_count(const BenchmarkRun& run, std::size_t offered, std::size
       run.fewest_ranks, run.most_ranks == SIZE_MAX ? "or more" : fmt::format("to {}", run.most_ranks), offered));
 }
 
-/// Hosts are taken to be filled one after another.
+void require_room_for(std::size_t ranks) {
+  if (ranks > Topology::max_nodes) {
+    throw Error(fmt::format("the log's figures imply {} ranks, more than a topology can hold", ranks));
+  }
+}
+
+/// By NCCL's own lines, where they tell more than the table does.
+std::optional<LoggedHosts> announced_hosts(const BenchmarkRun& run, std::size_t per_host, std::size_t devices,
+                                           LogJob& job) {
+  const Communicator told = communicator_of(run);
+  std::size_t ranks = told.ranks;
+  if (ranks == 0 && run.rows.empty() && told.hosts_heard * per_host > devices) {
+    ranks = told.hosts_heard * per_host;
+  }
+  if (ranks == 0 || run.ranks_are_cores) {
+    return std::nullopt;
+  }
+  require_room_for(ranks);
+  const std::size_t filled = (ranks + per_host - 1) / per_host;
+  const std::size_t count = std::min(ranks, told.hosts > 0 ? told.hosts : std::max(filled, told.hosts_heard));
+  job.hosts_guessed = told.hosts == 0 && told.hosts_heard < 2 && ranks != devices;
+  job.notes.push_back(
+      fmt::format("the log lists no ranks; took {} on {} from NCCL's lines", ranks, words::counted(count, "host")));
+  LoggedHosts hosts(count);
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    hosts[rank % count].members.push_back(nullptr);
+  }
+  return hosts;
+}
+
+/// Without NCCL's word, hosts are taken to be filled one after another.
 LoggedHosts unlisted_hosts(const BenchmarkRun& run, const TopologyHosts& offered, std::size_t devices, LogJob& job) {
   const std::size_t per_host = offered.front().members.size();
+  if (std::optional<LoggedHosts> announced = announced_hosts(run, per_host, devices, job)) {
+    return std::move(*announced);
+  }
   const std::size_t each = run.ranks_are_cores ? ranks_on_chip(job.given->nodes()[offered.front().members.front()]) : 1;
   const std::size_t count = likely_count(run, devices * each, per_host * each);
-  if (count > Topology::max_nodes) {
-    throw Error(fmt::format("the log's figures imply {} ranks, more than a topology can hold", count));
-  }
+  require_room_for(count);
+  job.hosts_guessed = count != devices * each;
   job.notes.push_back(fmt::format("the log lists no ranks; took {}, which {}{}", count,
                                   run.most_ranks == SIZE_MAX ? "the topology has" : "its figures imply",
                                   each > 1 ? fmt::format(", {} to a chip", each) : ""));
@@ -84,8 +118,9 @@ LoggedHosts unlisted_hosts(const BenchmarkRun& run, const TopologyHosts& offered
 }
 
 /// By PCI address, or else by number, where that gives each rank a device of its own; failing both, the first.
-std::vector<NodeIndex> devices_used(const Topology& topology, const std::vector<NodeIndex>& devices,
-                                    const std::vector<const BenchmarkRank*>& ranks) {
+std::vector<NodeIndex> devices_used(const std::vector<NodeIndex>& devices,
+                                    const std::vector<const BenchmarkRank*>& ranks, LogJob& job) {
+  const Topology& topology = job.topology();
   const auto all_by = [&](auto is_same) {
     std::vector<NodeIndex> found;
     for (const BenchmarkRank* rank : ranks) {
@@ -104,6 +139,7 @@ std::vector<NodeIndex> devices_used(const Topology& topology, const std::vector<
                                          : !rank.bus_id.empty() && device.bus_id.starts_with(rank.bus_id);
   });
   if (used.empty() && ranks.size() < devices.size()) {
+    job.devices_guessed = true;
     used = all_by([](const BenchmarkRank& rank, const Node& device) { return device.ordinal == rank.device; });
   }
   if (used.empty()) {
@@ -131,11 +167,12 @@ TopologyHosts hosts_used(const TopologyHosts& offered, const LoggedHosts& logged
 
 }  // namespace
 
-LogJob match_job(const Topology& topology, const std::vector<NodeIndex>& offered, const BenchmarkRun& run) {
+LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogRequest& request) {
+  const std::vector<NodeIndex> offered = request.ranks.empty() ? topology.default_ranks() : request.ranks;
   if (offered.empty()) {
     throw Error("the topology has no devices to compare the log with");
   }
-  LogJob job{.given = &topology};
+  LogJob job{.given = &topology, .request = request, .own = with_logged_gpu(topology, run)};
   const auto host_of = [&](NodeIndex device) {
     return std::string_view(job.topology().nodes()[NodeRef(device).index_in(job.topology())].host);
   };
@@ -145,35 +182,35 @@ LogJob match_job(const Topology& topology, const std::vector<NodeIndex>& offered
   const LoggedHosts logged = listed.empty() ? unlisted_hosts(run, hosts, offered.size(), job)
                                             : by_host(listed, [](auto* rank) { return std::string_view(rank->host); });
   job.hosts = logged.size();
-  if (logged.size() > hosts.size()) {
+  const bool is_copied = logged.size() > hosts.size();
+  if (is_copied) {
     if (hosts.size() > 1 || by_host(topology.default_ranks(), host_of).size() > 1) {
       throw Error(
           fmt::format("the log ran on {} hosts, but the topology's devices are on {}", logged.size(), hosts.size()));
     }
-    job.copies = replicate(topology, logged.size());
+    job.own = replicate(job.topology(), logged.size(), {.network_bandwidth = request.network_bandwidth});
     job.notes.push_back(
         fmt::format("the log ran on {0} hosts; joined {0} copies of the box, as --nodes {0} does", logged.size()));
-    std::ranges::copy_if(job.copies->warnings(), std::back_inserter(job.notes), [&](const std::string& warning) {
-      return std::ranges::count(topology.warnings(), warning) == 0;
-    });
     std::vector<NodeIndex> all;
     for (std::size_t copy = 0; copy < logged.size(); ++copy) {
       for (const NodeIndex device : offered) {
-        all.push_back(job.copies->index(fmt::format("node{}/{}", copy, topology.nodes()[device].id)));
+        all.push_back(job.own->index(fmt::format("node{}/{}", copy, topology.nodes()[device].id)));
       }
     }
     hosts = by_host(all, host_of);
   }
+  std::ranges::copy_if(job.topology().warnings(), std::back_inserter(job.notes), [&](const std::string& warning) {
+    return std::ranges::count(topology.warnings(), warning) == 0;
+  });
   const TopologyHosts used = hosts_used(hosts, logged);
   for (std::size_t host = 0; host < used.size(); ++host) {
     if (logged[host].members.size() > used[host].members.size()) {
       throw Error(fmt::format("the log has {} ranks on the host '{}', but the topology has {} devices there",
                               logged[host].members.size(), excerpt(logged[host].name), used[host].members.size()));
     }
-    std::ranges::copy(devices_used(job.topology(), used[host].members, logged[host].members),
-                      std::back_inserter(job.ranks));
+    std::ranges::copy(devices_used(used[host].members, logged[host].members, job), std::back_inserter(job.ranks));
   }
-  if (const std::size_t all = offered.size() * (job.copies ? logged.size() : 1); job.ranks.size() < all) {
+  if (const std::size_t all = offered.size() * (is_copied ? logged.size() : 1); job.ranks.size() < all) {
     std::vector<std::string_view> ids;
     for (std::size_t rank = 0; rank < std::min<std::size_t>(job.ranks.size(), 8); ++rank) {
       ids.push_back(job.topology().nodes()[job.ranks[rank]].id);
@@ -181,6 +218,9 @@ LogJob match_job(const Topology& topology, const std::vector<NodeIndex>& offered
     job.notes.push_back(fmt::format("the log used {} of the {} devices; took {}{}; --devices chooses others",
                                     job.ranks.size(), all, fmt::join(ids, ", "),
                                     ids.size() < job.ranks.size() ? ", ..." : ""));
+  }
+  if (std::optional<Topology> renamed = with_logged_transport(job.topology(), run)) {
+    job.own = std::move(renamed);
   }
   return job;
 }

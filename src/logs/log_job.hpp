@@ -11,15 +11,19 @@ namespace topoplan::logs {
 
 struct LogJob {
   const Topology* given = nullptr;
-  std::optional<Topology> copies{};  ///< Where the run had several hosts and the topology is one box.
+  LogRequest request{};
+  /// In place of `given`: with what the log says of the hardware, and copied if it is one box and the run had several.
+  std::optional<Topology> own{};
   std::vector<NodeIndex> ranks{};
   std::size_t hosts = 0;
   std::vector<std::string> notes{};
+  bool hosts_guessed = false;    ///< Neither the log nor the topology says how the ranks were spread.
+  bool devices_guessed = false;  ///< It used part of a host, and no PCI address says which.
 
-  [[nodiscard]] const Topology& topology() const { return copies ? *copies : *given; }
+  [[nodiscard]] const Topology& topology() const { return own ? *own : *given; }
 };
 
-/// Chooses among `offered`. Throws Error, naming the mismatch, if they cannot hold the run.
-LogJob match_job(const Topology& topology, const std::vector<NodeIndex>& offered, const BenchmarkRun& run);
+/// Chooses among the request's ranks. Throws Error, naming the mismatch, if they cannot hold the run.
+LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogRequest& request);
 
 }  // namespace topoplan::logs

@@ -130,8 +130,9 @@ class Inquiry {
   void read_log() {
     for (const BenchmarkRun& run : request_.log) {
       tell("reading the log");
-      LogDiagnosis diagnosis =
-          diagnose_log(study_.topology, run, {.ranks = all_ranks_, .collective = request_.collective});
+      LogDiagnosis diagnosis = diagnose_log(
+          study_.topology, run,
+          {.ranks = all_ranks_, .collective = request_.collective, .network_bandwidth = request_.network_bandwidth});
       assume(diagnosis.notes);
       for (Finding finding : diagnosis.findings) {
         finding.message += request_.log.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";

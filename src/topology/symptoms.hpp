@@ -14,6 +14,12 @@ inline constexpr std::string_view mixed_models = "the listed GPUs are not all of
 inline constexpr std::string_view bare_skeleton =
     "this PCI skeleton lists no links between GPUs, so only PCIe is shown";
 
+// The input cannot show the links between GPUs.
+inline constexpr std::string_view skeleton = "this PCI skeleton lists no links between GPUs";
+inline constexpr std::string_view nvlinks_not_shown = "the file does not show NVLinks";
+inline constexpr std::string_view xgmi_not_shown = "the file does not show xGMI links";
+inline constexpr std::string_view xgmi_placeholders = "hwloc's xGMI links are placeholders";
+
 // What a live machine's driver says. Each is followed by ": ", the devices' ids and the driver's words.
 inline constexpr std::string_view fabric_not_ready = "the NVLink fabric is not ready";
 inline constexpr std::string_view fabric_degraded = "the NVLink fabric is degraded";

@@ -50,12 +50,15 @@ TEST(Healthy, RealCapturesHaveNoFaultAndFewWarnings) {
     const Diagnosis found(std::move(topology));
     // That file was edited by hand to give each GPU 126 links.
     EXPECT_EQ(found.faults(), entry.path().filename() == "b200-8gpu-topo.xml" ? Checks{"impossible-links"} : Checks{});
-    EXPECT_LE(found.warnings().size(), 4);
+    // That one is about the file and not the machine.
+    Checks complaints = found.warnings();
+    std::erase(complaints, "links-unseen");
+    EXPECT_LE(complaints.size(), 4);
     for (const Finding& finding : found.findings()) {
       EXPECT_FALSE(finding.evidence.empty() || finding.cost.empty() || finding.fix.empty()) << finding.check;
     }
     ++files;
-    warnings += found.warnings().size();
+    warnings += complaints.size();
   }
   EXPECT_GT(files, 100);
   EXPECT_LT(warnings, files * 2 / 3);

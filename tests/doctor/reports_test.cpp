@@ -46,7 +46,7 @@ TEST(Reports, AGroupWhoseGpusChooseOneNic) {
   const Topology box = nccl_box(switch_pci(0, gpu_pci(0) + gpu_pci(1) + nic_pci(0)) +
                                 switch_pci(1, gpu_pci(2) + gpu_pci(3) + nic_pci(1)));
   const Finding shared = Diagnosis(box, {.devices = "0,1"}).of("shared-nic");
-  EXPECT_EQ(shared.evidence, "gpu0 uses nic0, gpu1 uses nic0");
+  EXPECT_EQ(shared.evidence, "gpu0 uses mlx5_0 (nic0), gpu1 uses mlx5_0 (nic0)");
   EXPECT_TRUE(mentions(shared.cost, "12.5 GB/s"));
   EXPECT_TRUE(mentions(shared.fix, "CUDA_VISIBLE_DEVICES=0,2 "));
   const Checks spread = Diagnosis(box, {.devices = "0,2"}).warnings();

@@ -1,8 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "formats/helpers.hpp"
+#include "logs/diagnosed.hpp"
 #include "logs/made_up_log.hpp"
 #include "support/run.hpp"
 #include "topoplan/benchmark_log.hpp"
@@ -10,22 +9,6 @@
 
 namespace topoplan::test {
 namespace {
-
-using Checks = std::set<std::string>;
-
-LogDiagnosis diagnosed(const Topology& topology, const std::string& log) {
-  return diagnose_log(topology, parse_benchmark_log(log).front());
-}
-
-/// A fault's name ends in "!".
-Checks checks_of(const Topology& topology, const std::string& log) {
-  Checks checks;
-  for (const Finding& finding : diagnosed(topology, log).findings) {
-    EXPECT_FALSE(finding.evidence.empty() || finding.cost.empty() || finding.fix.empty()) << finding.check;
-    checks.insert(finding.check + (finding.severity == Severity::fault ? "!" : ""));
-  }
-  return checks;
-}
 
 /// A run on DGX H100s at this share of the predicted speed, for sizes from `low` to `high`.
 MadeUpLog h100_run(int hosts, double share = 1, Bytes low = 0_B, Bytes high = 4_GiB) {
@@ -37,9 +20,9 @@ MadeUpLog h100_run(int hosts, double share = 1, Bytes low = 0_B, Bytes high = 4_
           }};
 }
 
-Checks h100_checks(const MadeUpLog& log) { return checks_of(load("dgx-h100"), log.text()); }
+LogChecks h100_checks(const MadeUpLog& log) { return checks_of(load("dgx-h100"), log.text()); }
 
-Checks checks_with(int hosts, std::initializer_list<std::string> messages) {
+LogChecks checks_with(int hosts, std::initializer_list<std::string> messages) {
   MadeUpLog log = h100_run(hosts);
   for (const std::string& message : messages) {
     log.messages += "0box:900:901 [0] NCCL INFO " + message + '\n';
@@ -48,33 +31,33 @@ Checks checks_with(int hosts, std::initializer_list<std::string> messages) {
 }
 
 TEST(LogDiagnosis, LargeMessagesUnderSixtyPercentAreAFault) {
-  EXPECT_EQ(h100_checks(h100_run(1)), Checks{});
-  EXPECT_EQ(h100_checks(h100_run(2, 0.61, 16_MiB)), Checks{});
-  EXPECT_EQ(h100_checks(h100_run(2, 0.59, 16_MiB)), Checks{"slow-large-messages!"});
+  EXPECT_EQ(h100_checks(h100_run(1)), LogChecks{});
+  EXPECT_EQ(h100_checks(h100_run(2, 0.61, 16_MiB)), LogChecks{});
+  EXPECT_EQ(h100_checks(h100_run(2, 0.59, 16_MiB)), LogChecks{"slow-large-messages!"});
   EXPECT_EQ(h100_checks(h100_run(1, 3, 16_MiB)).count("faster-than-predicted"), 1U);
 }
 
 TEST(LogDiagnosis, SlowSmallMessagesAndDipsAreWarnings) {
-  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 0_B, 64_KiB)), Checks{"slow-small-messages"});
-  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 1_KiB, 1_KiB)), Checks{});
-  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 1_GiB, 1_GiB)), Checks{"bandwidth-dip"});
+  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 0_B, 64_KiB)), LogChecks{"slow-small-messages"});
+  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 1_KiB, 1_KiB)), LogChecks{});
+  EXPECT_EQ(h100_checks(h100_run(1, 0.2, 1_GiB, 1_GiB)), LogChecks{"bandwidth-dip"});
 }
 
 TEST(LogDiagnosis, WrongValuesAreAFault) {
   const std::string log = h100_run(1).text();
-  EXPECT_EQ(checks_of(load("dgx-h100"), replaced(log, "       0\n", " 1.2e+07\n")), Checks{"wrong-values!"});
-  EXPECT_EQ(checks_of(load("dgx-h100"), replaced(log, "0 OK", "3 FAILED")), Checks{"wrong-values!"});
+  EXPECT_EQ(checks_of(load("dgx-h100"), replaced(log, "       0\n", " 1.2e+07\n")), LogChecks{"wrong-values!"});
+  EXPECT_EQ(checks_of(load("dgx-h100"), replaced(log, "0 OK", "3 FAILED")), LogChecks{"wrong-values!"});
 }
 
 TEST(LogDiagnosis, NcclsMessagesRevealSettings) {
-  EXPECT_EQ(checks_with(1, {"Using network Socket"}), Checks{});
-  EXPECT_EQ(checks_with(2, {"Using network Socket"}), Checks{"socket-transport"});
-  EXPECT_EQ(checks_with(1, {"NCCL_GRAPH_FILE set by environment to /g.xml"}), Checks{"graph-file"});
-  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to Ring"}), Checks{"forced-algorithm"});
-  EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 1"}), Checks{"p2p-disabled"});
-  EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 0"}), Checks{});
-  EXPECT_EQ(checks_with(1, {"Channel 00 : 0[0] -> 1[1] via SHM/direct/direct"}), Checks{"p2p-disabled"});
-  EXPECT_EQ(checks_with(1, {"Could not open XML topology file /t.xml"}), Checks{"topology-file-missing"});
+  EXPECT_EQ(checks_with(1, {"Using network Socket"}), LogChecks{});
+  EXPECT_EQ(checks_with(2, {"Using network Socket"}), LogChecks{"socket-transport"});
+  EXPECT_EQ(checks_with(1, {"NCCL_GRAPH_FILE set by environment to /g.xml"}), LogChecks{"graph-file"});
+  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to Ring"}), LogChecks{"forced-algorithm"});
+  EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 1"}), LogChecks{"p2p-disabled"});
+  EXPECT_EQ(checks_with(1, {"NCCL_P2P_DISABLE set by environment to 0"}), LogChecks{});
+  EXPECT_EQ(checks_with(1, {"Channel 00 : 0[0] -> 1[1] via SHM/direct/direct"}), LogChecks{"p2p-disabled"});
+  EXPECT_EQ(checks_with(1, {"Could not open XML topology file /t.xml"}), LogChecks{"topology-file-missing"});
 }
 
 TEST(LogDiagnosis, AForcedChoiceIsHeldAgainstItsOwnPrediction) {
@@ -88,17 +71,17 @@ TEST(LogDiagnosis, AForcedChoiceIsHeldAgainstItsOwnPrediction) {
                                  (size >= 16_MiB ? share : 1);
                         }});
   };
-  EXPECT_EQ(checks_for("ll", 1), Checks{"forced-algorithm"});
-  EXPECT_EQ(checks_for("LL", 0.5), (Checks{"slow-large-messages!", "forced-algorithm"}));
-  EXPECT_EQ(checks_for("^LL", 1), (Checks{"slow-large-messages!", "forced-algorithm"}));
-  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to PAT"}), Checks{"forced-algorithm"});
+  EXPECT_EQ(checks_for("ll", 1), LogChecks{"forced-algorithm"});
+  EXPECT_EQ(checks_for("LL", 0.5), (LogChecks{"slow-large-messages!", "forced-algorithm"}));
+  EXPECT_EQ(checks_for("^LL", 1), (LogChecks{"slow-large-messages!", "forced-algorithm"}));
+  EXPECT_EQ(checks_with(1, {"NCCL_ALGO set by environment to PAT"}), LogChecks{"forced-algorithm"});
 }
 
 TEST(LogDiagnosis, AWrappedRowDoesNotHideItsWrongValuesInSilence) {
   const Topology box = load("dgx-h100");
   const std::string start = "1024 256 float sum -1 20.0 0.05 0.09 0 20.0 0.05";
-  EXPECT_EQ(checks_of(box, start + " 0.09 7\n"), Checks{"wrong-values!"});
-  EXPECT_EQ(checks_of(box, start + "\n0.09 7\n"), Checks{"rows-cut-short"});
+  EXPECT_EQ(checks_of(box, start + " 0.09 7\n"), (LogChecks{"wrong-values!", "not-judged"}));
+  EXPECT_EQ(checks_of(box, start + "\n0.09 7\n"), (LogChecks{"rows-cut-short", "not-judged"}));
 }
 
 /// Two HDR NICs for each host should give about 48 GB/s (nccl#949).
@@ -119,17 +102,17 @@ TEST(PublicReports, VirtualMachinesWithAcsReachHalfTheRate) {
 TEST(PublicReports, CgroupsForEachTaskHideThePeers) {
   MadeUpLog log = h100_run(1);
   log.own_device_only = true;
-  EXPECT_EQ(h100_checks(log), Checks{});
+  EXPECT_EQ(h100_checks(log), LogChecks{});
   EXPECT_EQ(
       checks_of(load("dgx-h100"), log.banner() + "0box:9:9 [0] p2p.cc:2 NCCL WARN Cuda failure 'invalid argument'\n"
                                                  "0box: Test NCCL failure common.cu:958 'unhandled cuda error'\n"),
-      (Checks{"run-failed!", "hidden-peers"}));
+      (LogChecks{"run-failed!", "hidden-peers"}));
   log.messages = "0box:9:9 [0] NCCL INFO Channel 00 : 0[0] -> 1[0] via SHM/direct/direct\n";
-  EXPECT_EQ(h100_checks(log), Checks{"hidden-peers"});
+  EXPECT_EQ(h100_checks(log), LogChecks{"hidden-peers"});
   const std::string first = "comm 0x1 rank 0 nranks 8 cudaDev 0 nvmlDev 0 busId 1b000";
   EXPECT_EQ(checks_with(1, {first, "comm 0x1 rank 1 nranks 8 cudaDev 0 nvmlDev 0 busId 43000"}),
-            Checks{"hidden-peers"});
-  EXPECT_EQ(checks_with(1, {first, "comm 0x1 rank 1 nranks 8 cudaDev 0 nvmlDev 1 busId 43000"}), Checks{});
+            LogChecks{"hidden-peers"});
+  EXPECT_EQ(checks_with(1, {first, "comm 0x1 rank 1 nranks 8 cudaDev 0 nvmlDev 1 busId 43000"}), LogChecks{});
 }
 
 std::string channels_over(int nics, std::string_view suffix) {
@@ -145,16 +128,16 @@ std::string channels_over(int nics, std::string_view suffix) {
 TEST(PublicReports, AfterAnUpgradeRingsUseOneNic) {
   MadeUpLog log = h100_run(2, 0.14, 1_MiB);
   log.messages = channels_over(1, "/GDRDMA");
-  EXPECT_EQ(h100_checks(log), (Checks{"slow-large-messages!", "nics-unused"}));
+  EXPECT_EQ(h100_checks(log), (LogChecks{"slow-large-messages!", "nics-unused"}));
   log.messages = channels_over(8, "/GDRDMA");
-  EXPECT_EQ(h100_checks(log), Checks{"slow-large-messages!"});
+  EXPECT_EQ(h100_checks(log), LogChecks{"slow-large-messages!"});
 }
 
 /// nccl#489
 TEST(PublicReports, WithoutGpudirectTrafficIsStaged) {
   MadeUpLog log = h100_run(2, 0.4, 1_MiB);
   log.messages = channels_over(8, "");
-  EXPECT_EQ(h100_checks(log), (Checks{"slow-large-messages!", "gpudirect-off"}));
+  EXPECT_EQ(h100_checks(log), (LogChecks{"slow-large-messages!", "gpudirect-off"}));
 }
 
 TEST(LogDiagnosis, TheJobIsTheLogsWhateverTheTopologyHas) {
@@ -170,7 +153,7 @@ TEST(LogDiagnosis, TheJobIsTheLogsWhateverTheTopologyHas) {
   EXPECT_THROW(diagnosed(cluster, MadeUpLog{.hosts = 5}.text()), Error);
   EXPECT_THROW(diagnosed(cluster, MadeUpLog{.gpus_each = 9}.text()), Error);
   EXPECT_EQ(checks_of(load("dgx-h100"), replaced(h100_run(1).text(), "Some GPU", "NVIDIA H200")),
-            Checks{"other-hardware"});
+            LogChecks{"other-hardware"});
 
   const std::string pair = replaced(MadeUpLog{.gpus_each = 2}.text(), "device  1", "device  4");
   EXPECT_TRUE(mentions(diagnosed(load("dgx1-v100"), pair).notes.at(0), "took gpu0, gpu4"));

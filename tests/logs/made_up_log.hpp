@@ -14,13 +14,14 @@ struct MadeUpLog {
   int gpus_each = 8;
   bool own_device_only = false;  ///< Each rank calls its GPU device 0.
   std::string messages{};
+  std::string model = "Some GPU";
   std::function<double(double)> seconds = [](double bytes) { return 20e-6 + bytes / 100e9; };
 
   [[nodiscard]] std::string banner() const {
     std::string text = "# nThread 1 nGpus 1 minBytes 1024 maxBytes 4294967296 step: 4(factor)\n#\n# Using devices\n";
     for (int rank = 0; rank < hosts * gpus_each; ++rank) {
-      text += fmt::format("#  Rank {:2} Group  0 Pid {:6} on {:>10} device {:2} [0x00] Some GPU\n", rank, 900 + rank,
-                          fmt::format("{}box", rank / gpus_each), own_device_only ? 0 : rank % gpus_each);
+      text += fmt::format("#  Rank {:2} Group  0 Pid {:6} on {:>10} device {:2} [0x00] {}\n", rank, 900 + rank,
+                          fmt::format("{}box", rank / gpus_each), own_device_only ? 0 : rank % gpus_each, model);
     }
     return text + messages;
   }
