@@ -95,20 +95,19 @@ std::uint64_t bytes_of(int count, MPI_Datatype type) {
 }
 
 int run_by_mpi(const Call& call) {
-  const auto& [collective, send, receive, count, type, comm, op, root, send_count, send_type] = call;
-  switch (collective) {
+  switch (call.collective) {
     case Collective::allreduce:
-      return PMPI_Allreduce(send, receive, count, type, op, comm);
+      return PMPI_Allreduce(call.send, call.receive, call.count, call.type, call.op, call.comm);
     case Collective::reducescatter:
-      return PMPI_Reduce_scatter_block(send, receive, count, type, op, comm);
+      return PMPI_Reduce_scatter_block(call.send, call.receive, call.count, call.type, call.op, call.comm);
     case Collective::reduce:
-      return PMPI_Reduce(send, receive, count, type, op, root, comm);
+      return PMPI_Reduce(call.send, call.receive, call.count, call.type, call.op, call.root, call.comm);
     case Collective::broadcast:
-      return PMPI_Bcast(receive, count, type, root, comm);
+      return PMPI_Bcast(call.receive, call.count, call.type, call.root, call.comm);
     case Collective::allgather:
-      return PMPI_Allgather(send, send_count, send_type, receive, count, type, comm);
+      return PMPI_Allgather(call.send, call.send_count, call.send_type, call.receive, call.count, call.type, call.comm);
     default:
-      return PMPI_Alltoall(send, send_count, send_type, receive, count, type, comm);
+      return PMPI_Alltoall(call.send, call.send_count, call.send_type, call.receive, call.count, call.type, call.comm);
   }
 }
 
