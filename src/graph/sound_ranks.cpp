@@ -13,23 +13,7 @@ namespace {
 /// For each rank, the bytes per second that can leave its group.
 using Outlets = std::vector<double>;
 
-/// Tiers do not show a host that shares its NVLink domain with others.
-Outlets host_outlets(const Topology& topology, const Network& network) {
-  const std::vector<Node>& nodes = topology.nodes();
-  std::unordered_map<std::string_view, double> cabled;
-  for (const Arc& arc : network.arcs()) {
-    if (nodes[arc.from].kind == NodeKind::nic && nodes[arc.from].host != nodes[arc.to].host) {
-      cabled[nodes[arc.from].host] += arc.capacity;
-    }
-  }
-  Outlets outlets;
-  for (const NodeIndex rank : network.ranks()) {
-    outlets.push_back(cabled[nodes[rank].host]);
-  }
-  return outlets;
-}
-
-/// Hosts first, and then each way to group the ranks, inmost first.
+/// Hosts first, since no tier shows a tray of a rack, and then each way to group the ranks, inmost first.
 std::vector<Outlets> outlets_by_level(const Topology& topology, const Network& network) {
   std::vector<Outlets> levels{host_outlets(topology, network)};
   std::uint32_t groups = 0;
@@ -60,6 +44,21 @@ void keep_strongest(std::vector<Rank>& ranks, const Outlets& outlets, std::size_
 }
 
 }  // namespace
+
+std::vector<double> host_outlets(const Topology& topology, const Network& network) {
+  const std::vector<Node>& nodes = topology.nodes();
+  std::unordered_map<std::string_view, double> cabled;
+  for (const Arc& arc : network.arcs()) {
+    if (nodes[arc.from].kind == NodeKind::nic && nodes[arc.from].host != nodes[arc.to].host) {
+      cabled[nodes[arc.from].host] += arc.capacity;
+    }
+  }
+  Outlets outlets;
+  for (const NodeIndex rank : network.ranks()) {
+    outlets.push_back(cabled[nodes[rank].host]);
+  }
+  return outlets;
+}
 
 std::vector<std::vector<Rank>> sound_subsets(const Topology& topology, const Network& network, std::size_t count) {
   if (count == 0 || count >= network.rank_count()) {

@@ -7,6 +7,9 @@
 
 namespace topoplan {
 
+/// For each rank, the bytes per second that can leave its host through NICs.
+std::vector<double> host_outlets(const Topology& topology, const Network& network);
+
 /// Sorted sets of at least `count` ranks, without those whose host, whose own links or whose group in some tier can
 /// send less than the others'. The strictest comes first. None is repeated or has every rank, so an even network has
 /// none. The network must not be a canonical one. O(m) for each tier.

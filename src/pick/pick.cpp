@@ -22,6 +22,7 @@ class Search {
       : topology_(topology),
         network_(topology, std::move(free)),
         pool_(network_),
+        outlets_(host_outlets(topology, network_)),
         collective_(request.collective),
         count_(request.count),
         // Rating a choice builds its network, which takes time in proportion to the topology.
@@ -57,6 +58,18 @@ class Search {
     return nodes;
   }
 
+  /// NVLink may carry a collective round a dead cable at no cost, but a runtime that keeps to rails loses by it.
+  [[nodiscard]] Fit fit_of(const Choice& choice) const {
+    const auto host = [&](Rank rank) -> const std::string& { return topology_.nodes()[network_.ranks()[rank]].host; };
+    Fit fit = pool_.fit(choice);
+    if (std::any_of(choice.begin(), choice.end(), [&](Rank rank) { return host(rank) != host(choice.front()); })) {
+      for (const Rank rank : choice) {
+        fit.cables -= outlets_[rank];
+      }
+    }
+    return fit;
+  }
+
   void rate(const Choice& choice) {
     allow_interruption();
     if (rated_.contains(choice) || rated_.size() >= most_ratings_) {
@@ -72,7 +85,7 @@ class Search {
                  : infinity;
     }
     fastest_ = std::min(fastest_, time);
-    rated_.emplace(choice, Rating{time, pool_.fit(choice)});
+    rated_.emplace(choice, Rating{time, fit_of(choice)});
   }
 
   [[nodiscard]] Choice best() const {
@@ -110,7 +123,7 @@ class Search {
   [[nodiscard]] std::vector<Choice> compact_choices(const Pool& source) const {
     std::vector<std::pair<Fit, Choice>> fitted;
     for (Choice& choice : source.compact_choices(count_)) {
-      fitted.emplace_back(pool_.fit(choice), std::move(choice));
+      fitted.emplace_back(fit_of(choice), std::move(choice));
     }
     std::stable_sort(fitted.begin(), fitted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
     std::vector<Choice> choices;
@@ -168,6 +181,7 @@ class Search {
   const Topology& topology_;
   Network network_;
   Pool pool_;
+  std::vector<double> outlets_;
   Collective collective_;
   std::size_t count_;
   std::size_t most_ratings_;

@@ -1,7 +1,7 @@
 // The free devices in their nested groups, and compact ways to take some. No call looks at the whole network again.
 #pragma once
 
-#include <compare>
+#include <tuple>
 #include <vector>
 
 #include "graph/network.hpp"
@@ -15,8 +15,11 @@ using Choice = std::vector<Rank>;
 struct Fit {
   std::vector<double> kept;  ///< Within the choice, negated.
   std::vector<double> lost;  ///< To the devices that stay free.
+  double cables = 0;         ///< The capacity of its hosts' NICs for each rank, negated; none if it has one host.
 
-  bool operator<(const Fit& other) const { return kept != other.kept ? kept < other.kept : lost < other.lost; }
+  bool operator<(const Fit& other) const {
+    return std::tie(kept, cables, lost) < std::tie(other.kept, other.cables, other.lost);
+  }
 };
 
 class Pool {

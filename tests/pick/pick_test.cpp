@@ -114,6 +114,11 @@ TEST(Pick, TakesTheLeastDamagedHostsIfItMust) {
             (std::set<std::string>{"node1", "node3", "node4"}));
 }
 
+TEST(Pick, PrefersWorkingCablesAtEqualSpeed) {
+  const Topology racks = damaged(replicate(load("gb200-nvl72"), 36), {.without = {"node1/nic0:rail0"}});
+  EXPECT_FALSE(hosts_of(racks, pick(racks, {.count = 96}).devices).contains("node1"));
+}
+
 TEST(Pick, LeavesOutSlowNvlinksAndUplinks) {
   const Topology boxes = damaged(with_dead_cables(64, {}), {.slowed = {"node0/gpu5:node0/nvs0=10%"}});
   EXPECT_FALSE(hosts_of(boxes, pick(boxes, {.count = 24}).devices).contains("node0"));
