@@ -15,7 +15,7 @@ namespace topoplan {
 namespace {
 
 /// Neither launcher's file has quotes, and both give meanings to other characters.
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(const std::string& name) {
   const auto is_plain = [](char letter) { return is_letter(letter) || is_digit(letter); };
   const auto is_allowed = [&](char letter) {
     return is_plain(letter) || letter == '-' || letter == '.' || letter == '_';
