@@ -9,12 +9,13 @@ namespace {
 
 constexpr Bandwidth assumed_port_rate = 10_Gbps;
 constexpr NodeIndex network = 0;
+constexpr LinkProperties unknown_port{.kind = LinkKind::network};
 
 bool is_outside(const Node& node) { return node.kind == NodeKind::switch_ && node.host.empty(); }
 
 /// Copies the host's own nodes and links, and returns the ports that are left to connect.
-std::map<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostTopology& host) {
-  std::map<NodeIndex, LinkProperties> ports;
+std::multimap<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostTopology& host) {
+  std::multimap<NodeIndex, LinkProperties> ports;
   std::vector<NodeIndex> places;
   for (Node node : host.topology.nodes()) {
     if (is_outside(node)) {  // The network, or an NVLink domain whose other hosts give it the same id.
@@ -25,9 +26,6 @@ std::map<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostTopolo
     node.id = host.hostname + "/" + node.id;
     node.host = host.hostname;
     places.push_back(cluster.add_node(node));
-    if (node.kind == NodeKind::nic) {
-      ports[places.back()] = {.kind = LinkKind::network};
-    }
   }
   for (const Link& link : host.topology.links()) {
     const NodeIndex from = places[link.from];
@@ -35,12 +33,17 @@ std::map<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostTopolo
     if (from != network && to != network) {
       cluster.add_link(from, to, link);
     } else if (from != to) {
-      ports[from == network ? to : from] = properties_of(link);
+      ports.emplace(from == network ? to : from, properties_of(link));
+    }
+  }
+  for (const NodeIndex place : places) {
+    if (cluster.nodes()[place].kind == NodeKind::nic && !ports.contains(place)) {
+      ports.emplace(place, unknown_port);
     }
   }
   if (ports.empty()) {
     cluster.warn("a host that shows no NIC was joined to the network directly");
-    ports[places.at(host.topology.default_ranks().at(0))] = {.kind = LinkKind::network};
+    ports.emplace(places.at(host.topology.default_ranks().at(0)), unknown_port);
   }
   return ports;
 }

@@ -49,20 +49,21 @@ Description ask_hwloc() {
 }
 
 /// The kernel gives InfiniBand's rate in Gb/s and Ethernet's in Mb/s, or -1 if it does not know.
-void read_port(hwloc::Nic& nic, const fs::path& root) {
+void read_ports(hwloc::Nic& nic, const fs::path& root) {
   const fs::path folder = root / "sys/class" / (nic.rdma ? "infiniband" : "net") / nic.os_name;
-  double figure = 0;
-  std::string state;
-  std::ifstream(folder / (nic.rdma ? "ports/1/rate" : "speed")) >> figure;
-  std::ifstream(folder / "operstate") >> state;
-  LinkProperties port = nic.port.value_or(LinkProperties{.kind = LinkKind::network});
-  port.status = state == "down" ? LinkStatus::inactive : port.status;
-  if (figure > 0) {
-    port.bandwidth = 1_Gbps * (nic.rdma ? figure : figure / 1000);
+  for (std::size_t place = 0; place < nic.ports.size(); ++place) {
+    hwloc::Port& port = nic.ports[place];
+    double figure = 0;
+    std::string state;
+    std::ifstream(folder / (nic.rdma ? fmt::format("ports/{}/rate", place + 1) : "speed")) >> figure;
+    std::ifstream(folder / "operstate") >> state;
+    port.is_down = port.is_down || state == "down";
+    if (figure > 0) {
+      port.rate = 1_Gbps * (nic.rdma ? figure : figure / 1000);
+    }
   }
-  if (port.bandwidth || port.status == LinkStatus::inactive) {
-    nic.port = port;
-  }
+  std::error_code ignored;
+  nic.is_virtual = nic.is_virtual || fs::exists(folder / "device/physfn", ignored);
 }
 
 /// Replaces the accelerators on the bus with those that their drivers offer. False if no driver answered.
@@ -102,8 +103,11 @@ Topology discover_local(const LoadOptions& options) {
   std::erase_if(described.nics, [](const hwloc::Nic& nic) { return nic.os_name.empty(); });
   if (has_kernel) {
     for (hwloc::Nic& nic : described.nics) {
-      read_port(nic, root);
+      read_ports(nic, root);
     }
+  }
+  if (const char* name = std::getenv("SLURMD_NODENAME"); name != nullptr && description.is_this_system) {
+    described.slurm_name = name;
   }
   hwloc::Machine machine = described;
   if (!ask_drivers(machine, root) && !has_kernel) {

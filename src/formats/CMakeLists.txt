@@ -18,7 +18,9 @@ target_sources(topoplan PRIVATE
   hwloc/document.cpp
   hwloc/graph.cpp
   hwloc/matrices.cpp
+  hwloc/nics.cpp
   hwloc/parse.cpp
+  hwloc/processors.cpp
   hwloc/reader.cpp
   io.cpp
   json_reader.cpp

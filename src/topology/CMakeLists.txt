@@ -5,6 +5,7 @@ target_sources(topoplan PRIVATE
   classify.cpp
   connection.cpp
   damage.cpp
+  far_nics.cpp
   generators.cpp
   gpu_presets.cpp
   hardware.cpp

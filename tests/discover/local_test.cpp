@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -44,13 +45,21 @@ TEST(Local, ShowsThisMachinesCpus) {
   EXPECT_EQ(parse_topology(to_json(box)), box);
 }
 
+TEST(Local, KeepsTheHostsNameInSlurm) {
+  setenv("SLURMD_NODENAME", "queue-dy-1", 1);
+  const Topology box = load("local");
+  unsetenv("SLURMD_NODENAME");
+  EXPECT_EQ(box.nodes()[box.index("cpu0")].slurm_name, "queue-dy-1");
+}
+
 TEST(Local, FollowsThePcieTree) {
   const Topology box = two_sockets();
-  EXPECT_EQ(box.nodes().size(), 6);
+  EXPECT_EQ(box.nodes().size(), 7);
   EXPECT_EQ(box.nodes()[box.index("cpu1")].memory, 1_GiB);
   EXPECT_EQ(box.nodes()[box.index("eth1")].host, "box");
   const auto links = links_by_ends(box);
-  EXPECT_EQ(links.size(), 5);
+  EXPECT_EQ(links.size(), 7);
+  EXPECT_EQ(links.at("eth0 network").status, LinkStatus::unsupported);
   EXPECT_EQ(links.at("mlx5_0 pcie0").bandwidth, 16_GBps);
   EXPECT_EQ(links.at("eth0 pcie0").bandwidth, 8_GBps);
   EXPECT_EQ(links.at("pcie0 cpu0").bandwidth, 32_GBps);
@@ -60,17 +69,20 @@ TEST(Local, FollowsThePcieTree) {
 
 TEST(JoinHosts, KeepsEachHostsOwnWiring) {
   Topology reporting = two_sockets();
-  reporting.add_node({.id = "network", .kind = NodeKind::switch_});
   reporting.add_link("mlx5_0", "network", {.kind = LinkKind::network, .bandwidth = 100_Gbps});
-  reporting.add_link("eth0", "network", {.kind = LinkKind::network, .status = LinkStatus::inactive});
+  reporting.add_node({.id = "dual", .kind = NodeKind::nic});
+  reporting.add_link("dual", "network", {.kind = LinkKind::network, .bandwidth = 50_Gbps});
+  reporting.add_link("dual", "network", {.kind = LinkKind::network, .status = LinkStatus::inactive});
+  reporting.add_node({.id = "silent", .kind = NodeKind::nic});
   Topology bare;
   bare.add_node({.id = "cpu0", .kind = NodeKind::cpu});
 
   const Topology cluster = join_hosts({{"a", reporting}, {"b", bare}});
   const auto links = links_by_ends(cluster);
   EXPECT_EQ(links.at("a/mlx5_0 network").bandwidth, 100_Gbps);
-  EXPECT_EQ(links.at("a/eth0 network").status, LinkStatus::inactive);
-  EXPECT_EQ(links.at("a/eth1 network").bandwidth_origin, Origin::assumed);
+  EXPECT_EQ(links.at("a/dual network").status, LinkStatus::inactive);
+  EXPECT_EQ(std::ranges::count(cluster.links(), cluster.index("a/dual"), &Link::from), 2);
+  EXPECT_EQ(links.at("a/silent network").bandwidth_origin, Origin::assumed);
   EXPECT_EQ(cluster.nodes()[cluster.index("b/cpu0")].host, "b");
   EXPECT_EQ(plan(cluster, {.size = 1_MiB}).rank_count, 3);
   EXPECT_EQ(links_by_ends(join_hosts({{"b", bare}}, 25_Gbps)).at("b/cpu0 network").bandwidth, 25_Gbps);

@@ -2,6 +2,7 @@ topoplan_add_tests(formats-tests
   fabric_test.cpp
   files_test.cpp
   hwloc_test.cpp
+  nics_test.cpp
   json_reader_test.cpp
   neuron_ls_test.cpp
   nvidia_smi_graph_test.cpp

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "formats/hwloc/machine.hpp"
+#include "formats/hwloc/nics.hpp"
+#include "topology/far_nics.hpp"
 
 namespace topoplan::hwloc {
 namespace {
@@ -13,6 +15,14 @@ std::optional<int> lanes_if_idle(Bandwidth rate) {
     }
   }
   return std::nullopt;
+}
+
+std::vector<std::string> port_names(const Nic& nic) {
+  std::vector<std::string> names;
+  for (std::size_t port = 1; nic.rdma && !nic.os_name.empty() && port <= nic.ports.size(); ++port) {
+    names.push_back(nic.ports.size() == 1 ? nic.os_name : fmt::format("{}:{}", nic.os_name, port));
+  }
+  return names;
 }
 
 class Builder {
@@ -35,11 +45,12 @@ class Builder {
       const Slot& slot = machine_.accelerators[gpu].slot;
       box_.add_link(gpu, node_above(slot), gpu_link(slot));
     }
-    for (const Nic& nic : machine_.nics) {
-      add_nic(nic);
+    const auto cables = network_links(machine_, box_);
+    for (std::size_t nic = 0; nic < cables.size(); ++nic) {
+      add_nic(machine_.nics[nic], cables[nic]);
     }
     add_fabric();
-    return std::move(box_);
+    return with_far_nics_idle(std::move(box_));
   }
 
  private:
@@ -130,17 +141,18 @@ class Builder {
     return *added;
   }
 
-  void add_nic(const Nic& nic) {
+  void add_nic(const Nic& nic, const std::vector<LinkProperties>& cables) {
     const NodeIndex above = node_above(nic.slot);
     const bool named = !nic.os_name.empty() && !box_.find(nic.os_name);
     const NodeIndex added = add({.id = named ? nic.os_name : fmt::format("nic{}", unnamed_nics_++),
                                  .kind = NodeKind::nic,
                                  .name = nic.name,
-                                 .bus_id = nic.slot.bus_id});
+                                 .bus_id = nic.slot.bus_id,
+                                 .rdma_ports = port_names(nic)});
     box_.add_link(added, above, pcie_link(nic.slot));
-    if (nic.port) {
+    for (const LinkProperties& cable : cables) {
       const auto network = box_.find("network");
-      box_.add_link(added, network ? *network : box_.add_node({.id = "network", .kind = NodeKind::switch_}), *nic.port);
+      box_.add_link(added, network ? *network : box_.add_node({.id = "network", .kind = NodeKind::switch_}), cable);
     }
   }
 

@@ -42,12 +42,26 @@ struct Accelerator {
   std::optional<int> unmasked_ordinal{};
 };
 
+struct PciType {
+  std::uint32_t device_class = 0;
+  std::uint32_t vendor = 0;
+  std::uint32_t device = 0;
+};
+
+struct Port {
+  std::optional<Bandwidth> rate{};
+  bool is_down = false;
+};
+
 struct Nic {
   Slot slot{};
+  PciType type{};
   std::string os_name{};  ///< Its RDMA device or else its network interface; empty if it shows neither.
   std::string name{};
   bool rdma = false;
-  std::optional<LinkProperties> port{};
+  bool has_interface = false;
+  bool is_virtual = false;  ///< A virtual function of SR-IOV.
+  std::vector<Port> ports{Port()};
 };
 
 /// A link of the accelerators' own fabric.

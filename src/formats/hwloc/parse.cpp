@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include "formats/efa.hpp"
 #include "formats/hwloc/matrices.hpp"
+#include "formats/hwloc/nics.hpp"
+#include "formats/hwloc/processors.hpp"
 #include "formats/messages.hpp"
 #include "topology/box_builder.hpp"
 #include "topology/pci_ids.hpp"
@@ -14,16 +17,9 @@ constexpr std::size_t max_cpus = 256;
 constexpr std::size_t max_accelerators = 1024;
 constexpr std::size_t max_pci_objects = 65'536;
 
-struct PciType {
-  std::uint32_t device_class = 0;
-  std::uint32_t vendor = 0;
-  std::uint32_t device = 0;
-};
-
 constexpr std::uint32_t nvidia = hardware::nvidia_vendor;
 constexpr std::uint32_t amd = hardware::amd_vendor;
 constexpr std::uint32_t intel = 0x8086;
-constexpr std::uint32_t amazon = 0x1d0f;
 constexpr std::uint32_t habana = 0x1da3;
 
 /// The number in the name of an OS device such as "nvml3".
@@ -55,7 +51,7 @@ std::optional<NodeKind> accelerator_kind(pugi::xml_node device, PciType type) {
   if (type.vendor == intel && display && (headless || computes) && text_of(device, "pci_busid") != "0000:00:02.0") {
     return NodeKind::intel;
   }
-  if (type.vendor == amazon && (type.device & 0xf0ffU) == 0x7064) {
+  if (type.vendor == aws::vendor && (type.device & 0xf0ffU) == 0x7064) {
     return NodeKind::neuron;
   }
   return type.vendor == habana ? std::optional(NodeKind::other) : std::nullopt;
@@ -97,6 +93,7 @@ class Parser {
     if (machine_.cpus.empty()) {
       document_.fail(document_.root(), "the hwloc XML shows no processor");
     }
+    describe_processors(document_, cores_, machine_.cpus);
     find_devices(top, {}, 0);
     add_accelerators();
     read_matrices(document_, ends_, machine_);
@@ -109,10 +106,6 @@ class Parser {
     Accelerator accelerator;
     std::optional<std::uint64_t> index;
   };
-
-  static bool is_package(pugi::xml_node object) {
-    return text_of(object, "type") == "Package" || text_of(object, "type") == "Socket";
-  }
 
   /// A NUMANode is below its package from version 2 on, and may be above it before.
   void find_cpus(pugi::xml_node object, int depth, std::string_view name) {
@@ -220,7 +213,7 @@ class Parser {
                         {.slot = slot, .kind = *kind, .name = name_of(device, type), .memory = memory_of(device)},
                         driver_index(device, kind == NodeKind::cuda ? "nvml" : "rsmi")});
     } else if (type.device_class >> 8U == 0x02 || type.device_class == 0x0c06) {
-      add_nic(device, slot);
+      machine_.nics.push_back(read_nic(device, slot, type, document_.version()));
     }
   }
 
@@ -239,24 +232,6 @@ class Parser {
       }
     }
     return std::nullopt;
-  }
-
-  /// osdev_type is a number up to version 2, and a set of bits from version 3.
-  void add_nic(pugi::xml_node device, const Slot& slot) {
-    Nic nic{.slot = slot, .name = std::string(info(device, "PCIDevice"))};
-    for (const pugi::xml_node child : device.children("object")) {
-      const unsigned type = child.attribute("osdev_type").as_uint();
-      const bool rdma = document_.version() < 3 ? type == 3 : (type & 32U) != 0;
-      const bool network = document_.version() < 3 ? type == 2 : (type & 16U) != 0;
-      if ((rdma && !nic.rdma) || (network && nic.os_name.empty())) {
-        nic.os_name = text_of(child, "name");
-        nic.rdma = rdma;
-      }
-      if (rdma && info(child, "Port1State") == "1" && info(child, "Port2State") != "4") {  // IBV_PORT_DOWN, _ACTIVE
-        nic.port = {.kind = LinkKind::network, .status = LinkStatus::inactive};
-      }
-    }
-    machine_.nics.push_back(std::move(nic));
   }
 
   /// In their driver's order if it numbered them all, or else by PCI address.

@@ -6,7 +6,9 @@
 #include <array>
 #include <map>
 
+#include "formats/efa.hpp"
 #include "formats/nccl/gpu_links.hpp"
+#include "topology/far_nics.hpp"
 
 namespace topoplan::nccl {
 namespace {
@@ -17,6 +19,8 @@ bool is_virtual(const Port& port) {
                                                           "flannel", "cni", "vxlan", "cilium", "lxc", "kube"});
   return std::any_of(stems.begin(), stems.end(), [&](std::string_view stem) { return port.name.starts_with(stem); });
 }
+
+bool is_efa(const Device& device) { return aws::is_efa(device.vendor, device.product); }
 
 class Builder {
  public:
@@ -37,7 +41,7 @@ class Builder {
     if (system_.links_switches) {
       box_.warn("left out the <pcilink> between PCIe switches, which has no rate");
     }
-    return std::move(box_);
+    return with_far_nics_idle(std::move(box_));
   }
 
  private:
@@ -70,7 +74,8 @@ class Builder {
       const NodeIndex added = add(cpu.host, {.id = fmt::format("cpu{}", cpu.numa_node),
                                              .kind = NodeKind::cpu,
                                              .ordinal = cpu.numa_node,
-                                             .cores = cpu.cores});
+                                             .cores = cpu.cores,
+                                             .processor = cpu.processor});
       for (std::size_t earlier = 0; earlier < cpus_.size(); ++earlier) {
         if (system_.cpus[earlier].host == cpu.host) {
           box_.add_link(cpus_[earlier], added, hardware::socket_link(usual_generation()));
@@ -124,29 +129,52 @@ class Builder {
   /// Its ports lead to a rail of its own outside the box, which is how a box states its network rate.
   NodeIndex add_nic(const Device& device, std::size_t host) {
     const int ordinal = nics_[host]++;
-    std::vector<Port> ports = device.nic.value_or(std::vector<Port>());
-    const NodeIndex nic = add(host, {.id = fmt::format("nic{}", ordinal),
-                                     .kind = NodeKind::nic,
-                                     .ordinal = ordinal,
-                                     .name = ports.empty() || !device.label.empty() ? device.label : ports.front().name,
-                                     .bus_id = device.bus_id});
-    if (ports.empty()) {
-      return nic;
-    }
-    const NodeIndex rail =
-        box_.add_node({.id = fmt::format("rail{}", rails_++), .kind = NodeKind::switch_, .name = "network"});
-    if (device.bus_id.empty() && std::erase_if(ports, is_virtual) > 0) {
-      box_.warn("the bridges and tunnels among the network interfaces carry no traffic here");
+    const std::vector<Port> ports = device.nic.value_or(std::vector<Port>());
+    Node node{.id = fmt::format("nic{}", ordinal),
+              .kind = NodeKind::nic,
+              .ordinal = ordinal,
+              .name = ports.empty() || !device.label.empty() ? device.label : ports.front().name,
+              .bus_id = device.bus_id};
+    if (node.name.empty() && is_efa(device)) {
+      node.name = "EFA";
     }
     for (const Port& port : ports) {
-      box_.add_link(nic, rail, link_of(port, device));
+      if (port.is_rdma) {
+        node.rdma_ports.push_back(port.name);
+      }
     }
-    if (ports.empty()) {
-      LinkProperties unplugged = hardware::link(LinkKind::network, Bandwidth());
-      unplugged.status = LinkStatus::inactive;
-      box_.add_link(nic, rail, unplugged);
+    const NodeIndex nic = add(host, std::move(node));
+    if (const std::vector<LinkProperties> cables = cables_of(device, ports); !cables.empty()) {
+      const NodeIndex rail =
+          box_.add_node({.id = fmt::format("rail{}", rails_++), .kind = NodeKind::switch_, .name = "network"});
+      std::ranges::for_each(cables, [&](const LinkProperties& cable) { box_.add_link(nic, rail, cable); });
     }
     return nic;
+  }
+
+  std::vector<LinkProperties> cables_of(const Device& device, std::vector<Port> ports) {
+    if ((ports.empty() && device.has_other_nets) || (has_efa_ && aws::is_ena(device.vendor, device.product))) {
+      return {idle_port};
+    }
+    if (ports.empty() && is_efa(device)) {
+      const LinkProperties port =
+          aws::efa_port(device.product, gpus_.size(), gpus_.empty() ? std::nullopt : gpus_.front().model);
+      if (port.bandwidth_origin == Origin::assumed) {
+        box_.warn(aws::efa_rate_assumed);
+      }
+      return {port};
+    }
+    if (device.bus_id.empty() && std::erase_if(ports, is_virtual) > 0) {
+      box_.warn("the bridges and tunnels among the network interfaces carry no traffic here");
+      if (ports.empty()) {
+        LinkProperties unplugged = hardware::link(LinkKind::network, Bandwidth());
+        unplugged.status = LinkStatus::inactive;
+        return {unplugged};
+      }
+    }
+    std::vector<LinkProperties> cables(ports.size());
+    std::ranges::transform(ports, cables.begin(), [&](const Port& port) { return link_of(port, device); });
+    return cables;
   }
 
   LinkProperties link_of(const Port& port, const Device& device) {
@@ -173,6 +201,7 @@ class Builder {
   std::map<std::size_t, int> nics_;
   int rails_ = 0;
   bool slow_ = false;
+  bool has_efa_ = std::ranges::any_of(system_.devices, is_efa);
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include "formats/messages.hpp"
 #include "formats/pasted_text.hpp"
+#include "topology/runtime_names.hpp"
 #include "topology/words.hpp"
 #include "topoplan/error.hpp"
 
@@ -152,6 +153,9 @@ class Parser {
     if (added) {
       system_.cpus.push_back({host, numa_node, cores_in(text_of(node, "affinity"))});
     }
+    if (Cpu& cpu = system_.cpus[place->second]; !cpu.processor) {
+      cpu.processor = processor_of(node);
+    }
     if (system_.cpus.size() > max_cpus) {
       fail_at(line_of(node), fmt::format("a file can have at most {} CPUs", max_cpus));
     }
@@ -171,7 +175,10 @@ class Parser {
       if (name == "pci") {
         waiting.emplace_back(node.first_child(), add_device(pci_of(node, cpu, parent)));
       } else if (name == "nic") {
-        add_ports(node, system_.devices[parent ? *parent : add_device({.cpu = cpu, .line = line_of(node)})]);
+        add_ports(node, system_.devices[parent ? *parent
+                                               : add_device({.cpu = cpu,
+                                                             .label = excerpt(node.attribute("label").value()),
+                                                             .line = line_of(node)})]);
       } else if (name == "gpu" && parent) {
         add_gpu(node, system_.devices[*parent]);
       } else if (name == "gpu") {
@@ -207,12 +214,39 @@ class Parser {
             .line = line_of(node)};
   }
 
-  void add_ports(pugi::xml_node nic, Device& device) const {
+  /// NCCL names the ports that it has fused "mlx5_0+mlx5_1", and a port's Data Direct path "mlx5_0_dma". A dump may
+  /// list a port both so and by its own name, and once more with net="0" for GIN or CollNet.
+  void add_ports(pugi::xml_node nic, Device& device) {
     std::vector<Port>& ports = device.nic ? *device.nic : device.nic.emplace();
     for (const pugi::xml_node net : nic.children("net")) {
-      const int megabits = number(net, "speed", -1, 2'000'000'000).value_or(0);
-      ports.push_back({excerpt(net.attribute("name").value()), static_cast<double>(megabits)});
+      const double megabits = number(net, "speed", -1, 2'000'000'000).value_or(0);
+      const std::string_view whole = net.attribute(net.attribute("name").empty() ? "label" : "name").value();
+      const bool is_rdma = is_verbs_name(whole) && text_of(net, "port") != "0";
+      const auto names = is_rdma ? words::split(whole, '+') : std::vector{whole};
+      for (std::string_view name : names) {
+        name.remove_suffix(is_rdma && name.ends_with("_dma") ? 4 : 0);
+        if (text_of(net, "net") == "0" || (is_rdma && is_listed_already(device, name, name != whole))) {
+          device.has_other_nets = true;
+        } else {
+          ports.push_back({excerpt(name), megabits / static_cast<double>(names.size()), is_rdma});
+        }
+      }
     }
+  }
+
+  /// A plain name that repeats is taken at its word, as in a file that was written by hand.
+  bool is_listed_already(const Device& device, std::string_view port, bool is_derived) {
+    const auto [earlier, is_new] = ports_.try_emplace({system_.cpus[device.cpu].host, std::string(port)}, is_derived);
+    return !is_new && (is_derived || earlier->second);
+  }
+
+  [[nodiscard]] std::optional<Processor> processor_of(pugi::xml_node cpu) const {
+    const Processor make{excerpt(text_of(cpu, "arch")), excerpt(cpu.attribute("vendor").value()),
+                         number(cpu, "familyid", -1, 65'535), number(cpu, "modelid", -1, 65'535)};
+    if (make.family.value_or(0) < 0 || make.model.value_or(0) < 0) {
+      return Processor{make.arch, make.vendor};
+    }
+    return make.arch.empty() ? std::nullopt : std::optional(make);
   }
 
   [[nodiscard]] std::vector<Peer> peers(pugi::xml_node gpu, const char* element) const {
@@ -248,6 +282,7 @@ class Parser {
   std::vector<std::size_t> line_ends_;
   std::map<std::string, std::size_t> hosts_;
   std::map<std::pair<std::size_t, int>, std::size_t> cpus_;
+  std::map<std::pair<std::size_t, std::string>, bool> ports_;  ///< By host and name: whether that was derived.
   System system_;
 };
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "topoplan/topology.hpp"
+
 namespace topoplan::nccl {
 
 /// An <nvlink> or an <xgmi>.
@@ -30,6 +32,7 @@ struct Gpu {
 struct Port {
   std::string name;
   double megabits = 0;  ///< Per second; not positive if unknown.
+  bool is_rdma = false;
 };
 
 /// A <pci>, or a <nic> that hangs directly under its <cpu> and so has no bus id.
@@ -46,6 +49,7 @@ struct Device {
   bool has_children = false;
   std::optional<Gpu> gpu{};
   std::optional<std::vector<Port>> nic{};
+  bool has_other_nets = false;  ///< A <net> that is no port of its own.
   std::size_t line = 0;
 };
 
@@ -53,6 +57,7 @@ struct Cpu {
   std::size_t host = 0;
   int numa_node = 0;
   std::string cores;
+  std::optional<Processor> processor{};
 };
 
 struct System {
