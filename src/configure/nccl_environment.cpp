@@ -3,13 +3,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
 #include "formats/messages.hpp"
 #include "formats/shell.hpp"
 #include "topology/adjacency.hpp"
+#include "topology/far_nics.hpp"
+#include "topology/runtime_names.hpp"
+#include "topology/words.hpp"
 #include "topoplan/configure.hpp"
 #include "topoplan/query.hpp"
 
@@ -17,17 +19,55 @@ namespace topoplan {
 namespace configure {
 namespace {
 
-/// The name that the verbs library knows a NIC by, which readers keep as its name or its id. Empty if it has none.
-std::string_view rdma_name(const Node& nic) {
-  constexpr auto drivers =
-      std::to_array<std::string_view>({"mlx", "bnxt_re", "ionic_", "irdma", "erdma", "hfi1_", "ibp", "ibs", "roce"});
-  for (const std::string_view name :
-       {std::string_view(nic.name), std::string_view(nic.id).substr(nic.id.rfind('/') + 1)}) {
-    if (std::ranges::any_of(drivers, [&](std::string_view driver) { return name.starts_with(driver); })) {
-      return name;
+/// NCCL runs all its channels at one speed, so ports at half the fastest rate or less go if the rest carry as much
+/// without them.
+void drop_slow_ports(std::vector<const RdmaPort*>& ports) {
+  double fastest = 0;
+  std::multiset<double, std::greater<>> rates;
+  for (const RdmaPort* port : ports) {
+    if (port->rate) {
+      fastest = std::max(fastest, *rates.insert(port->rate->bytes_per_second()));
     }
   }
-  return {};
+  double best_total = 0;
+  double least_rate = 0;
+  double count = 0;
+  for (const double rate : rates) {
+    if (++count * rate > best_total) {
+      best_total = count * rate;
+      least_rate = rate;
+    }
+  }
+  std::erase_if(ports, [&](const RdmaPort* port) {
+    return port->rate && port->rate->bytes_per_second() < least_rate && port->rate->bytes_per_second() <= fastest / 2;
+  });
+}
+
+/// Whether it is "mlx5_0" or "mlx4_0:2". NCCL would take any other comma or colon for the list's own.
+bool fits_list(std::string_view port) {
+  const std::size_t end = port.find_first_of(std::string_view(",:\0", 3));
+  return end != 0 && !port.empty() &&
+         (end == std::string_view::npos || (port[end] == ':' && words::whole_number(port.substr(end + 1))));
+}
+
+/// Empty if every port is wanted.
+std::string hca_list(const std::vector<const RdmaPort*>& all, const std::vector<const RdmaPort*>& wanted) {
+  constexpr std::size_t most_ports = 32;
+  if (wanted.size() == all.size()) {
+    return {};
+  }
+  const bool excludes = wanted.empty() || wanted.size() > most_ports;
+  const std::set<const RdmaPort*> chosen(wanted.begin(), wanted.end());
+  std::vector<std::string_view> names;
+  for (const RdmaPort* port : all) {
+    if (chosen.contains(port) != excludes) {
+      names.push_back(port->name);
+    }
+  }
+  if (names.size() > most_ports || !std::ranges::all_of(names, fits_list)) {
+    throw Error("NCCL_IB_HCA can list at most 32 ports, with no comma or colon in their devices' names");
+  }
+  return fmt::format("{}={}", excludes ? "^" : "", fmt::join(names, ","));
 }
 
 struct JobHost {
@@ -51,6 +91,7 @@ class EnvironmentScript {
     if (hosts_.empty()) {
       throw Error("the topology has no GPUs");
     }
+    far_ = far_nics(topology, ranks);
     for (NodeIndex index = 0; index < topology.nodes().size(); ++index) {
       if (const auto host = hosts_.find(node(index).host); host != hosts_.end()) {
         if (node(index).kind == NodeKind::nic) {
@@ -60,21 +101,15 @@ class EnvironmentScript {
         }
       }
     }
-    for (const Link& link : topology.links()) {
-      for (const NodeIndex end : {link.from, link.to}) {
-        if (link.kind == LinkKind::network && link.bandwidth && node(end).kind == NodeKind::nic) {
-          port_rates_[end] += link.status == LinkStatus::active ? link.bandwidth->bytes_per_second() : 0;
-        }
-      }
-    }
   }
 
   Configuration write(const std::string& topology_file) && {
     choose_devices();
-    choose_adapters();
+    set_by_host(
+        "NCCL_IB_HCA", [&](const JobHost& host) { return port_list(host); },
+        "Only the working, fast ports near the GPUs. The = keeps mlx5_1 from matching mlx5_10 too.");
     if (hosts_.size() > 1) {
       keep_to_rails();
-      require_nvlink();
     }
     use_c2c();
     if (!topology_file.empty()) {
@@ -91,91 +126,97 @@ class EnvironmentScript {
     script_.text += fmt::format("\n# {}\nexport {}={}\n", reason, name, shell_quoted(value));
   }
 
-  /// One script serves all hosts, so they must agree. An empty value sets nothing.
+  /// One script serves all hosts, so where they differ it goes by their names. An empty value sets nothing. `also` is a
+  /// command that goes with the variable.
   template <typename ValueOf>
-  void set_if_shared(std::string_view name, ValueOf value_of, std::string_view reason) {
-    const std::string value = value_of(hosts_.begin()->second);
-    if (std::ranges::any_of(hosts_, [&](const auto& host) { return value_of(host.second) != value; })) {
-      script_.warnings.push_back(
-          fmt::format("left out {}, which differs between hosts; export each with --hosts", name));
-    } else if (!value.empty()) {
-      set(name, value, reason);
+  void set_by_host(std::string_view name, ValueOf value_of, std::string_view reason, std::string_view also = {}) {
+    std::map<std::string, std::vector<std::string_view>> hosts_with;
+    for (const auto& [host, parts] : hosts_) {
+      hosts_with[value_of(parts)].push_back(host);
     }
+    const bool is_shared = hosts_with.size() == 1;
+    hosts_with.erase("");
+    if (hosts_with.empty()) {
+      return;
+    }
+    const auto commands = [&](const std::string& value) {
+      return fmt::format("export {}={}{}{}", name, shell_quoted(value),
+                         also.empty() ? ""
+                         : is_shared  ? "\n"
+                                      : "; ",
+                         also);
+    };
+    script_.text += fmt::format("\n# {}\n", reason);
+    if (is_shared) {
+      script_.text += commands(hosts_with.begin()->first) + '\n';
+      return;
+    }
+    script_.warnings.push_back(fmt::format("{} differs between hosts, so the script goes by their names", name));
+    const auto in_slurm = slurm_names(topology_);
+    script_.text += "case ${SLURMD_NODENAME:-$(uname -n)} in\n";
+    for (const auto& [value, hosts] : hosts_with) {
+      std::set<std::string> patterns;
+      for (const std::string_view host : hosts) {
+        patterns.insert({shell_quoted(host), shell_quoted(host) + ".*", shell_quoted(in_slurm.at(host))});
+      }
+      script_.text += fmt::format("  ({}) {} ;;\n", fmt::join(patterns, "|"), commands(value));
+    }
+    script_.text += "esac\n";
+  }
+
+  /// Empty if the job has all the host's GPUs in their order.
+  [[nodiscard]] std::string device_list(const JobHost& host) const {
+    std::vector<std::ptrdiff_t> numbers;
+    bool is_plain = host.ranks == host.gpus;
+    for (const NodeIndex rank : host.ranks) {
+      const auto place = std::ranges::find(host.gpus, rank) - host.gpus.begin();
+      numbers.push_back(visibility_number(node(rank)).value_or(place));
+      is_plain = is_plain && numbers.back() == place && !node(rank).unmasked_ordinal;
+    }
+    return is_plain ? "" : fmt::to_string(fmt::join(numbers, ","));
   }
 
   void choose_devices() {
-    const bool is_nvidia = node(hosts_.begin()->second.ranks.front()).kind == NodeKind::cuda;
-    if (is_nvidia) {
+    constexpr std::string_view reason = "The job's GPUs on each host, in the order of its ranks.";
+    const auto list = [&](const JobHost& host) { return device_list(host); };
+    if (node(hosts_.begin()->second.ranks.front()).kind == NodeKind::rocm) {
+      // HIP would choose again among these by either of the others.
+      set_by_host("ROCR_VISIBLE_DEVICES", list, reason, "unset HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES");
+      return;
+    }
+    const auto order_matters = [&](const auto& host) {
+      const std::vector<NodeIndex>& gpus = host.second.gpus;
+      return !list(host.second).empty() ||
+             std::ranges::any_of(gpus, [&](NodeIndex gpu) { return node(gpu).name != node(gpus.front()).name; });
+    };
+    if (std::ranges::any_of(hosts_, order_matters)) {
       set("CUDA_DEVICE_ORDER", "PCI_BUS_ID", "Number the GPUs as nvidia-smi does, not fastest first.");
     }
-    const auto list = [&](const JobHost& host) {
-      std::vector<std::ptrdiff_t> numbers;
-      for (const NodeIndex rank : host.ranks) {
-        numbers.push_back(node(rank).ordinal ? *node(rank).ordinal
-                                             : std::ranges::find(host.gpus, rank) - host.gpus.begin());
-      }
-      return host.ranks == host.gpus ? "" : fmt::to_string(fmt::join(numbers, ","));
-    };
-    set_if_shared(is_nvidia ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES", list,
-                  "The job's GPUs on each host, in the order of its ranks.");
+    set_by_host("CUDA_VISIBLE_DEVICES", list, reason);
   }
 
-  /// Those of the NICs that the fewest links inside the host part from the GPU.
-  [[nodiscard]] std::vector<NodeIndex> nearest_to(NodeIndex gpu, const std::set<NodeIndex>& nics) const {
-    std::set<NodeIndex> seen{gpu};
-    std::vector<NodeIndex> found;
-    for (std::vector<NodeIndex> level{gpu}; found.empty() && !level.empty();) {
-      std::vector<NodeIndex> next;
-      for (const NodeIndex from : level) {
-        for (const auto& [to, link] : adjacency_.at(from)) {
-          if (node(to).host == node(gpu).host && !is_accelerator(node(to).kind) && seen.insert(to).second) {
-            (nics.contains(to) ? found : next).push_back(to);
-          }
+  [[nodiscard]] std::string port_list(const JobHost& host) const {
+    std::vector<const RdmaPort*> all;
+    std::vector<const RdmaPort*> working;
+    std::vector<const RdmaPort*> near;
+    for (const NodeIndex nic : host.nics) {
+      const auto ports = ports_.find(nic);
+      for (const RdmaPort& port : ports == ports_.end() ? std::span<const RdmaPort>() : std::span(ports->second)) {
+        if (port.name.starts_with("rdmap") || port.name.starts_with("efa_")) {
+          return {};  // AWS's plugin does not read the variable.
+        }
+        all.push_back(&port);
+        if (port.works) {
+          working.push_back(&port);
+        }
+        if (port.works && !far_.contains(nic)) {
+          near.push_back(&port);
         }
       }
-      level = std::move(next);
     }
-    return found;
-  }
-
-  /// NCCL runs all its channels at one speed, so a slower port holds back the rest.
-  [[nodiscard]] std::set<NodeIndex> fastest_adapters(const JobHost& host) const {
-    std::set<NodeIndex> adapters;
-    double fastest = 0;
-    for (const NodeIndex nic : host.nics) {
-      if (!rdma_name(node(nic)).empty()) {
-        adapters.insert(nic);
-        fastest = std::max(fastest, port_rates_.contains(nic) ? port_rates_.at(nic) : 0);
-      }
-    }
-    std::erase_if(adapters,
-                  [&](NodeIndex nic) { return port_rates_.contains(nic) && port_rates_.at(nic) <= fastest / 2; });
-    return adapters;
-  }
-
-  void choose_adapters() {
-    constexpr std::size_t most_adapters = 32;
-    const auto list = [&](const JobHost& host) {
-      const std::set<NodeIndex> adapters = fastest_adapters(host);
-      std::set<NodeIndex> near;
-      for (const NodeIndex rank : host.ranks) {
-        const std::vector<NodeIndex> nearest = nearest_to(rank, adapters);
-        near.insert(nearest.begin(), nearest.end());
-      }
-      // While GPUs have to share NICs, a far one still adds bandwidth.
-      std::vector<std::string_view> names;
-      for (const NodeIndex nic : near.size() >= host.ranks.size() ? near : adapters) {
-        names.push_back(rdma_name(node(nic)));
-      }
-      const auto is_awkward = [](std::string_view name) {
-        return name.find_first_of(std::string_view(",:\0", 3)) != std::string_view::npos;
-      };
-      if (names.size() > most_adapters || std::ranges::any_of(names, is_awkward)) {
-        throw Error("NCCL_IB_HCA can list at most 32 NICs, with no comma or colon in their names");
-      }
-      return names.empty() ? "" : fmt::format("={}", fmt::join(names, ","));
-    };
-    set_if_shared("NCCL_IB_HCA", list, "The fastest NICs near the GPUs. The = keeps mlx5_1 from matching mlx5_10 too.");
+    std::vector<const RdmaPort*>& wanted = near.empty() ? working : near;
+    drop_slow_ports(wanted);
+    return hca_list(all, wanted);
   }
 
   [[nodiscard]] Groups joined_by(LinkKind kind) const {
@@ -202,15 +243,6 @@ class EnvironmentScript {
     }
   }
 
-  void require_nvlink() {
-    Groups domains = joined_by(LinkKind::nvlink);
-    std::set<NodeIndex> seen;
-    if (std::ranges::any_of(
-            hosts_, [&](const auto& host) { return !seen.insert(domains.of(host.second.ranks.front())).second; })) {
-      set("NCCL_MNNVL_ENABLE", "1", "NVLink joins the hosts. Fail if NCCL cannot use it, instead of running slowly.");
-    }
-  }
-
   void use_c2c() {
     const JobHost& host = hosts_.begin()->second;
     const auto is_c2c = [&](const Adjacency::Entry& entry) {
@@ -224,7 +256,8 @@ class EnvironmentScript {
   const Topology& topology_;
   Adjacency adjacency_;
   std::map<std::string_view, JobHost> hosts_;
-  std::map<NodeIndex, double> port_rates_;
+  std::map<NodeIndex, std::vector<RdmaPort>> ports_ = rdma_ports(topology_);
+  std::set<NodeIndex> far_;
   Configuration script_{"# Source this on every host. For all else, NCCL's defaults suit this topology.\n"};
 };
 

@@ -81,16 +81,16 @@ void NcclHost::add_link(const Link& link) {
       node(link.from).kind <= node(link.to).kind ? std::pair(link.from, link.to) : std::pair(link.to, link.from);
   const bool from_gpu = is_accelerator(node(near).kind);
   const bool to_cpu = node(far).kind == NodeKind::cpu;
-  if (link.status != LinkStatus::active) {
-    warn("left out the links that are not active");
-  } else if (link.directed) {
+  if (link.directed && link.status == LinkStatus::active) {
     refuse(link.from, link.to, "its links all run both ways");
   } else if (link.kind == LinkKind::network && !from_gpu) {
     for (const NodeIndex end : {near, far}) {
-      if (parts_.contains(end) && node(end).kind == NodeKind::nic && link.bandwidth) {
-        parts_[end].ports.push_back(*link.bandwidth);
+      if (parts_.contains(end) && node(end).kind == NodeKind::nic) {
+        parts_[end].cables.push_back(&link);
       }
     }
+  } else if (link.status != LinkStatus::active) {
+    warn("left out the links that are not active");
   } else if (node(near).kind == NodeKind::cpu && to_cpu) {
     if (link.bandwidth_origin != Origin::assumed) {
       warn("left out the rate between the CPUs, which NCCL takes from their model");

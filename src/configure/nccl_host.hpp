@@ -33,7 +33,7 @@ class NcclHost {
     std::optional<NodeIndex> cpu{};  ///< Above it, once it is in a tree.
     const Link* uplink = nullptr;
     std::map<NodeIndex, std::vector<const Link*>> fabric{};  ///< Of a GPU: NVLink, xGMI and C2C, by their far end.
-    std::vector<Bandwidth> ports{};
+    std::vector<const Link*> cables{};                       ///< Of a NIC, active or not.
   };
 
   /// Throws if the host has no such shape.

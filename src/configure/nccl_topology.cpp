@@ -1,5 +1,5 @@
 // NCCL lays this file over what it detects: a device is matched by its PCI address, and what the file says of it wins.
-// So we write only what the topology knows, and leave the CPU's model and GPUDirect support to be detected.
+// So of a device that NCCL can find we write only what the topology knows, and leave what was assumed to be detected.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,11 +7,13 @@
 #include <set>
 
 #include "configure/gpu_links.hpp"
+#include "configure/nccl_cpu.hpp"
 #include "configure/nccl_host.hpp"
 #include "configure/pci_attributes.hpp"
 #include "formats/messages.hpp"
 #include "topology/hardware.hpp"
 #include "topology/pci_ids.hpp"
+#include "topology/runtime_names.hpp"
 #include "topoplan/configure.hpp"
 
 namespace topoplan {
@@ -51,6 +53,9 @@ class XmlWriter {
         addresses_[index] = node(index).bus_id;
       }
     }
+    finds_gpus_ = std::ranges::all_of(host_.gpus(), [&](NodeIndex gpu) { return addresses_.contains(gpu); });
+    is_skeleton_ = finds_gpus_ && std::ranges::any_of(host_.gpus(), [&](NodeIndex gpu) { return is_wired(gpu); }) &&
+                   std::ranges::all_of(host_.gpus(), [&](NodeIndex gpu) { return knows_only_model(gpu); });
   }
 
   Configuration write() && {
@@ -63,21 +68,36 @@ class XmlWriter {
     }
     const bool is_amd = node(host_.gpus().front()).kind == NodeKind::rocm;
     std::string text = fmt::format("<system version=\"{}\">\n", is_amd ? 2 : 1);
+    std::vector<std::string> warnings = host_.warnings();
     if (made_up_ > 0) {
       text += "  <!-- Addresses in the domain ffff are made up. Give each GPU and NIC its real one before use. -->\n";
-      host_.warn(fmt::format(
-          "made up the PCI addresses (ffff:...) of {} GPUs and NICs; NCCL matches devices by address and ignores those "
-          "until you put in the real ones, or export from `local` or `lstopo --of xml`",
-          made_up_));
+      warnings.insert(warnings.begin(),
+                      fmt::format("made up the PCI addresses (ffff:...) of {} GPUs and NICs; NCCL matches devices by "
+                                  "address and ignores those "
+                                  "until you put in the real ones, or export from `local` or `lstopo --of xml`",
+                                  made_up_));
     }
     if (is_amd) {
-      host_.warn("the file is in RCCL's dialect (version 2), which NVIDIA's NCCL refuses");
+      warnings.emplace_back("the file is in RCCL's dialect (version 2), which NVIDIA's NCCL refuses");
     }
-    return {text + body_ + "</system>\n", host_.warnings()};
+    return {text + body_ + "</system>\n", warnings};
   }
 
  private:
   [[nodiscard]] const Node& node(NodeIndex index) const { return host_.node(index); }
+
+  [[nodiscard]] bool is_wired(NodeIndex gpu) const { return !host_.part(gpu).fabric.empty(); }
+
+  /// Then its NVLinks are those usual for its model, and a <gpu> with them would stop NCCL from asking the driver.
+  /// RCCL's dumps give real links whose rates alone are assumed, and POWER's wiring is fixed.
+  [[nodiscard]] bool knows_only_model(NodeIndex gpu) const {
+    const auto is_assumed = [](const Link* link) { return link->bandwidth_origin == Origin::assumed; };
+    const auto is_guess = [&](const auto& peer) {
+      return node(peer.first).kind != NodeKind::cpu && std::ranges::all_of(peer.second, is_assumed);
+    };
+    return node(gpu).kind == NodeKind::cuda && catalogue_.look_up(node(gpu)).pci_device &&
+           !node(gpu).unmasked_ordinal && std::ranges::all_of(host_.part(gpu).fabric, is_guess);
+  }
 
   /// No machine has the domain ffff. A switch's address is only a name to NCCL, so it may well be made up.
   const std::string& address_of(NodeIndex index) {
@@ -104,23 +124,23 @@ class XmlWriter {
     }
   }
 
-  /// The ordinals of the nodes if they tell them apart, or else their places.
+  /// The numbers of the nodes before any mask if those tell them apart, or else their places.
   [[nodiscard]] int number_among(const std::vector<NodeIndex>& group, NodeIndex member) const {
     std::set<int> ordinals;
     for (const NodeIndex each : group) {
-      if (each != no_cpu && node(each).ordinal) {
-        ordinals.insert(*node(each).ordinal);
+      if (each != no_cpu && visibility_number(node(each))) {
+        ordinals.insert(*visibility_number(node(each)));
       }
     }
-    return ordinals.size() == group.size() ? *node(member).ordinal
+    return ordinals.size() == group.size() ? *visibility_number(node(member))
                                            : static_cast<int>(std::ranges::find(group, member) - group.begin());
   }
 
   void write_cpu(std::size_t place) {
     const NodeIndex cpu = host_.cpus()[place];
     const std::string mask = cpu == no_cpu ? "" : affinity_mask(node(cpu).cores);
-    line(1, fmt::format("<cpu numaid=\"{}\"{}>", number_among(host_.cpus(), cpu),
-                        mask.empty() ? "" : fmt::format(" affinity=\"{}\"", mask)));
+    line(1, fmt::format("<cpu numaid=\"{}\"{} {}>", number_among(host_.cpus(), cpu),
+                        mask.empty() ? "" : fmt::format(" affinity=\"{}\"", mask), make_attributes(host_, cpu)));
     write_children(cpu, 2);
     line(1, "</cpu>");
   }
@@ -135,8 +155,11 @@ class XmlWriter {
     if (uplink == nullptr || !uplink->bandwidth) {
       return {};
     }
-    note_origin(*uplink);
     const PcieSlot slot = nearest_slot(*uplink->bandwidth, uplink->generation);
+    if (finds_gpus_ && uplink->bandwidth_origin == Origin::assumed) {
+      return slot.lanes == 16 ? "" : fmt::format(R"( link_width="{}")", slot.lanes);  // Only x16 is ever assumed.
+    }
+    note_origin(*uplink);
     if (differ(slot.rate, *uplink->bandwidth, 0.03)) {
       host_.warn(fmt::format("no PCIe link runs at {}; wrote the nearest, {}", to_string(*uplink->bandwidth),
                              to_string(slot.rate)));
@@ -144,35 +167,58 @@ class XmlWriter {
     return fmt::format(R"( link_speed="{}" link_width="{}")", slot.speed, slot.lanes);
   }
 
+  /// Such as a container's eth0, which NCCL lists right under a CPU.
+  [[nodiscard]] bool is_off_pci(NodeIndex index) const {
+    const Link* uplink = host_.part(index).uplink;
+    return finds_gpus_ && node(index).kind == NodeKind::nic && node(index).bus_id.empty() && uplink != nullptr &&
+           uplink->bandwidth_origin == Origin::assumed &&
+           (node(uplink->from).kind == NodeKind::cpu || node(uplink->to).kind == NodeKind::cpu);
+  }
+
   void write_device(NodeIndex index, std::size_t depth) {
     const Node& device = node(index);
+    const std::string label = device.name.empty() ? "" : fmt::format(" label=\"{}\"", attribute_text(device.name));
+    if (is_off_pci(index)) {
+      write_nic(index, label, depth);
+      return;
+    }
     const std::string start = fmt::format("<pci busid=\"{}\"", address_of(index));
     const std::string slot = slot_attributes(host_.part(index).uplink);
     if (device.kind == NodeKind::switch_) {
       line(depth, fmt::format("{} class=\"0x060400\"{}>", start, slot));
       write_children(index, depth + 1);
     } else if (device.kind == NodeKind::nic) {
-      // NCCL takes a <net> that it finds by name for complete, and then fails for want of its CPU's model.
-      line(depth, fmt::format("{} class=\"0x020000\"{}{}>", start, slot,
-                              device.name.empty() ? "" : fmt::format(" label=\"{}\"", attribute_text(device.name))));
-      write_ports(index, depth + 1);
+      line(depth, fmt::format("{} class=\"0x020000\"{}{}>", start, slot, label));
+      if (!host_.part(index).cables.empty()) {
+        write_nic(index, "", depth + 1);
+      }
     } else {
       const std::uint32_t vendor = device.kind == NodeKind::cuda ? hardware::nvidia_vendor : hardware::amd_vendor;
       const std::optional<std::uint32_t> product = catalogue_.look_up(device).pci_device;
       line(depth, fmt::format(R"({} class="{}" vendor="{:#06x}"{}{}>)", start, gpu_class(index), vendor,
                               product ? fmt::format(" device=\"{:#06x}\"", *product) : "", slot));
-      write_gpu(index, depth + 1);
+      if (!is_skeleton_) {
+        write_gpu(index, depth + 1);
+      }
     }
     line(depth, "</pci>");
   }
 
-  void write_ports(NodeIndex nic, std::size_t depth) {
-    if (host_.part(nic).ports.empty()) {
-      return;
-    }
-    line(depth, "<nic>");
-    for (const Bandwidth rate : host_.part(nic).ports) {
-      line(depth + 1, fmt::format("<net speed=\"{:.0f}\"/>", std::clamp(rate.bytes_per_second() * 8 / 1e6, 1.0, 2e9)));
+  /// NCCL would prefer what a <net> with a name says to what it detects. One without is only for reading back.
+  void write_nic(NodeIndex nic, std::string_view label, std::size_t depth) {
+    const std::vector<const Link*>& cables = host_.part(nic).cables;
+    const std::vector<std::string>& names = node(nic).rdma_ports;
+    line(depth, fmt::format("<nic{}>", label));
+    for (std::size_t port = 0; port < cables.size(); ++port) {
+      if (cables[port]->status != LinkStatus::active) {
+        line(depth + 1, R"(<net net="0"/>)");
+      } else if (const auto rate = cables[port]->bandwidth) {
+        line(
+            depth + 1,
+            fmt::format(R"(<net{} speed="{:.0f}"/>)",
+                        names.size() == cables.size() ? fmt::format(R"( label="{}")", attribute_text(names[port])) : "",
+                        std::clamp(rate->bytes_per_second() * 8 / 1e6, 1.0, 2e9)));
+      }
     }
     line(depth, "</nic>");
   }
@@ -256,6 +302,8 @@ class XmlWriter {
   GpuCatalogue& catalogue_;
   std::map<NodeIndex, std::string> addresses_;
   std::set<std::string> taken_;
+  bool finds_gpus_ = false;  ///< NCCL will, as they all have their real addresses.
+  bool is_skeleton_ = false;
   int last_bus_ = 0;
   int made_up_ = 0;
   std::size_t elements_ = 1;

@@ -10,6 +10,7 @@
 #include "formats/words.hpp"
 #include "topology/adjacency.hpp"
 #include "topology/host_list.hpp"
+#include "topology/runtime_names.hpp"
 #include "topology/words.hpp"
 #include "topoplan/configure.hpp"
 
@@ -24,17 +25,18 @@ bool is_name_letter(char letter) {
   return is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.';
 }
 
-/// The hosts in the order of the topology.
+/// The hosts in the order of the topology, with Slurm's names for them.
 struct HostNumbers {
   explicit HostNumbers(const Topology& topology) {
+    const auto in_slurm = slurm_names(topology);
     for (const Node& node : topology.nodes()) {
       if (node.host.empty() && node.kind != NodeKind::switch_) {
         throw Error(fmt::format("Slurm needs host names, and '{}' has none", excerpt(node.id)));
       }
       if (!node.host.empty() && numbers.try_emplace(node.host, names.size()).second) {
-        names.push_back(node.host);
-        if (!std::ranges::all_of(node.host, is_name_letter)) {
-          throw Error(fmt::format("'{}' is not a host name that Slurm can read", excerpt(node.host)));
+        names.push_back(in_slurm.at(node.host));
+        if (!std::ranges::all_of(names.back(), is_name_letter)) {
+          throw Error(fmt::format("'{}' is not a host name that Slurm can read", excerpt(names.back())));
         }
       }
     }
@@ -244,7 +246,7 @@ Configuration slurm_blocks(const Topology& topology) {
     if (const std::string& host = topology.nodes()[rank].host; placed.insert(host).second) {
       const std::size_t block = block_of.try_emplace(domains.of(rank), blocks.size()).first->second;
       blocks.resize(block_of.size());
-      blocks[block].push_back(host);
+      blocks[block].push_back(hosts.names[hosts.numbers.at(host)]);
     }
   }
   if (blocks.size() == placed.size()) {
@@ -255,11 +257,13 @@ Configuration slurm_blocks(const Topology& topology) {
     file.text += fmt::format("BlockName=block{} Nodes={}\n", block, host_list(blocks[block]));
   }
   const auto [fewest, most] = std::ranges::minmax_element(blocks, {}, &configure::Names::size);
-  file.text += fmt::format("BlockSizes={}\n", fewest->size());
+  // Slurm keeps a job within one block only up to this size, so a rack that is partly filled must not set it.
+  file.text += fmt::format("BlockSizes={}\n", most->size());
   if (fewest->size() < most->size()) {
     file.warnings.push_back(
-        fmt::format("the blocks have {} to {} hosts; BlockSizes is the smallest, so that all hold it", fewest->size(),
-                    most->size()));
+        fmt::format("the blocks have {} to {} hosts, and Slurm before 25.05 refuses one that is smaller than "
+                    "BlockSizes; there, keep only whole ones with --hosts",
+                    fewest->size(), most->size()));
   }
   return file;
 }

@@ -55,12 +55,14 @@ std::string refusal_of(const Topology& topology) {
 }
 
 TEST(StrictXml, ObjectsToWhatNcclCannotRead) {
-  const std::string good = R"(<system version="1"> <cpu numaid="0"><pci busid="a" class="0x02"/></cpu></system>)";
+  const std::string good =
+      R"(<system version="1"> <cpu numaid="0" arch="arm64"><pci busid="a" class="0x02"/></cpu></system>)";
   EXPECT_EQ(nccl_objection(good), "");
   for (const std::string& bad :
        {"<?xml version=\"1.0\"?>" + good, replaced(good, "> <", ">\t<"), replaced(good, "\"/>", "\" />"),
         replaced(good, "\"1\"", "\"2\""), replaced(good, "\"a\"", '"' + std::string(255, 'a') + '"'),
-        replaced(good, "class", "kind"), replaced(good, "</cpu>", "text</cpu>"), replaced(good, "</system>", "")}) {
+        replaced(good, "class", "kind"), replaced(good, "arm64", "x86_64"), replaced(good, "</cpu>", "text</cpu>"),
+        replaced(good, "</system>", "")}) {
     EXPECT_NE(nccl_objection(bad), "") << bad;
   }
 }
@@ -99,7 +101,8 @@ TEST(NcclTopology, CapturesReadBackWithTheSameRoutes) {
       SCOPED_TRACE(entry.path());
       Topology original;
       try {
-        original = load(entry.path().string());
+        // AMD's tools give addresses but may give no model, and a rate that is only assumed is not written.
+        original = load(entry.path().string(), {.pcie_generation = folder == "amd" ? std::optional(4) : std::nullopt});
       } catch (const Error&) {
         continue;
       }
@@ -128,7 +131,11 @@ Topology two_gpu_box(const std::string& nic_name) {
   box.add_node({.id = "a", .kind = NodeKind::cuda, .name = "A100", .bus_id = "0000:3b:00.0"});
   box.add_node({.id = "b", .kind = NodeKind::cuda, .name = "A100", .bus_id = "0000:3c:00.0"});
   box.add_node({.id = "nic", .kind = NodeKind::nic, .name = nic_name, .bus_id = "0000:5e:00.1"});
-  box.add_node({.id = "cpu", .kind = NodeKind::cpu, .ordinal = 1, .cores = "0-7,33"});
+  box.add_node({.id = "cpu",
+                .kind = NodeKind::cpu,
+                .ordinal = 1,
+                .cores = "0-7,33",
+                .processor = Processor{"x86_64", "AuthenticAMD", 23, 49}});
   for (const char* device : {"a", "b", "nic"}) {
     box.add_link(device, "cpu", {.kind = LinkKind::pcie, .bandwidth = 15.75_GBps, .generation = 4});
   }
@@ -142,13 +149,46 @@ TEST(NcclTopology, KeepsRealAddressesAndAwkwardNames) {
   const Configuration file = nccl_topology(box);
   EXPECT_EQ(file.warnings, std::vector<std::string>());
   EXPECT_EQ(nccl_objection(file.text), "");
-  EXPECT_TRUE(mentions(file.text, R"(<cpu numaid="1" affinity="00000002,000000ff">)"));
+  EXPECT_TRUE(mentions(
+      file.text,
+      R"(<cpu numaid="1" affinity="00000002,000000ff" arch="x86_64" vendor="AuthenticAMD" familyid="23" modelid="49">)"));
   EXPECT_TRUE(mentions(file.text, R"(link_speed="16 GT/s" link_width="8")"));
   EXPECT_TRUE(mentions(file.text, R"(<nvlink target="0000:3c:00.0" count="4" tclass="0x030200"/>)"));
   const Topology copy = parse_topology(file.text);
   EXPECT_EQ(copy.nodes()[copy.index("nic0")].name, name);
   EXPECT_EQ(copy.nodes()[copy.index("nic0")].bus_id, "0000:5e:00.1");
   EXPECT_EQ(nccl_objection(nccl_topology(two_gpu_box(std::string(300, '"'))).text), "");
+}
+
+TEST(NcclTopology, KeepsADumpsCpuAndItsInterfaceOffPci) {
+  const std::string cpu = R"(<cpu numaid="0" arch="x86_64" vendor="AuthenticAMD" familyid="175" modelid="1">)";
+  const Configuration file = nccl_topology(parse_topology(R"(<system version="1">)" + cpu + R"(
+<pci busid="0001:00:00.0" link_speed="16 GT/s" link_width="16"><gpu dev="0" sm="80"/></pci>
+<nic><net name="eth0" speed="100000" port="0"/></nic></cpu></system>)"));
+  EXPECT_TRUE(mentions(file.text, cpu));
+  EXPECT_TRUE(mentions(file.text, "\n    <nic label=\"eth0\">"));
+  EXPECT_EQ(file.warnings, std::vector<std::string>());
+}
+
+TEST(NcclTopology, AssumesAMakeThatFitsTheGpus) {
+  EXPECT_TRUE(mentions(nccl_topology(load("gb200-nvl72")).text, R"( arch="arm64">)"));
+  const Configuration file = nccl_topology(load("dgx-h100"));
+  EXPECT_TRUE(mentions(file.text, R"(vendor="GenuineIntel" familyid="6" modelid="143">)"));
+  EXPECT_TRUE(mentions(file.warnings.at(1), "NCCL needs the CPU's make"));
+}
+
+TEST(NcclTopology, LeavesAssumedLinksForNcclToDetect) {
+  const auto with = [](Origin origin) {
+    Topology box = two_gpu_box("mlx5_0");
+    box.add_link("a", "b", {.kind = LinkKind::nvlink, .bandwidth = 100_GBps, .bandwidth_origin = origin});
+    box.add_link(box.add_node({.id = "second", .kind = NodeKind::nic, .bus_id = "0000:5f:00.0"}), box.index("cpu"),
+                 {.kind = LinkKind::pcie, .bandwidth = 63_GBps, .generation = 5, .bandwidth_origin = origin});
+    return nccl_topology(box).text;
+  };
+  for (const char* stated : {"<nvlink", "32 GT/s"}) {
+    EXPECT_TRUE(mentions(with(Origin::reported), stated));
+    EXPECT_FALSE(mentions(with(Origin::assumed), stated));
+  }
 }
 
 TEST(NcclTopology, RefusesWhatTheFormatCannotSay) {

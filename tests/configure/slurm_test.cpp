@@ -96,6 +96,22 @@ TEST(SlurmTopology, RefusesWhatATreeCannotSay) {
   EXPECT_TRUE(refused(run_topoplan({"export", "dgx2", "--nodes", "2", "--format", "slurm-block"}), "no NVLink domain"));
 }
 
+TEST(SlurmTopology, UsesSlurmsNamesForHosts) {
+  Topology cluster;
+  const NodeIndex leaf = cluster.add_node({.id = "leaf", .kind = NodeKind::switch_});
+  for (const std::string host : {"n0.example.org", "n1.example.org"}) {
+    cluster.add_link(cluster.add_node({.id = host, .kind = NodeKind::cpu, .host = host}), leaf, {});
+  }
+  cluster.add_link(cluster.add_node({.id = "c", .kind = NodeKind::cpu, .host = "ip-7", .slurm_name = "n2"}), leaf, {});
+  EXPECT_TRUE(mentions(slurm_topology(cluster).text, "SwitchName=leaf Nodes=n[0-2]\n"));
+}
+
+TEST(SlurmBlocks, APartlyFilledRackDoesNotSetTheSize) {
+  const Configuration file = slurm_blocks(replicate(load("gb200-nvl72"), 38));
+  EXPECT_TRUE(mentions(file.text, "BlockName=block2 Nodes=node[36-37]\nBlockSizes=18\n"));
+  EXPECT_TRUE(mentions(file.warnings.at(0), "before 25.05"));
+}
+
 TEST(SlurmBlocks, AreTheNvlinkDomains) {
   const Configuration file = slurm_blocks(replicate(load("gb200-nvl72"), 36));
   EXPECT_TRUE(

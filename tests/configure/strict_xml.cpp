@@ -79,7 +79,7 @@ class StrictParser {
   }
 
   void check(const std::string& name, Attributes attributes) {
-    static const std::map<std::string, std::vector<std::string>> needed = {{"cpu", {"numaid"}},
+    static const std::map<std::string, std::vector<std::string>> needed = {{"cpu", {"numaid", "arch"}},
                                                                            {"pci", {"busid", "class"}},
                                                                            {"nvlink", {"target", "count", "tclass"}},
                                                                            {"c2c", {"bw", "count"}}};
@@ -91,13 +91,14 @@ class StrictParser {
     demand(name != "system" || attributes["version"] == "1", "wrong version");
     demand(name != "pci" || addresses_.insert(attributes["busid"]).second, "repeated address");
     demand(!attributes.contains("link_speed") || speeds.contains(attributes["link_speed"]), "read as Gen3");
-    cpu_has_model_ = name == "cpu" ? attributes.contains("arch") : cpu_has_model_;
-    demand(name != "net" || !attributes.contains("name") || cpu_has_model_, "a named net leaves its CPU undetected");
+    for (const std::string key : {"vendor", "familyid", "modelid"}) {
+      demand(attributes["arch"] != "x86_64" || attributes.contains(key), "missing " + key);
+    }
+    demand(name != "net" || !attributes.contains("name"), "a named net overrides what NCCL detects");
   }
 
   std::string_view rest_;
   int elements_ = 0;
-  bool cpu_has_model_ = false;
   std::set<std::string> addresses_;
 };
 
