@@ -19,7 +19,7 @@ std::multimap<NodeIndex, LinkProperties> add_host(Topology& cluster, const HostT
   std::vector<NodeIndex> places;
   for (Node node : host.topology.nodes()) {
     if (is_outside(node)) {  // The network, or an NVLink domain whose other hosts give it the same id.
-      const auto known = cluster.find(node.id);
+      const auto known = node.name == "network" ? network : cluster.find(node.id);
       places.push_back(known ? *known : cluster.add_node(node));
       continue;
     }

@@ -71,7 +71,8 @@ TEST(JoinHosts, KeepsEachHostsOwnWiring) {
   Topology reporting = two_sockets();
   reporting.add_link("mlx5_0", "network", {.kind = LinkKind::network, .bandwidth = 100_Gbps});
   reporting.add_node({.id = "dual", .kind = NodeKind::nic});
-  reporting.add_link("dual", "network", {.kind = LinkKind::network, .bandwidth = 50_Gbps});
+  reporting.add_node({.id = "rail0", .kind = NodeKind::switch_, .name = "network"});
+  reporting.add_link("dual", "rail0", {.kind = LinkKind::network, .bandwidth = 50_Gbps});
   reporting.add_link("dual", "network", {.kind = LinkKind::network, .status = LinkStatus::inactive});
   reporting.add_node({.id = "silent", .kind = NodeKind::nic});
   Topology bare;

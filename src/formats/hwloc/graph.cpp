@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "formats/efa.hpp"
 #include "formats/hwloc/machine.hpp"
 #include "formats/hwloc/nics.hpp"
 #include "topology/far_nics.hpp"
@@ -151,9 +152,17 @@ class Builder {
                                  .rdma_ports = port_names(nic)});
     box_.add_link(added, above, pcie_link(nic.slot));
     for (const LinkProperties& cable : cables) {
-      const auto network = box_.find("network");
-      box_.add_link(added, network ? *network : box_.add_node({.id = "network", .kind = NodeKind::switch_}), cable);
+      box_.add_link(added, switch_for(nic), cable);
     }
+  }
+
+  /// An EFA gets a rail of its own, as a preset's NIC does, so that no route within the box leads through the network.
+  NodeIndex switch_for(const Nic& nic) {
+    if (aws::is_efa(nic.type.vendor, nic.type.device)) {
+      return box_.add_node({.id = fmt::format("rail{}", rails_++), .kind = NodeKind::switch_, .name = "network"});
+    }
+    const auto network = box_.find("network");
+    return network ? *network : box_.add_node({.id = "network", .kind = NodeKind::switch_});
   }
 
   void add_fabric() {
@@ -174,6 +183,7 @@ class Builder {
   int generation_ = 0;
   int switch_count_ = 0;
   int unnamed_nics_ = 0;
+  int rails_ = 0;
 };
 
 }  // namespace
