@@ -20,6 +20,6 @@ function(topoplan_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(layer topology formats discover mesh graph congestion routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli fuzz)
+foreach(layer topology formats discover mesh graph congestion routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli launch fuzz)
   add_subdirectory(${layer})
 endforeach()
