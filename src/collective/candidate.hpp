@@ -62,7 +62,7 @@ class Candidate {
   [[nodiscard]] std::uint32_t most_pieces() const;
 
   /// The busiest link.
-  [[nodiscard]] const BusiestLink& busiest() const { return busiest_; }
+  [[nodiscard]] const BusiestArc& busiest() const { return busiest_; }
   /// The sum of the stages' latencies.
   [[nodiscard]] double latency() const;
   /// How long one piece takes from start to end if every stage waits for all of the one before, less the latencies.
@@ -86,7 +86,7 @@ class Candidate {
   std::uint32_t gather_stages_ = 0;
   std::uint32_t spread_stages_ = 0;
   std::vector<double> loads_;
-  BusiestLink busiest_;
+  BusiestArc busiest_;
   std::vector<Stage> stages_;
 };
 

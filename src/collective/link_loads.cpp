@@ -16,13 +16,13 @@ ArcLoad scaled(const ArcLoad& traffic, const ArcLoad& factors) {
 
 }  // namespace
 
-void BusiestLink::scale(const ArcLoad& factors) {
+void BusiestArc::scale(const ArcLoad& factors) {
   by_bytes_ = scaled(by_bytes_, factors);
   by_messages_ = scaled(by_messages_, factors);
   by_both_ = scaled(by_both_, factors);
 }
 
-void BusiestLink::include(const ArcLoad& traffic, double capacity) {
+void BusiestArc::include(const ArcLoad& traffic, double capacity) {
   const ArcLoad timed{traffic.share / capacity, traffic.messages, traffic.once};
   const auto count = [](const ArcLoad& t) { return t.messages + t.once; };
   if (timed.share > by_bytes_.share) {
@@ -36,7 +36,7 @@ void BusiestLink::include(const ArcLoad& traffic, double capacity) {
   }
 }
 
-double BusiestLink::seconds(double size, double pieces, double message_cost) const {
+double BusiestArc::seconds(double size, double pieces, double message_cost) const {
   const auto time = [&](const ArcLoad& t) { return t.share * size + (t.messages * pieces + t.once) * message_cost; };
   return std::max({time(by_bytes_), time(by_messages_), time(by_both_)});
 }

@@ -22,7 +22,7 @@ inline void add(ArcLoad& sum, const ArcLoad& more) {
 }
 
 /// The busiest of some arcs.
-class BusiestLink {
+class BusiestArc {
  public:
   void include(const ArcLoad& traffic, double capacity);
   void scale(const ArcLoad& factors);
@@ -43,7 +43,7 @@ struct Stage {
   /// Accounts for one message's way along `path`.
   void include_trip(const Network& network, std::span<const ArcIndex> path, double share);
 
-  BusiestLink busiest;
+  BusiestArc busiest;
   double latency = 0;
   double further_hops = 0;      ///< Beyond the narrowest one.
   double further_per_byte = 0;  ///< The time that a message spends on those.

@@ -10,7 +10,8 @@ namespace topoplan {
 namespace {
 
 /// The time that these arcs need together for `bytes` and their background.
-double shared_time(const Network& network, const TreeRequest& request, std::span<const ArcIndex> arcs, double bytes) {
+double shared_time(const Network& network, const PackingRequest& request, std::span<const ArcIndex> arcs,
+                   double bytes) {
   double capacity = 0;
   for (const ArcIndex arc : arcs) {
     bytes += request.background.empty() ? 0 : request.background[arc];
@@ -20,7 +21,7 @@ double shared_time(const Network& network, const TreeRequest& request, std::span
 }
 
 /// For trees of height 1, in which a root sends every copy itself.
-double direct_bound(const Network& network, const TreeRequest& request) {
+double direct_bound(const Network& network, const PackingRequest& request) {
   const double total = std::accumulate(request.amounts.begin(), request.amounts.end(), 0.0);
   double bound = 0;
   for (Rank rank = 0; rank < network.rank_count(); ++rank) {
@@ -32,7 +33,7 @@ double direct_bound(const Network& network, const TreeRequest& request) {
 }
 
 /// The time that the ranks' own links need, and that of the background alone.
-double degree_bound(const Network& network, const TreeRequest& request) {
+double degree_bound(const Network& network, const PackingRequest& request) {
   const auto time = [&](std::span<const ArcIndex> arcs, double bytes) {
     return shared_time(network, request, arcs, bytes);
   };
@@ -66,7 +67,7 @@ std::uint32_t tallest_tree(std::span<const Commodity> commodities) {
 }
 
 /// Allows one more level at a time, until that meets the target or comes near what any height would give.
-void solve_by_height(CongestionProblem& problem, const TreeRequest& request, Budget& budget) {
+void solve_by_height(CongestionProblem& problem, const PackingRequest& request, Budget& budget) {
   double target = request.target;
   const bool small = problem.network().rank_count() <= thresholds::exact_packing_ranks;
   const auto solve = [&](std::uint32_t tallest) {
@@ -145,7 +146,8 @@ void merge_trees(CongestionProblem& problem, double time, Budget& budget) {
 
 }  // namespace
 
-std::vector<std::vector<WeightedTree>> pack_trees(const Network& network, const TreeRequest& request, Budget& budget) {
+std::vector<std::vector<WeightedTree>> pack_trees(const Network& network, const PackingRequest& request,
+                                                  Budget& budget) {
   std::vector<std::vector<WeightedTree>> trees(network.rank_count());
   std::vector<Commodity> commodities;
   for (Rank rank = 0; rank < network.rank_count(); ++rank) {

@@ -8,7 +8,7 @@
 
 namespace topoplan {
 
-struct TreeRequest {
+struct PackingRequest {
   std::vector<double> amounts;     ///< By rank: bytes that it must spread to all other ranks. May be 0.
   std::vector<double> background;  ///< By arc: bytes that it carries anyway. May be empty.
   /// Each tree also carries its amount backwards, over the twins of its arcs, and may branch at aggregating switches.
@@ -18,6 +18,7 @@ struct TreeRequest {
 
 /// By rank: trees rooted at it, with weights that add up to 1; none where its amount is 0. They have the least height
 /// that meets the target or comes near the optimum. The ranks must be able to reach each other.
-std::vector<std::vector<WeightedTree>> pack_trees(const Network& network, const TreeRequest& request, Budget& budget);
+std::vector<std::vector<WeightedTree>> pack_trees(const Network& network, const PackingRequest& request,
+                                                  Budget& budget);
 
 }  // namespace topoplan

@@ -21,7 +21,7 @@ struct PackedTrees {
   double work = 0;
 };
 
-std::vector<Commodity> commodities_in(const Network& network, const TreeRequest& request) {
+std::vector<Commodity> commodities_in(const Network& network, const PackingRequest& request) {
   std::vector<Commodity> commodities;
   for (Rank rank = 0; rank < network.rank_count(); ++rank) {
     if (const double amount = request.amounts[rank]; amount > 0) {
@@ -32,7 +32,7 @@ std::vector<Commodity> commodities_in(const Network& network, const TreeRequest&
   return commodities;
 }
 
-PackedTrees pack_and_replay(const Network& network, const TreeRequest& request, Duration limit = Duration(2)) {
+PackedTrees pack_and_replay(const Network& network, const PackingRequest& request, Duration limit = Duration(2)) {
   Budget budget(limit, {});
   PackedTrees packed{.work = budget.left()};
   const auto trees = pack_trees(network, request, budget);
@@ -80,7 +80,7 @@ TEST(PackTrees, ComesNearTheOptimumOnTinyFabrics) {
     SCOPED_TRACE(trial);
     const Setting setting = random_fabric(random, {.ranks = 4, .most_others = 2, .one_way = trial % 3 == 0});
     const Network network(setting.topology, setting.ranks);
-    TreeRequest request{uneven_amounts(random, 4), {}, trial % 3 == 1};
+    PackingRequest request{uneven_amounts(random, 4), {}, trial % 3 == 1};
     if (trial % 2 == 0) {
       request.background = uneven_amounts(random, network.arcs().size());
     }
@@ -97,7 +97,7 @@ TEST(PackTrees, OneSwitchNeedsTwoLevels) {
   for (const NodeIndex ranks : {8, 8, 8, 8, 72}) {
     const Network network = switched_box(ranks, false);
     for (const bool there_and_back : {false, true}) {
-      const TreeRequest request{uneven_amounts(random, ranks), {}, there_and_back};
+      const PackingRequest request{uneven_amounts(random, ranks), {}, there_and_back};
       const double total = std::accumulate(request.amounts.begin(), request.amounts.end(), 0.0);
       const double bytes = there_and_back ? total * 2 * (ranks - 1) / ranks : total - std::ranges::min(request.amounts);
       const PackedTrees packed = pack_and_replay(network, request);
@@ -115,7 +115,7 @@ TEST(PackTrees, SlowRanksInARackOnlyReceive) {
     const Network network = switched_box(72, false, shares);
     const double ports = std::accumulate(shares.begin(), shares.end(), 72 - static_cast<double>(shares.size()));
     for (const bool there_and_back : {false, true}) {
-      const TreeRequest request{uneven_amounts(random, 72), {}, there_and_back};
+      const PackingRequest request{uneven_amounts(random, 72), {}, there_and_back};
       const double total = std::accumulate(request.amounts.begin(), request.amounts.end(), 0.0);
       const double bytes = std::max(total * 71 * (there_and_back ? 2 : 1) / ports,
                                     (total - (there_and_back ? 0 : request.amounts[0])) / shares[0]);
@@ -137,7 +137,7 @@ TEST(PackTrees, ACubeMeshNeedsTwoLevels) {
 
 TEST(PackTrees, AnAggregatingSwitchSumsEachByteOnce) {
   std::mt19937 random(3);
-  const TreeRequest request{uneven_amounts(random, 72), {}, true};
+  const PackingRequest request{uneven_amounts(random, 72), {}, true};
   const PackedTrees packed = pack_and_replay(switched_box(72, true), request);
   const double total = std::accumulate(request.amounts.begin(), request.amounts.end(), 0.0);
   EXPECT_NEAR(packed.time * port_rate / total, 1, 1e-6);
@@ -147,7 +147,7 @@ TEST(PackTrees, AnAggregatingSwitchSumsEachByteOnce) {
 
 TEST(PackTrees, StopsAtItsTarget) {
   const Network network = switched_box(8, false);
-  TreeRequest request{{7e9, 0, 0, 0, 0, 0, 0, 0}, {}};
+  PackingRequest request{{7e9, 0, 0, 0, 0, 0, 0, 0}, {}};
   const PackedTrees best = pack_and_replay(network, request);
   request.target = 7 * 7e9 / port_rate;
   const PackedTrees direct = pack_and_replay(network, request);

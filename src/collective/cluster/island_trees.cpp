@@ -7,7 +7,7 @@
 
 namespace topoplan {
 
-IslandTrees::IslandTrees(const Network& network, const TreeRequest& request, Budget& budget)
+IslandTrees::IslandTrees(const Network& network, const PackingRequest& request, Budget& budget)
     : trees_(network.rank_count()) {
   std::vector<double> prices;
   for (const Arc& arc : network.arcs()) {
@@ -31,7 +31,7 @@ IslandTrees::IslandTrees(const Network& network, const TreeRequest& request, Bud
   }
 }
 
-void IslandTrees::measure(const Network& network, const TreeRequest& request) {
+void IslandTrees::measure(const Network& network, const PackingRequest& request) {
   std::vector<ArcLoad> loads(network.arcs().size());
   height_ = 0;
   for (Rank root = 0; root < network.rank_count(); ++root) {

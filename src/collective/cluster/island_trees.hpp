@@ -12,7 +12,7 @@ class IslandTrees {
  public:
   IslandTrees() = default;
   /// Each root sends by its shortest paths if that meets the request's target. Otherwise the trees are packed.
-  IslandTrees(const Network& network, const TreeRequest& request, Budget& budget);
+  IslandTrees(const Network& network, const PackingRequest& request, Budget& budget);
 
   /// Their weights add up to 1.
   [[nodiscard]] const std::vector<WeightedTree>& from(Rank root) const { return trees_[root]; }
@@ -26,7 +26,7 @@ class IslandTrees {
   void include_trips(const Network& network, double share, std::span<Stage> stages) const;
 
  private:
-  void measure(const Network& network, const TreeRequest& request);
+  void measure(const Network& network, const PackingRequest& request);
 
   std::vector<std::vector<WeightedTree>> trees_;
   std::uint32_t height_ = 0;

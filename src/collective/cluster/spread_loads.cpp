@@ -220,13 +220,13 @@ double ClusterSpread::network_time() const {
 void ClusterSpread::grow_trees() {
   const bool both_ways = request_.origin == DataStart::anywhere;
   trees_.resize(cluster_->classes().size() + 1);
-  std::vector<TreeRequest> requests(trees_.size());
+  std::vector<PackingRequest> requests(trees_.size());
   std::vector<const Network*> networks(trees_.size());
   // The trees of a class are made for the most that any of its islands asks of each rank and link.
   for (std::uint32_t island = 0; island < own_.size(); ++island) {
     const IslandClass& inside = cluster_->inside(island);
     networks[tree_set(island)] = &inside.network;
-    TreeRequest& request = requests[tree_set(island)];
+    PackingRequest& request = requests[tree_set(island)];
     request.amounts.resize(inside.network.rank_count());
     const std::vector<ArcLoad> amounts = arrivals(island);
     std::transform(amounts.begin(), amounts.end(), request.amounts.begin(), request.amounts.begin(),
@@ -333,7 +333,7 @@ void ClusterSpread::lay_out_stages() {
 void ClusterSpread::add_loads(LinkLoads& loads) const {
   // The other stages overlap with the innermost handovers, which therefore stand for all the work of a piece.
   std::vector<Stage> stages = stages_;
-  BusiestLink& busiest = stages[level_stages_.back()].busiest = {};
+  BusiestArc& busiest = stages[level_stages_.back()].busiest = {};
   const auto carry = [&](ArcIndex arc, const ArcLoad& load) {
     loads.carry_in_all(arc, load);
     busiest.include(load, cluster_->network().arc(arc).capacity);
