@@ -43,6 +43,7 @@ struct KfdNode {
   std::size_t number = 0;
   fs::path folder;
   Properties properties;
+  int unmasked_ordinal = 0;
 };
 
 /// Partitions of one GPU differ only in the function, the lowest three bits.
@@ -132,7 +133,7 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
   for (std::size_t number = 0; number < folders.size(); ++number) {
     if (Properties properties = properties_in(folders[number]); properties["simd_count"] > 0) {
       numbers.emplace(address(properties), numbers.size());
-      nodes.push_back({number, folders[number], std::move(properties)});
+      nodes.push_back({number, folders[number], std::move(properties), static_cast<int>(nodes.size())});
     } else if (properties["cpu_cores_count"] > 0) {
       cpu_nodes.push_back(number);
     }
@@ -154,6 +155,7 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
       hwloc::Accelerator& gpu = machine.accelerators.emplace_back(gpu_of(node, on_bus));
       gpu.id = fmt::format("{}{}", beside_others ? "rocm" : "gpu", numbers.at(place->first));
       gpu.ordinal = static_cast<int>(gpu_of_node.size());
+      gpu.unmasked_ordinal = node.unmasked_ordinal != gpu.ordinal ? std::optional(node.unmasked_ordinal) : std::nullopt;
       gpu.memory = partitioned ? std::nullopt : gpu.memory;
     }
     gpu_of_node[node.number] = place->second;

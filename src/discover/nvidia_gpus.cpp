@@ -130,6 +130,12 @@ class NvmlSurvey {
       read_pcie(gpu);
       const int ordinal = static_cast<int>(visible_.size());
       renumbered |= std::exchange(gpu.device.ordinal, ordinal) != ordinal;
+      // What we write for CUDA asks it to count by PCI address.
+      const auto comes_first = [&](const Gpu& other) { return other.device.slot.bus_id < gpu.device.slot.bus_id; };
+      if (const auto number = static_cast<int>(std::count_if(all_.begin(), all_.end(), comes_first));
+          number != ordinal) {
+        gpu.device.unmasked_ordinal = number;
+      }
       machine_.accelerators.push_back(gpu.device);
       visible_.push_back(std::move(gpu));
     }

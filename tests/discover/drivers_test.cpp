@@ -9,6 +9,7 @@
 #include "discover/join_hosts.hpp"
 #include "formats/helpers.hpp"
 #include "support/scratch.hpp"
+#include "topology/runtime_names.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/query.hpp"
 
@@ -226,6 +227,17 @@ TEST_F(Drivers, FollowsCudaVisibleDevices) {
   }
 }
 
+TEST_F(Drivers, WhatIsWrittenUnderAMaskNamesTheSameGpus) {
+  switched(8, "NVIDIA H200");
+  set("CUDA_VISIBLE_DEVICES", "4,5,7,6");
+  const Topology box = parse_topology(to_json(load("local")));
+  std::vector<int> numbers;
+  for (const NodeIndex rank : box.default_ranks()) {
+    numbers.push_back(visibility_number(box.nodes()[rank]).value());
+  }
+  EXPECT_EQ(numbers, (std::vector{4, 5, 7, 6}));
+}
+
 TEST_F(Drivers, CudasOrderIsNotNvmls) {
   fake_nvml().gpus = {{"Tesla T4", 2}, {"NVIDIA L40S", 3}, {"Tesla T4", 1}, {.name = "Tesla T4", .lost = true}};
   EXPECT_EQ(ranks(), "0=gpu1 1=gpu2 2=gpu0 ");
@@ -274,6 +286,7 @@ TEST_F(Drivers, ReadsAmdsWiredPairsFromSysfs) {
   set("ROCR_VISIBLE_DEVICES", "2,1");
   set("HIP_VISIBLE_DEVICES", "1");
   EXPECT_EQ(ranks(), "0=gpu1 ");
+  EXPECT_EQ(visibility_number(load("local").nodes()[0]), 1);
 }
 
 TEST_F(Drivers, AmdsPartitionsGetTheModelsRateAndCpusTheirXgmi) {
