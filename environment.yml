@@ -17,6 +17,7 @@ dependencies:
   - nlohmann_json >=3.11
   - pugixml >=1.11
   - yaml-cpp >=0.7
+  - zlib
   - python >=3.11
   - pip
   # Remove this line to build against the cluster's own MPI.

@@ -13,7 +13,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only programs that link the library need these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "coinor-libclp-dev, libfmt-dev, libgraphviz-dev, libhwloc-dev, libpugixml-dev, libyaml-cpp-dev, pkgconf"
+  "coinor-libclp-dev, libfmt-dev, libgraphviz-dev, libhwloc-dev, libpugixml-dev, libyaml-cpp-dev, pkgconf, zlib1g-dev"
 )
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 include(CPack)

@@ -4,18 +4,19 @@
 find_package(fmt 9 QUIET)
 find_package(pugixml 1.11 QUIET)
 find_package(yaml-cpp 0.7 QUIET)
+find_package(ZLIB QUIET)
 include(${CMAKE_CURRENT_LIST_DIR}/Clp.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Graphviz.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Hwloc.cmake)
 
 if(fmt_FOUND AND pugixml_FOUND AND yaml-cpp_FOUND AND topoplan_clp_FOUND AND topoplan_hwloc_FOUND
-   AND topoplan_graphviz_FOUND)
+   AND topoplan_graphviz_FOUND AND ZLIB_FOUND)
   include(${CMAKE_CURRENT_LIST_DIR}/topoplan-targets.cmake)
 else()
   set(topoplan_FOUND FALSE)
-  string(CONCAT topoplan_NOT_FOUND_MESSAGE "topoplan needs fmt 9, pugixml, yaml-cpp, CLP, Graphviz and hwloc 2. "
+  string(CONCAT topoplan_NOT_FOUND_MESSAGE "topoplan needs fmt 9, pugixml, yaml-cpp, zlib, CLP, Graphviz and hwloc 2. "
     "On Debian, install libfmt-dev, libpugixml-dev, libyaml-cpp-dev, coinor-libclp-dev, libgraphviz-dev, "
-    "libhwloc-dev, pkgconf.")
+    "libhwloc-dev, zlib1g-dev, pkgconf.")
 endif()
 
 if(TARGET topoplan::topoplan AND "mpi" IN_LIST topoplan_FIND_COMPONENTS)

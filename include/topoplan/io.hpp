@@ -40,6 +40,9 @@ struct Sources {
   std::optional<std::string> hosts{};
   /// The hosts of the running job. They stand in for `hosts` if a fabric is given and has them all.
   std::optional<std::string> job_hosts{};
+  /// Which hosts of a fabric share a rack's NVLink (`--nvlink-domains`): host lists with semicolons between them, or
+  /// how many in a row do. Without it, Slurm's blocks, clique ids or the racks in the hosts' names must tell.
+  std::optional<std::string> nvlink_domains{};
 };
 
 /// `source` is a file in any supported format, "-" for standard input, "local" for this machine, a preset or a

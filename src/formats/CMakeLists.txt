@@ -1,4 +1,4 @@
-target_link_libraries(topoplan PRIVATE ${YAML_CPP_LIBRARIES})
+target_link_libraries(topoplan PRIVATE ${YAML_CPP_LIBRARIES} ZLIB::ZLIB)
 target_sources(topoplan PRIVATE
   amd/json.cpp
   amd/reader.cpp
@@ -27,6 +27,7 @@ target_sources(topoplan PRIVATE
   json_scanner.cpp
   output_file.cpp
   json_value.cpp
+  lines.cpp
   messages.cpp
   nccl/gpu_links.cpp
   nccl/gpus.cpp
@@ -43,6 +44,7 @@ target_sources(topoplan PRIVATE
   nvidia_smi/scan.cpp
   nvidia_smi/status.cpp
   pasted_text.cpp
+  text.cpp
   topology_json_read.cpp
   topology_json_write.cpp
   traffic_csv.cpp

@@ -5,6 +5,7 @@
 #include "formats/fabric/assemble.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/files.hpp"
+#include "formats/pasted_text.hpp"
 #include "formats/sources.hpp"
 #include "topology/select_hosts.hpp"
 #include "topoplan/cluster.hpp"
@@ -21,9 +22,7 @@ Source open(const std::string& name) {
   if (!names_file(name)) {
     return {name, fabric::is_host_list(name) ? std::optional(name) : std::nullopt};
   }
-  std::string text = read_file(name);
-  text.erase(0, text.size() - without_byte_order_mark(text).size());
-  return {input_name(name), std::move(text)};
+  return {input_name(name), read_file(name)};
 }
 
 template <typename Read>
@@ -119,7 +118,10 @@ Topology load_combined(const Sources& sources, const LoadOptions& options) {
     }
     return topology;
   }
-  fabric::Cabling cabling = naming(network->name, [&] { return fabric::read_cabling(*network->text, options); });
+  fabric::Cabling cabling = naming(network->name, [&] {
+    return read_even_if_wrapped(*network->text,
+                                [&](std::string_view text) { return fabric::read_cabling(text, options); });
+  });
   const auto hosts = !sources.hosts && sources.job_hosts ? hosts_of_job(*sources.job_hosts, cabling) : sources.hosts;
   if (parts.empty()) {
     return fabric::assemble(cabling, nullptr, hosts, options);

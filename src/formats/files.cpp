@@ -1,15 +1,18 @@
 #include "formats/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <memory>
 #include <system_error>
 #include <utility>
 
 #include "formats/protected_inputs.hpp"
+#include "formats/text.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan {
@@ -17,33 +20,47 @@ namespace {
 
 constexpr std::size_t input_block_bytes = std::size_t{1} << 16U;
 
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
 [[noreturn]] void fail(std::string_view action, std::string_view name, int code = errno) {
   throw Error(fmt::format("cannot {} '{}': {}", action, name, std::generic_category().message(code != 0 ? code : EIO)));
 }
-
-int leave_open(std::FILE* /*file*/) { return 0; }
-int close_file(std::FILE* file) { return std::fclose(file); }
 
 }  // namespace
 
 std::string input_name(std::string_view path) { return std::string(path == "-" ? "standard input" : path); }
 
 InputFile::InputFile(std::string_view path, std::size_t limit)
-    : name_(input_name(path)),
-      file_(path == "-" ? File(stdin, leave_open) : File(std::fopen(name_.c_str(), "rbe"), close_file)),
-      limit_(limit) {
-  if (!file_) {
+    : name_(input_name(path)), file_(nullptr, gzclose), limit_(limit) {
+  const int descriptor =
+      path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(name_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
     fail("read", name_);
   }
-  if (struct stat status{}; fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode)) {
+  // zlib passes on unchanged whatever is not gzip.
+  file_.reset(gzdopen(descriptor, "rb"));
+  if (!file_) {
+    close(descriptor);
+    fail("read", name_, ENOMEM);
+  }
+  if (struct stat status{}; fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     check_size(status.st_size);
     ProtectedInputs::add(status);
     // Only the pages that are filled take memory.
     held_.reserve(status.st_size + input_block_bytes);
   }
   read_block();
+  decode();
+}
+
+void InputFile::decode() {
+  if (needs_decoding(held_)) {
+    read_to_end();
+  }
+  try {
+    std::string decoded;
+    held_.assign(as_text(held_, decoded));
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot read '{}': {}", name_, error.what()));
+  }
 }
 
 void InputFile::check_size(std::size_t size) const {
@@ -53,15 +70,21 @@ void InputFile::check_size(std::size_t size) const {
 }
 
 bool InputFile::read_block() {
-  if (std::feof(file_.get()) != 0) {
+  if (gzeof(file_.get()) != 0) {
     return false;
   }
   const std::size_t before = held_.size();
   held_.resize(before + input_block_bytes);
-  const std::size_t size = std::fread(&held_[before], 1, input_block_bytes, file_.get());
+  const std::size_t size = gzfread(&held_[before], 1, input_block_bytes, file_.get());
   held_.resize(before + size);
-  if (std::ferror(file_.get()) != 0) {
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (status == Z_ERRNO) {
     fail("read", name_);
+  }
+  if (status != Z_OK) {
+    throw Error(
+        fmt::format("cannot read '{}': its gzip data is {}", name_, status == Z_BUF_ERROR ? "cut short" : "damaged"));
   }
   check_size(bytes_read_ += size);
   return size > 0;

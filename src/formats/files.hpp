@@ -2,21 +2,23 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <functional>
 #include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
 
+struct gzFile_s;
+
 namespace topoplan {
 
 inline constexpr std::size_t max_file_bytes = std::size_t{2} << 30U;
 
-/// A file that is read from its start, so that a long one need not be held whole.
+/// The one way in: a file's text, unpacked if it is gzip, and decoded by as_text. It is read from its start, so that a
+/// long one in UTF-8 need not be held whole.
 class InputFile {
  public:
-  /// One of more than `limit` bytes is refused, as soon as that shows.
+  /// One of more than `limit` bytes, packed or unpacked, is refused, as soon as that shows.
   explicit InputFile(std::string_view path, std::size_t limit = max_file_bytes);
 
   /// As input_name gives it.
@@ -31,17 +33,18 @@ class InputFile {
  private:
   /// False at the end of the file.
   bool read_block();
+  void decode();
   void check_size(std::size_t size) const;
 
   std::string name_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::size_t limit_;
   std::size_t bytes_read_ = 0;
   std::string held_;
   std::size_t taken_ = 0;  ///< From the front of what is held.
 };
 
-/// The file's bytes. One of more than `limit` bytes is refused.
+/// The file's text, as InputFile gives it. One of more than `limit` bytes is refused.
 std::string read_file(std::string_view path, std::size_t limit = max_file_bytes);
 
 /// Replaces the file with what `write` produces, all or nothing: if writing fails or `write` throws, an existing file

@@ -9,14 +9,19 @@
 
 #include "discover/local.hpp"
 #include "formats/amd/reader.hpp"
+#include "formats/amd/report.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/files.hpp"
 #include "formats/hwloc/reader.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/nccl/reader.hpp"
+#include "formats/neuron_ls/listing.hpp"
 #include "formats/neuron_ls/reader.hpp"
 #include "formats/nvidia_smi/reader.hpp"
+#include "formats/pasted_text.hpp"
 #include "formats/sources.hpp"
+#include "formats/text.hpp"
 #include "formats/topology_json.hpp"
 #include "formats/xpu_smi.hpp"
 #include "topology/hardware.hpp"
@@ -70,19 +75,32 @@ constexpr std::array formats = {
     Format{is_faulty_json, read_json_file},
 };
 
-Topology parse_any(std::string_view text, const LoadOptions& options) {
-  text = without_byte_order_mark(text);
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    throw Error("the input is empty");
-  }
+Topology parse_lines(std::string_view text, const LoadOptions& options) {
   for (const Format& format : formats) {
     if (format.recognises(text)) {
       return format.read(text, options);
     }
   }
   throw Error(
-      "no topology found; expected the UTF-8 text of `nvidia-smi topo -m`, rocm-smi, amd-smi, xpu-smi, neuron-ls, "
+      "no topology found; expected the text of `nvidia-smi topo -m`, rocm-smi, amd-smi, xpu-smi, neuron-ls, "
       "ibnetdiscover or `scontrol show topology`, NCCL or hwloc XML, a Slurm topology file, or topoplan's own");
+}
+
+Topology parse_any(std::string_view bytes, const LoadOptions& options) {
+  std::string decoded;
+  const std::string_view text = as_text(bytes, decoded);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw Error("the input is empty");
+  }
+  if (is_own_json(text) || text.size() > PastedText::max_bytes) {
+    return parse_lines(text, options);
+  }
+  return read_even_if_wrapped(text, [&](std::string_view lines) {
+    // XML and JSON have parsers of their own, which know nothing of launchers.
+    const bool has_parser = hwloc::recognises(lines) || nccl::recognises(lines) || amd::shows_json(lines) ||
+                            neuron_ls::shows_json(lines) || names_own_format(lines);
+    return has_parser ? parse_lines(without_prefixes(lines), options) : parse_lines(lines, options);
+  });
 }
 
 }  // namespace
@@ -103,11 +121,6 @@ bool names_file(std::string_view source) {
   std::error_code ignored;
   // A folder that happens to bear a preset's name does not hide the preset; a file does.
   return source == "-" || (std::filesystem::exists(source, ignored) && !std::filesystem::is_directory(source, ignored));
-}
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
 
 bool describes_fabric(std::string_view text) {

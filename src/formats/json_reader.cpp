@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "formats/messages.hpp"
+#include "formats/text.hpp"
 #include "topology/interruption.hpp"
 #include "topoplan/error.hpp"
 
@@ -238,6 +239,9 @@ JsonValue read_json(LineBlocks text, const JsonFormat& format, std::initializer_
   return root;
 }
 
-JsonValue parse_json(std::string_view text) { return JsonBuilder(one_block(text), {}).parse(); }
+JsonValue parse_json(std::string_view text) {
+  std::string decoded;
+  return JsonBuilder(one_block(as_text(text, decoded)), {}).parse();
+}
 
 }  // namespace topoplan

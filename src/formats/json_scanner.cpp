@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "formats/messages.hpp"
-#include "formats/sources.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan {
@@ -44,7 +43,7 @@ nlohmann::json decode_token(std::string_view& rest, std::size_t length, std::uin
 
 }  // namespace
 
-JsonScanner::JsonScanner(LineBlocks blocks) : blocks_(std::move(blocks)), rest_(without_byte_order_mark(blocks_())) {}
+JsonScanner::JsonScanner(LineBlocks blocks) : blocks_(std::move(blocks)), rest_(blocks_()) {}
 
 bool JsonScanner::advance() {
   while (!rest_.empty()) {

@@ -61,35 +61,36 @@ std::size_t end_of_word(std::string_view line, std::size_t start) {
   return end;
 }
 
+std::string_view within_limit(std::string_view text) {
+  if (text.size() > PastedText::max_bytes) {
+    throw Error(fmt::format("a tool's output can be at most {} MiB long; cut out the part that matters",
+                            PastedText::max_bytes >> 20U));
+  }
+  return text;
+}
+
 }  // namespace
 
-PastedText::PastedText(std::string_view text) : rest_(text) {
-  if (text.size() > max_bytes) {
-    throw Error(
-        fmt::format("a tool's output can be at most {} MiB long; cut out the part that matters", max_bytes >> 20U));
-  }
-}
+PastedText::PastedText(std::string_view text) : lines_(within_limit(text)) {}
 
 bool PastedText::next() {
   words_.clear();
-  while (words_.empty() && !rest_.empty()) {
+  while (words_.empty()) {
+    if (rest_.empty()) {
+      if (!lines_.next()) {
+        return false;
+      }
+      rest_ = lines_.whole();
+    }
     read_line();
     split_line();
   }
-  return !words_.empty();
+  return true;
 }
 
 void PastedText::read_line() {
   line_.clear();
-  number_ = next_number_;
   while (!rest_.empty()) {
-    if (rest_[0] == '\n' || rest_[0] == '\r') {
-      // A terminal's recording can end its lines in \r\r\n.
-      const std::size_t feed = rest_.substr(0, 3).find_first_not_of('\r');
-      rest_.remove_prefix(feed != std::string_view::npos && rest_[feed] == '\n' ? feed + 1 : 1);
-      ++next_number_;
-      return;
-    }
     if (const std::size_t size = leading(rest_, spelt_line_ends)) {
       rest_.remove_prefix(size);
       return;

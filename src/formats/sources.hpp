@@ -11,7 +11,6 @@ namespace topoplan {
 void check(const LoadOptions& options);
 /// Whether the source is to be read, as a file or from standard input, and is no preset or the like.
 bool names_file(std::string_view source);
-std::string_view without_byte_order_mark(std::string_view text);
 /// Whether parse_topology would give this text to a fabric's reader.
 bool describes_fabric(std::string_view text);
 

@@ -5,7 +5,9 @@
 #include <array>
 #include <optional>
 
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
+#include "formats/text.hpp"
 #include "formats/words.hpp"
 #include "topology/words.hpp"
 #include "topoplan/error.hpp"
@@ -18,54 +20,38 @@ constexpr std::string_view separators = ";\t,| ";
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t most_titles = 100;
 
-/// Without a byte order mark, and with ordinary blanks for the unbreakable ones. Of UTF-16 it keeps only ASCII.
-std::string plain_text(std::string_view text) {
-  std::string plain;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    const std::size_t low = text[0] == '\xFF' ? 0 : 1;
-    for (std::size_t at = 2; at + 1 < text.size(); at += 2) {
-      const unsigned code =
-          static_cast<unsigned char>(text[at + low]) + 256U * static_cast<unsigned char>(text[at + 1 - low]);
-      plain += code < 128 ? static_cast<char>(code) : (code == 0xA0 || code == 0x202F ? ' ' : '?');
-    }
-    return plain;
-  }
-  while (!text.empty()) {
-    const bool wide = text.starts_with("\xEF\xBB\xBF") || text.starts_with("\xE2\x80\xAF");
-    const std::size_t blank = wide ? 3 : (text.starts_with("\xC2\xA0") ? 2 : 0);
-    plain += blank > 0 ? ' ' : text[0];
-    text.remove_prefix(std::max<std::size_t>(blank, 1));
-  }
-  return plain;
-}
-
 struct Line {
-  std::string_view text;
+  std::string text;
   std::size_t number = 0;
 };
 
-/// Those that are neither comments, nor empty rows, nor rules. A quoted cell may span several lines of the file.
-std::vector<Line> lines_with_content(std::string_view text) {
-  std::vector<Line> lines;
-  for (std::size_t number = 1, next = 1; !text.empty(); number = ++next) {
-    const std::size_t first = text.find_first_not_of(' ');
-    const bool comment = first != npos && text[first] == '#';
-    std::size_t end = 0;
-    bool quoted = false;
-    for (; end < text.size() && (quoted || (text[end] != '\n' && text[end] != '\r')); ++end) {
-      const bool opens = end == 0 || text[end - 1] == '"' || separators.find(text[end - 1]) != npos;
-      quoted = text[end] == '"' ? !quoted && opens && !comment : quoted;
-      next += text[end] == '\n' ? 1 : 0;
-    }
-    if (quoted) {
-      fail_at(number, "a quote is never closed");
-    }
-    if (text.substr(0, end).find_first_not_of(";\t,| \"-:=") != npos) {
-      lines.push_back({text.substr(0, end), number});
-    }
-    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+/// Whether a quoted cell is open at the end of the line.
+bool ends_in_quotes(std::string_view line, bool quoted) {
+  if (!quoted && words::trim(line).starts_with('#')) {
+    return false;
   }
-  return lines;
+  for (std::size_t at = line.find('"'); at != npos; at = line.find('"', at + 1)) {
+    quoted = !quoted && (at == 0 || line[at - 1] == '"' || separators.find(line[at - 1]) != npos);
+  }
+  return quoted;
+}
+
+/// Those that are neither empty rows nor rules. A quoted cell may span several lines of the file.
+std::vector<Line> lines_with_content(std::string_view text) {
+  std::vector<Line> found;
+  for (Lines lines(text); lines.next();) {
+    Line line{std::string(lines.whole()), lines.number()};
+    for (bool quoted = ends_in_quotes(line.text, false); quoted; quoted = ends_in_quotes(lines.whole(), true)) {
+      if (!lines.next()) {
+        fail_at(line.number, "a quote is never closed");
+      }
+      line.text.append("\n").append(lines.whole());
+    }
+    if (line.text.find_first_not_of(";\t,| \"-:=") != npos) {
+      found.push_back(std::move(line));
+    }
+  }
+  return found;
 }
 
 /// A row that starts with a spreadsheet's error, such as #N/A, #REF! or ####, is no comment.
@@ -274,8 +260,8 @@ Layout take_layout(std::vector<Line>& lines) {
 }  // namespace
 
 std::vector<TrafficRow> read_traffic_csv(std::string_view text) {
-  const std::string plain = plain_text(text);
-  std::vector<Line> lines = lines_with_content(plain);
+  std::string decoded;
+  std::vector<Line> lines = lines_with_content(as_text(text, decoded));
   const Layout layout = take_layout(lines);
   std::vector<TrafficRow> rows;
   for (const Line& line : lines) {

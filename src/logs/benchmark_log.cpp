@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "formats/files.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
+#include "formats/text.hpp"
 #include "formats/words.hpp"
 #include "logs/result_table.hpp"
 #include "topology/words.hpp"
@@ -120,9 +122,9 @@ std::vector<BenchmarkRun> runs_in(std::vector<Stretch> stretches) {
 
 class LogReader {
  public:
-  void read_line(std::string_view raw) {
-    ++line_;
-    const std::string plain = plain_line(raw);
+  void read_line(const Lines& lines) {
+    line_ = lines.number();
+    const std::string plain = plain_line(lines.whole());
     std::string_view text = plain;
     if (mentions(text, "nGpus") && mentions(text, "Avg bus bandwidth")) {
       fail_at(line_, "a whole run is on this one line; give the log with its line ends");
@@ -131,6 +133,7 @@ class LogReader {
     if (!message && (mentions(text, "Test NCCL failure") || mentions(text, "Test CUDA failure") ||
                      mentions(text, "Test HIP failure"))) {
       message = {.level = LogMessage::Level::failure, .text = std::string(words::trim(text))};
+      message->host = std::ranges::any_of(lines.label(), is_letter) ? lines.label() : "";
     }
     const Words words = words_of(text);
     if (!words.empty() && !read_preamble(text, words)) {
@@ -146,7 +149,7 @@ class LogReader {
     close_run();
     std::vector<BenchmarkRun> runs = runs_in(std::move(stretches_));
     if (runs.empty()) {
-      throw Error("no benchmark found; expected the UTF-8 text that nccl-tests, rccl-tests or nccom-test prints");
+      throw Error("no benchmark found; expected the text that nccl-tests, rccl-tests or nccom-test prints");
     }
     return runs;
   }
@@ -289,10 +292,11 @@ class LogReader {
 
 std::vector<BenchmarkRun> parse_benchmark_log(std::string_view text) {
   logs::LogReader reader;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    reader.read_line(text.substr(0, end));
-    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  std::string decoded;
+  const std::string_view printed = as_text(text, decoded);
+  const std::optional<std::string> joined = logs::with_whole_rows(printed);
+  for (Lines lines(joined ? *joined : printed); lines.next();) {
+    reader.read_line(lines);
   }
   return std::move(reader).finish();
 }

@@ -29,19 +29,9 @@ std::size_t glued_length(std::string_view word, const HostNames& hosts, bool fol
 }  // namespace
 
 std::string plain_line(std::string_view line) {
-  for (const std::string_view tag : {"<stdout>:", "<stderr>:"}) {
-    if (const std::size_t at = line.find(tag); at != npos && line.substr(0, at).find("NCCL ") == npos) {
-      line.remove_prefix(at + tag.size());
-    }
-  }
-  std::string plain;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line.substr(at).starts_with("\x1b[")) {
-      at = std::min(line.find_first_not_of("0123456789;", at + 2), line.size());
-    } else {
-      plain += static_cast<unsigned char>(line[at]) < 0x80 ? line[at] : ' ';
-    }
-  }
+  std::string plain(line);
+  std::ranges::replace_if(
+      plain, [](char letter) { return static_cast<unsigned char>(letter) >= 0x80; }, ' ');
   return plain;
 }
 

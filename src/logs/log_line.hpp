@@ -15,7 +15,7 @@ namespace topoplan::logs {
 using Words = std::vector<std::string_view>;
 using HostNames = std::set<std::string, std::less<>>;
 
-/// Without the tag of `mpirun --tag-output`, colour codes, and the blanks and marks that are not ASCII.
+/// With blanks for the marks that are not ASCII, such as the borders of a pasted table.
 std::string plain_line(std::string_view line);
 
 /// Removes NCCL's message from the end of a line. NCCL writes it straight after a half-printed row, so only the

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
 #include "topology/words.hpp"
@@ -152,7 +153,34 @@ std::vector<Collective> collectives_of(const PrintedRow& row, const std::optiona
   return {sharded || (high < 1 && low > 0.4) ? Collective::reducescatter : Collective::allreduce};
 }
 
+struct RowCount {
+  std::size_t whole = 0;   ///< With both results on their own line.
+  std::size_t broken = 0;  ///< Followed by a line of nothing but figures.
+};
+
+RowCount count_rows(std::string_view log) {
+  RowCount count;
+  bool open = false;
+  for (Lines lines(log); lines.next();) {
+    const Words words = words_of(lines.whole());
+    count.broken +=
+        open && !words.empty() && lines.whole().find_first_not_of("0123456789.e+-N/A* \t") == std::string::npos ? 1 : 0;
+    const auto type = std::ranges::find_if(words, element_bytes);
+    open = type != words.end() && type - words.begin() >= 2 && words::whole_number(type[-1]) &&
+           !mentions(lines.whole(), "NCCL ");
+    count.whole += open && std::count_if(type, words.end(), is_cell) >= 8 ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace
+
+std::optional<std::string> with_whole_rows(std::string_view log) {
+  const std::size_t broken = count_rows(log).broken;
+  std::optional<std::string> joined = broken > 0 ? unwrapped(log) : std::nullopt;
+  const RowCount mended = joined ? count_rows(*joined) : RowCount();
+  return mended.broken == 0 && mended.whole >= broken ? joined : std::nullopt;
+}
 
 std::optional<Columns> columns_in(const Words& words, std::size_t line) {
   const auto has = [&](std::string_view start) {
@@ -202,7 +230,10 @@ std::optional<PrintedRow> row_in(const Words& words, std::size_t line, const std
 void continue_row(PrintedRow& row, const Words& words) {
   const auto first = std::ranges::find_if(words, is_cell);
   const bool only_cells = words.end() - first >= 4 && std::all_of(first, first + 4, is_cell);
-  if (only_cells && !row.from_nccom && row.cells.size() % row.stride == 0 && row.cells.size() < 2 * row.stride) {
+  const bool is_next_result = only_cells && row.cells.size() % row.stride == 0;
+  // A mail program breaks a row between any two words. One that broke inside a figure has a cell too many.
+  const bool is_rest = std::ranges::all_of(words, is_cell) && row.cells.size() + words.size() == 2 * row.stride;
+  if ((is_next_result || is_rest) && !row.from_nccom && row.cells.size() < 2 * row.stride) {
     row.cells.insert(row.cells.end(), first, words.end());
   }
 }

@@ -38,6 +38,9 @@ std::optional<PrintedRow> row_in(const Words& words, std::size_t line, const std
 /// Adds the line's cells to the row if it is unfinished and they are all that the line has.
 void continue_row(PrintedRow& row, const Words& words);
 
+/// The log unwrapped, if a terminal has broken its rows and that mends them all. Otherwise nothing.
+std::optional<std::string> with_whole_rows(std::string_view log);
+
 /// Whether two rows can be of one collective.
 bool same_table(const PrintedRow& a, const PrintedRow& b);
 

@@ -6,7 +6,6 @@
 
 #include "formats/files.hpp"
 #include "formats/json_reader.hpp"
-#include "formats/sources.hpp"
 #include "topology/adjacency.hpp"
 #include "topology/words.hpp"
 #include "topoplan/select.hpp"
@@ -139,7 +138,7 @@ std::vector<ExecutionPlan> load_execution_plans(const std::filesystem::path& fol
   for (const std::filesystem::path& file : plan_files_in(folder)) {
     const std::string text = read_file(file.string(), most_bytes);
     try {
-      if (auto plan = execution_plan_in(parse_json(without_byte_order_mark(text)))) {
+      if (auto plan = execution_plan_in(parse_json(text))) {
         plan->file = file;
         plans.push_back(std::move(*plan));
       }

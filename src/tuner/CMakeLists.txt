@@ -3,6 +3,7 @@ add_library(topoplan-tuner MODULE
   displaced.cpp
   plugin.cpp
   table.cpp
+  ${PROJECT_SOURCE_DIR}/src/formats/lines.cpp
 )
 target_compile_features(topoplan-tuner PRIVATE cxx_std_20)
 target_include_directories(topoplan-tuner PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "formats/fabric/lines.hpp"
+#include "formats/lines.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::tuner {
@@ -90,12 +90,11 @@ Row row_in(const Words& line) {
 }  // namespace
 
 std::vector<Row> parse_table(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string small = words::lower(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string small = words::lower(text);
   std::vector<Row> rows;
   bool inside = false;
   bool complete = false;
-  for (fabric::Lines lines(small); lines.next();) {
+  for (Lines lines(small); lines.next();) {
     const Words line = words_of(lines.whole());
     if (line.empty()) {
       continue;

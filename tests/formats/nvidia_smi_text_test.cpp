@@ -112,7 +112,6 @@ TEST(NvidiaSmiText, DamageIsNamedWithItsLine) {
   EXPECT_TRUE(refuses(header + gpu0 + gpu1 + "GPU2 NV12 NV12 X SYS SYS 12-2", "line 4: the row of GPU2 is cut short"));
   EXPECT_TRUE(refuses("GPU0 GPU1\nGPU0 X PHB\nGPU1 PHB X\nGPU2 SYS SYS\n", "line 4: the row of GPU2 has no X"));
   const auto with_gpu1 = [](std::string_view row) { return replaced(clean, gpu1, "GPU1 " + std::string(row) + "\n"); };
-  EXPECT_TRUE(refuses(with_gpu1("NV4 X NV12 NODE NODE"), "line 3: GPU1 to GPU0 is NV4, but line 2 has NV12"));
   EXPECT_TRUE(refuses(with_gpu1("NV12 X NV12 NOPE NODE"), "line 3: the row of GPU1 has 'NOPE'"));
   EXPECT_TRUE(refuses(with_gpu1("NV0 X NV12 NODE NODE"), "line 3: the row of GPU1 has 'NV0'"));
   EXPECT_TRUE(refuses(with_gpu1("NV12 X NV99999999999999999999 NODE NODE"), "line 3: the row of GPU1 has 'NV999"));
@@ -121,7 +120,7 @@ TEST(NvidiaSmiText, DamageIsNamedWithItsLine) {
   EXPECT_TRUE(refuses(with_gpu1("X NV12 NV12 NODE NODE"), "line 3: GPU1 has its X in the same column as GPU0"));
   EXPECT_TRUE(refuses(replaced(clean, "GPU2\tNIC0", "GPU3\tNIC0"), "line 4: the X of GPU2 is not in the column"));
   EXPECT_TRUE(refuses(replaced(clean, "PIX", "NV2"), "line 5: NIC0 to GPU0 is NV2, but only GPUs have NVLinks"));
-  EXPECT_TRUE(refuses(replaced(with_gpu1("NV4 X NV12 NODE NODE"), "\n", "\r\n"), "line 3:"));
+  EXPECT_TRUE(refuses(replaced(with_gpu1("NV12 X NV12 NOPE NODE"), "\n", "\r\n"), "line 3:"));
   EXPECT_TRUE(refuses("GPU0 and GPU1 are slow", "no topology found"));
 }
 

@@ -5,6 +5,7 @@
 
 #include "formats/amd/report.hpp"
 #include "formats/json_reader.hpp"
+#include "formats/lines.hpp"
 #include "formats/words.hpp"
 #include "topology/words.hpp"
 
@@ -31,17 +32,14 @@ std::string text_of(const JsonValue& value) {
 
 /// The tools print warnings above their JSON. Those lines are blanked, so that the others keep their numbers.
 std::string without_warnings(std::string_view text) {
-  std::string blanks;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    const std::string_view start = words::trim(line);
-    if (start.starts_with('{') || (start.starts_with('[') && (start.size() == 1 || !is_letter(start[1])))) {
-      break;
-    }
-    blanks += '\n';
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  std::string json;
+  bool started = false;
+  for (Lines lines(text); lines.next() && !(started && lines.text().starts_with("```"));) {
+    const std::string_view line = lines.text();
+    started = started || line.starts_with('{') || (line.starts_with('[') && (line.size() == 1 || !is_letter(line[1])));
+    json.append(started ? line : "").append("\n");
   }
-  return blanks.append(text.substr(0, text.find("\n```")));
+  return json;
 }
 
 /// "(Topology) Weight between DRM devices 0 and 1": "15"

@@ -4,12 +4,14 @@
 #include <set>
 #include <utility>
 
-#include "formats/fabric/lines.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/fabric/subnet.hpp"
+#include "formats/fabric/take_word.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
 #include "topology/hardware.hpp"
+#include "topology/words.hpp"
 
 namespace topoplan::fabric {
 namespace {

@@ -17,18 +17,6 @@ Cabling read_host_list(std::string_view text) {
   return cabling;
 }
 
-/// Web pages put no-break spaces for blanks.
-std::string with_plain_blanks(std::string_view text) {
-  std::string plain;
-  plain.reserve(text.size());
-  while (!text.empty()) {
-    const bool no_break = text.starts_with("\xC2\xA0");
-    plain += no_break ? ' ' : text.front();
-    text.remove_prefix(no_break ? 2 : 1);
-  }
-  return plain;
-}
-
 }  // namespace
 
 bool is_host_list(std::string_view text) {
@@ -42,7 +30,7 @@ bool is_host_list(std::string_view text) {
 }
 
 bool recognises(std::string_view text) {
-  const std::string start = with_plain_blanks(text.substr(0, PastedText::max_bytes));
+  const std::string_view start = text.substr(0, PastedText::max_bytes);
   return is_slurm_yaml(start) || is_slurm_conf(start) || is_ibnetdiscover(start) || is_host_list(start);
 }
 
@@ -50,13 +38,12 @@ Cabling read_cabling(std::string_view text, const LoadOptions& options) {
   if (text.size() > PastedText::max_bytes) {
     throw Error(fmt::format("a fabric's file can be at most {} MiB long", PastedText::max_bytes >> 20U));
   }
-  const std::string plain = with_plain_blanks(text);
-  if (is_slurm_yaml(plain)) {
-    return read_slurm_yaml(plain, options.topology_name);
+  if (is_slurm_yaml(text)) {
+    return read_slurm_yaml(text, options.topology_name);
   }
-  Cabling cabling = is_ibnetdiscover(plain) ? read_ibnetdiscover(plain)
-                    : is_slurm_conf(plain)  ? read_slurm_conf(plain)
-                                            : read_host_list(plain);
+  Cabling cabling = is_ibnetdiscover(text) ? read_ibnetdiscover(text)
+                    : is_slurm_conf(text)  ? read_slurm_conf(text)
+                                           : read_host_list(text);
   if (!options.topology_name.empty()) {
     cabling.warnings.emplace_back("--topology-name has no effect except on a topology.yaml");
   }

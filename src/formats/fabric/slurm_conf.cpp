@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
-#include "formats/fabric/lines.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/fabric/slurm_layout.hpp"
+#include "formats/fabric/take_word.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
+#include "topology/words.hpp"
 
 namespace topoplan::fabric {
 namespace {
@@ -97,15 +99,16 @@ SlurmEntry read_entry(std::string_view text, std::size_t line, Shape shape) {
 std::string statement_at(Lines& lines) {
   std::string statement;
   do {
+    // An indented key is no part of the value before it.
+    if (!statement.empty() && lines.text().find('=') != std::string_view::npos &&
+        lines.whole().find_first_of(" \t") == 0) {
+      statement += ' ';
+    }
     statement += words::trim(lines.text().substr(0, lines.text().find('#')));
     if (!statement.ends_with('\\')) {
       break;
     }
     statement.pop_back();
-    if (Lines ahead = lines;
-        ahead.next() && ahead.text().find('=') != std::string_view::npos && ahead.whole().find_first_of(" \t") == 0) {
-      statement += ' ';
-    }
   } while (lines.next());
   return statement;
 }

@@ -2,11 +2,12 @@
 #include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
-#include "formats/fabric/lines.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/fabric/slurm_layout.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
+#include "topology/words.hpp"
 
 namespace topoplan::fabric {
 namespace {

@@ -4,9 +4,10 @@
 
 #include <tuple>
 
-#include "formats/fabric/lines.hpp"
+#include "formats/fabric/take_word.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
+#include "topology/words.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::fabric {

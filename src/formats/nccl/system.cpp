@@ -60,7 +60,7 @@ class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text), start_(find_element(text, "system")) {
     for (std::size_t at = 0; at < text.size(); ++at) {
-      if (text[at] == '\n' || (text[at] == '\r' && text.substr(at + 1, 1) != "\n")) {
+      if (text[at] == '\n') {
         line_ends_.push_back(at);
       }
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "formats/json_reader.hpp"
+#include "formats/lines.hpp"
 #include "formats/messages.hpp"
 #include "formats/neuron_ls/listing.hpp"
 #include "topology/words.hpp"
@@ -68,11 +69,9 @@ std::string without_surroundings(std::string_view text) {
 }
 
 void refuse_elision(std::string_view text) {
-  std::size_t number = 0;
-  for (const std::string_view line : words::split(text, '\n')) {
-    ++number;
-    if (line.starts_with("...") || line.starts_with("…")) {
-      fail_at(number,
+  for (Lines lines(text); lines.next();) {
+    if (lines.text().starts_with("...") || lines.text().starts_with("…")) {
+      fail_at(lines.number(),
               "devices are left out of this `neuron-ls` JSON; give the whole output of `neuron-ls --json-output`");
     }
   }

@@ -29,6 +29,23 @@ std::optional<int> first_number(std::string_view list) {
   return number_after("", list.substr(0, list.find_first_of("-,")));
 }
 
+Cell poorer(Cell a, Cell b) {
+  return a.nvlinks < b.nvlinks || (a.nvlinks == b.nvlinks && a.relation > b.relation) ? a : b;
+}
+
+/// Whether a list such as 48-95,144-191 rises, as it does unless its end is lost.
+bool rises(std::string_view list) {
+  std::optional<int> before;
+  for (std::size_t at = 0; at < list.size(); at = std::min(list.find_first_of("-,", at), list.size()) + 1) {
+    const std::optional<int> number = first_number(list.substr(at));
+    if (at > 0 && list[at - 1] == '-' && number < before) {
+      return false;
+    }
+    before = number;
+  }
+  return true;
+}
+
 class Assembler {
  public:
   explicit Assembler(const Scan& found) : found_(found) {}
@@ -43,7 +60,7 @@ class Assembler {
     }
     add_devices();
     check_header();
-    check_symmetry();
+    make_symmetric();
     read_affinities();
     matrix_.listed_gpus = found_.listed_gpus;
     matrix_.says_soc = found_.says_soc;
@@ -220,23 +237,29 @@ class Assembler {
     }
   }
 
-  void check_symmetry() {
-    const std::vector<Device>& devices = matrix_.devices;
+  /// Each row is its own device's view, and a pair gets no more than the poorer one.
+  void make_symmetric() {
+    std::vector<Device>& devices = matrix_.devices;
+    std::string first;
     for (std::size_t b = 0; b < devices.size(); ++b) {
       for (std::size_t a = 0; a < b; ++a) {
-        const Cell cell = devices[b].cells[a];
+        Cell& cell = devices[b].cells[a];
+        Cell& back = devices[a].cells[b];
         const auto says = [&] {
           return fmt::format("{} to {} is {}", excerpt(devices[b].label), excerpt(devices[a].label), to_string(cell));
         };
-        if (cell != devices[a].cells[b]) {
-          fail_at(devices[b].line, fmt::format("{}, but line {} has {} for the way back", says(), devices[a].line,
-                                               to_string(devices[a].cells[b])));
+        if (cell != back && first.empty()) {
+          first = fmt::format("{} on line {}, and {} the way back", says(), devices[b].line, to_string(back));
         }
+        cell = back = poorer(cell, back);
         if (cell.nvlinks > 0 && !(devices[a].is_gpu && devices[b].is_gpu)) {
           fail_at(devices[b].line, says() + ", but only GPUs have NVLinks");
         }
         has_nvlink_ = has_nvlink_ || cell.nvlinks > 0;
       }
+    }
+    if (!first.empty()) {
+      matrix_.warnings.push_back(fmt::format("rows differ by direction: {}; took the poorer of each pair", first));
     }
   }
 
@@ -261,6 +284,9 @@ class Assembler {
       cells.resize(std::min(cells.size(), columns));
       cells.insert(cells.begin(), columns - cells.size(), "");
       cells.resize(3);
+      if (!rises(cells[0]) || cells[2].find('-') != std::string::npos) {
+        fail_broken_affinities(*rows_[place]);
+      }
       device.first_cpu = first_number(cells[0]);
       device.cores = device.first_cpu ? cells[0] : "";
       device.numa_node = first_number(cells[1]);
@@ -268,8 +294,17 @@ class Assembler {
     }
   }
 
+  [[noreturn]] static void fail_broken_affinities(const Row& row) {
+    fail_at(row.line, fmt::format("the row of {} is cut short or wrapped inside an affinity", row.label));
+  }
+
   void check_affinities_whole(std::size_t place) const {
     const Row& row = *rows_[place];
+    // A word that was wrapped counts twice.
+    const bool too_many = row.is_wrapped && header_.affinity_columns > 0 && row.after.size() > header_.affinity_columns;
+    if (row.has_broken_affinity || too_many) {
+      fail_broken_affinities(row);
+    }
     if (place > 0 && rows_[place - 1] != nullptr && row.line == found_.last_line &&
         row.after.size() < std::min(rows_[place - 1]->after.size(), header_.affinity_columns) &&
         (row.after.empty() || !same_word(row.after.back(), "N/A"))) {

@@ -134,7 +134,10 @@ class Scanner {
  private:
   void take_line(Words words) {
     if (row_may_go_on_ && continues_row(words)) {
-      extend_row(words, 0);
+      Row& row = found_.rows.back();
+      row.is_wrapped = true;
+      const std::size_t end = extend_row(words, 0);
+      row.has_broken_affinity = row.has_broken_affinity || (end < words.size() && !row.after.empty());
       return;
     }
     // A web page may have run the header and all the rows into one line.
@@ -155,7 +158,7 @@ class Scanner {
   /// Whether the line can only be the rest of a row that was wrapped.
   static bool continues_row(Words words) {
     const auto cells_end = std::find_if_not(words.begin(), words.end(), parse_cell);
-    return std::all_of(cells_end, words.end(), is_affinity);
+    return std::all_of(cells_end, words.end(), [](std::string_view word) { return is_affinity(word) || word == "N"; });
   }
 
   std::size_t take_row(Words words, std::size_t at) {
@@ -188,6 +191,8 @@ class Scanner {
     for (; row.after.size() < most_affinities && is_affinity(word_at(words, at)); ++at) {
       row.after.emplace_back(words[at]);
     }
+    // Half of N/A.
+    row.has_broken_affinity = row.has_broken_affinity || (at + 1 == words.size() && words[at] == "N");
     row.stray_word = row.after.empty() ? excerpt(word_at(words, at)) : "";
     return at;
   }

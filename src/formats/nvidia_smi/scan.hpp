@@ -23,6 +23,8 @@ struct Row {
   std::vector<std::string> before{};  ///< The affinities, or what looks like them, on either side.
   std::vector<std::string> after{};
   std::string stray_word{};  ///< What ended the cells, if it is no affinity.
+  bool is_wrapped = false;
+  bool has_broken_affinity = false;
 };
 
 struct Scan {
