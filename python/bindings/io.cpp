@@ -24,6 +24,7 @@ Output call_load_combined(const Input& in) {
     in["names"].refuse_value("at least one source");
   }
   in["hosts"].into(sources.hosts);
+  in["nvlink_domains"].into(sources.nvlink_domains);
   const LoadOptions options = load_options_in(in);
   return topology_output(without_gil([&] { return load_combined(sources, options); }));
 }

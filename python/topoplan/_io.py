@@ -18,6 +18,7 @@ def load(
     nvlink: str | None = None,
     network_bandwidth: Rate | None = None,
     topology_name: str | None = None,
+    nvlink_domains: str | None = None,
 ) -> Topology:
     """Read a topology. Whatever has to be assumed is a TopologyWarning.
 
@@ -35,6 +36,8 @@ def load(
         nvlink: "direct" or "switched", where the source fits both.
         network_bandwidth: The rate of each NIC's port, with `nodes` or a fabric.
         topology_name: Which topology of a Slurm topology.yaml to read.
+        nvlink_domains: The hosts of each NVLink rack in a fabric, such as "a[01-18];b[01-16]", or "18" for so many in
+            a row.
     """
     if not isinstance(source, str | PathLike):
         raise TypeError(f"source must be a name or a path, not {type(source).__name__}")

@@ -22,7 +22,9 @@ NvlinkWiring parse_wiring(std::string_view text) {
 }
 
 Sources sources_in(const Arguments& arguments) {
-  Sources sources{.names = arguments.all("--with"), .hosts = arguments.find("--hosts")};
+  Sources sources{.names = arguments.all("--with"),
+                  .hosts = arguments.find("--hosts"),
+                  .nvlink_domains = arguments.find("--nvlink-domains")};
   sources.names.insert(sources.names.begin(), arguments.text("TOPOLOGY"));
   if (sources.hosts == "all") {
     sources.hosts.reset();
@@ -48,7 +50,8 @@ Topology load_and_warn(const Arguments& arguments, const Refinement& refine = {}
     topology = load_refined(sources);
   } else {
     const ReplicateOptions network{.network_bandwidth = std::exchange(options.network_bandwidth, std::nullopt)};
-    topology = replicate(load_refined({.names = sources.names}), nodes, network);
+    topology =
+        replicate(load_refined({.names = sources.names, .nvlink_domains = sources.nvlink_domains}), nodes, network);
     if (sources.hosts) {
       topology = select_hosts(topology, *sources.hosts);
     }
@@ -70,6 +73,8 @@ std::vector<Parameter> with_topology(std::vector<Parameter> own) {
           {"--with", "A box for each host of a fabric, or more output about the same box", "SOURCE", "", true},
           {"--hosts", "Keep these hosts, in order, such as gpu[01-08], or all; by default the Slurm job's", "LIST"},
           {"--topology-name", "Which topology of a Slurm topology.yaml to read", "NAME"},
+          {"--nvlink-domains", "The hosts of each NVLink rack, such as 'a[01-18];b[01-16]', or how many in a row",
+           "LISTS"},
           {"--nodes", "Join this many copies of the box by a rail-aligned network", "N"},
           {"--network-bandwidth", "The rate of each NIC's port, with --nodes or a fabric, such as 400Gb/s", "RATE"},
           {"--devices", "The ranks in order, by ordinal or id, such as 0-3,6", "LIST"},

@@ -7,6 +7,7 @@ target_sources(topoplan PRIVATE
   amd/xgmi.cpp
   combine.cpp
   fabric/assemble.cpp
+  fabric/domains.cpp
   fabric/ibnetdiscover.cpp
   fabric/readers.cpp
   fabric/slurm_conf.cpp
@@ -29,6 +30,7 @@ target_sources(topoplan PRIVATE
   json_value.cpp
   lines.cpp
   messages.cpp
+  named_gpus.cpp
   nccl/gpu_links.cpp
   nccl/gpus.cpp
   nccl/reader.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/fabric/assemble.hpp"
+#include "formats/fabric/domains.hpp"
 #include "formats/fabric/readers.hpp"
 #include "formats/files.hpp"
 #include "formats/pasted_text.hpp"
@@ -83,6 +84,49 @@ std::optional<std::string> hosts_of_job(const std::string& list, fabric::Cabling
   }
 }
 
+fabric::Cabling cabling_in(const Source& network, const LoadOptions& options) {
+  return naming(network.name, [&] {
+    return read_even_if_wrapped(*network.text,
+                                [&](std::string_view text) { return fabric::read_cabling(text, options); });
+  });
+}
+
+/// Slurm's blocks may come with a file that shows the cables, to which they add the NVLink domains.
+fabric::Cabling join_fabrics(const std::vector<Source>& networks, const LoadOptions& options) {
+  fabric::Cabling first = cabling_in(networks.front(), options);
+  if (networks.size() == 1) {
+    return first;
+  }
+  fabric::Cabling second = cabling_in(networks[1], options);
+  if (networks.size() > 2 || first.is_blocks == second.is_blocks) {
+    throw Error(
+        fmt::format("{} and {} are both fabrics; give one", networks[networks.size() - 2].name, networks.back().name));
+  }
+  if (first.is_blocks) {
+    std::swap(first, second);
+  }
+  first.domains = std::move(second.domains);
+  return first;
+}
+
+/// Removes the parts that have nothing but clique ids.
+void take_cliques(std::vector<Source>& parts, fabric::Cabling& cabling) {
+  fabric::Domains all;
+  std::erase_if(parts, [&](const Source& part) {
+    fabric::Domains found =
+        naming(part.name, [&] { return fabric::clique_domains(part.text ? *part.text : std::string_view()); });
+    if (found.by_host.empty()) {
+      return false;
+    }
+    all.source = found.source;
+    all.by_host.merge(found.by_host);
+    return !describes_topology(*part.text);
+  });
+  if (!all.by_host.empty()) {
+    cabling.domains = std::move(all);
+  }
+}
+
 }  // namespace
 
 Topology load_combined(const Sources& sources, const LoadOptions& options) {
@@ -93,19 +137,16 @@ Topology load_combined(const Sources& sources, const LoadOptions& options) {
   if (std::count(sources.names.begin(), sources.names.end(), "-") > 1) {
     throw Error("standard input can be read only once");
   }
-  std::optional<Source> network;
+  std::vector<Source> networks;
   std::vector<Source> parts;
   for (const std::string& name : sources.names) {
     Source source = open(name);
-    if (!source.text || !describes_fabric(*source.text)) {
-      parts.push_back(std::move(source));
-    } else if (network) {
-      throw Error(fmt::format("{} and {} are both fabrics; give one", network->name, source.name));
-    } else {
-      network = std::move(source);
-    }
+    (source.text && describes_fabric(*source.text) ? networks : parts).push_back(std::move(source));
   }
-  if (!network) {
+  if (networks.empty()) {
+    if (sources.nvlink_domains) {
+      throw Error("--nvlink-domains needs a fabric's file or a host list, such as 'gpu[01-36]' --with gb200-nvl72");
+    }
     Topology topology = load_box(parts, options);
     if (options.network_bandwidth) {
       topology.warn("--network-bandwidth has no effect without a fabric, unless --nodes is 2 or more");
@@ -118,10 +159,11 @@ Topology load_combined(const Sources& sources, const LoadOptions& options) {
     }
     return topology;
   }
-  fabric::Cabling cabling = naming(network->name, [&] {
-    return read_even_if_wrapped(*network->text,
-                                [&](std::string_view text) { return fabric::read_cabling(text, options); });
-  });
+  fabric::Cabling cabling = join_fabrics(networks, options);
+  take_cliques(parts, cabling);
+  if (sources.nvlink_domains) {
+    cabling.domains = fabric::given_domains(*sources.nvlink_domains, cabling);
+  }
   const auto hosts = !sources.hosts && sources.job_hosts ? hosts_of_job(*sources.job_hosts, cabling) : sources.hosts;
   if (parts.empty()) {
     return fabric::assemble(cabling, nullptr, hosts, options);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <sstream>
@@ -130,6 +131,10 @@ bool describes_fabric(std::string_view text) {
     }
   }
   return false;
+}
+
+bool describes_topology(std::string_view text) {
+  return std::any_of(formats.begin(), formats.end(), [&](const Format& format) { return format.recognises(text); });
 }
 
 Topology parse_topology(std::string_view text, const LoadOptions& options) {

@@ -179,6 +179,13 @@ std::size_t width_of(std::string_view line) {
   return width;
 }
 
+/// As the rows of a table do, and the pieces of one line seldom.
+bool start_alike(std::string_view a, std::string_view b) {
+  const auto start_of = [](std::string_view line) { return words::trim(line.substr(0, 24)).substr(0, 3); };
+  const auto is_border = [](std::string_view start) { return start.starts_with('|') || start.starts_with('+'); };
+  return start_of(a) == start_of(b) || (is_border(start_of(a)) && is_border(start_of(b)));
+}
+
 }  // namespace
 }  // namespace line_parts
 
@@ -269,18 +276,28 @@ std::string without_prefixes(std::string_view text) {
 
 std::optional<std::string> unwrapped(std::string_view text) {
   constexpr std::size_t narrowest = 40;
-  // Each wrapped line is a run of full ones, so the terminal's width is the one that starts the most runs.
-  std::map<std::size_t, std::size_t> runs;
+  struct Tally {
+    std::size_t runs = 0;
+    std::size_t lines = 0;
+    std::size_t like_next = 0;
+  };
+  std::map<std::size_t, Tally> by_width;
   std::size_t before = 0;
   for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t width = line_parts::width_of(line_parts::take_line(rest));
-    if (width >= narrowest && width > before) {
-      ++runs[width];
+    const std::string_view line = line_parts::take_line(rest);
+    const std::size_t width = line_parts::width_of(line);
+    if (width >= narrowest) {
+      Tally& tally = by_width[width];
+      tally.runs += width > before ? 1 : 0;
+      ++tally.lines;
+      tally.like_next += line_parts::start_alike(line, rest) ? 1 : 0;
     }
     before = width;
   }
-  const auto most = std::max_element(runs.rbegin(), runs.rend(), [](auto a, auto b) { return a.second < b.second; });
-  if (most == runs.rend() || most->second < 2) {
+  // Each wrapped line is a run of full ones, so the terminal's width is the one that starts the most runs.
+  const auto most = std::max_element(by_width.rbegin(), by_width.rend(),
+                                     [](const auto& a, const auto& b) { return a.second.runs < b.second.runs; });
+  if (most == by_width.rend() || most->second.runs < 2 || 2 * most->second.like_next >= most->second.lines) {
     return std::nullopt;
   }
   std::string joined;

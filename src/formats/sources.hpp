@@ -13,5 +13,7 @@ void check(const LoadOptions& options);
 bool names_file(std::string_view source);
 /// Whether parse_topology would give this text to a fabric's reader.
 bool describes_fabric(std::string_view text);
+/// Whether it would give it to any reader.
+bool describes_topology(std::string_view text);
 
 }  // namespace topoplan

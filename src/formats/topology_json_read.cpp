@@ -154,13 +154,20 @@ bool set_field(Node& node, const JsonValue& value) {
   return true;
 }
 
+/// A file's bare number is in bytes per second however small it is, even in quotes.
+Bandwidth bandwidth_in_file(std::string_view text) {
+  const bool is_bare = text.find_first_not_of("0123456789.eE+- ") == std::string_view::npos &&
+                       text.find_first_of("0123456789") != std::string_view::npos;
+  return parse_bandwidth(is_bare ? std::string(text) + " B/s" : std::string(text));
+}
+
 /// False if a link has no such key.
 bool set_field(Link& link, const JsonValue& value) {
   const std::string_view key = value.key();
   if (key == "kind"sv) {
     link.kind = choice<LinkKind>(value, link_kind_names);
   } else if (key == "bandwidth"sv) {
-    link.bandwidth = quantity(value, parse_bandwidth);
+    link.bandwidth = quantity(value, bandwidth_in_file);
   } else if (key == "latency"sv) {
     link.latency = quantity(value, parse_duration);
   } else if (key == "count"sv) {

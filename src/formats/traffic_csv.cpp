@@ -92,10 +92,15 @@ struct Layout {
   std::array<std::size_t, 3> columns{npos, npos, npos};  // From, to and bytes.
   std::size_t width = 0;
   std::string unit{};  // Of sizes that have none.
+  std::size_t unit_column = npos;
 };
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> names) {
   return std::any_of(names.begin(), names.end(), [&](std::string_view name) { return same_word(word, name); });
+}
+
+bool is_unit(std::string_view word) {
+  return is_one_of(word, {"b", "byte", "bytes", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib"});
 }
 
 /// Which of the three columns a heading such as "Source GPU" or "Size (MiB)" names, or npos.
@@ -113,8 +118,7 @@ std::size_t role_of(std::string heading, std::string& unit) {
     return 1;
   }
   const bool named = !parts.empty() && is_one_of(parts[0], {"bytes", "size", "volume"});
-  if (parts.size() == (named ? 2 : 1) &&
-      is_one_of(parts.back(), {"b", "bytes", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib"})) {
+  if (parts.size() == (named ? 2 : 1) && is_unit(parts.back())) {
     unit = to_lower(parts.back()[0]) == 'b' ? "" : parts.back();
     return 2;
   }
@@ -130,11 +134,17 @@ std::optional<Layout> as_header(const Line& line) {
       if (const std::size_t role = role_of(cells[column], layout.unit); role != npos) {
         layout.columns[role] = column;
         ++named;
+      } else if (mentions(cells[column], "unit")) {
+        // Of several, such as "size unit" and "time unit", the size's is named so or comes next after it.
+        const bool is_sizes = mentions(cells[column], "size") || mentions(cells[column], "byte") ||
+                              mentions(cells[column], "volume") || is_one_of(cells[column], {"unit", "units"});
+        layout.unit_column =
+            is_sizes && (layout.unit_column == npos || column == layout.columns[2] + 1) ? column : layout.unit_column;
       }
     }
     // A title can have the three words among others.
     if (std::count(layout.columns.begin(), layout.columns.end(), npos) == 0 &&
-        (separator != ' ' || cells.size() == 3)) {
+        (separator != ' ' || cells.size() == (layout.unit_column == npos ? 3U : 4U))) {
       if (named > 3) {
         fail_at(line.number, "two columns have the same meaning; keep one each of from, to and bytes");
       }
@@ -170,11 +180,11 @@ bool is_grouped(std::string_view number, char mark) {
          std::all_of(groups.begin() + 1, groups.end(), [](std::string_view group) { return group.size() == 3; });
 }
 
-Bytes read_size(std::string_view cell, const Layout& layout) {
+Bytes read_size(std::string_view cell, std::string_view unit, const Layout& layout) {
   std::string number(words::trim(cell.substr(0, cell.find_first_not_of("0123456789.,'_ "))));
   std::string rest(cell.substr(number.size()));
   if (!cell.empty() && is_digit(cell.back())) {
-    rest += layout.unit;
+    rest += unit.empty() ? layout.unit : unit;
   }
   const std::size_t last = number.find_last_of(".,");
   if (last != npos && number.find(number[last]) == last && is_grouped(number, number[last])) {
@@ -210,12 +220,35 @@ std::string read_name(const std::string& cell) {
   return whole ? cell.substr(0, point) : cell;
 }
 
+/// Removes the size's unit from the row, if it has a cell of its own: under its heading, or right after the size.
+std::string take_unit(Cells& cells, const Layout& layout) {
+  const std::size_t next = layout.columns[2] + 1;
+  const bool follows = next < cells.size() && std::count(layout.columns.begin(), layout.columns.end(), next) == 0 &&
+                       (is_unit(cells[next]) || (next >= layout.width && is_one_of(cells[next], {"k", "m", "g", "t"})));
+  const std::size_t column = layout.unit_column != npos ? layout.unit_column : follows ? next : npos;
+  if (column >= cells.size() || cells[column].empty()) {
+    return {};
+  }
+  std::string unit = cells[column];
+  if (column >= layout.width) {
+    cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+  const std::string_view size = layout.columns[2] < cells.size() ? cells[layout.columns[2]] : std::string_view();
+  const std::string_view other = size.empty() || is_digit(size.back())
+                                     ? layout.unit
+                                     : words::trim(size.substr(size.find_last_of("0123456789") + 1));
+  if (!is_letter(unit[0])) {
+    throw Error(fmt::format("'{}' is not a unit such as MiB", excerpt(unit)));
+  }
+  if (!other.empty() && !same_word(other, unit)) {
+    throw Error(fmt::format("the size has two units, {} and {}", excerpt(other), excerpt(unit)));
+  }
+  return unit;
+}
+
 TrafficRow read_row(const Line& line, const Layout& layout) {
   Cells cells = split_cells(line.text, layout.separator);
-  if (layout.separator == ' ' && cells.size() == 4 && layout.columns[2] == 2 && !has_digit(cells[3])) {
-    cells[2] += cells[3];
-    cells.pop_back();
-  }
+  const std::string unit = take_unit(cells, layout);
   if (cells.size() > layout.width) {
     throw Error(fmt::format("'{}' has more cells than the table has columns", excerpt(line.text)));
   }
@@ -227,7 +260,7 @@ TrafficRow read_row(const Line& line, const Layout& layout) {
     }
   }
   return {read_name(cells[layout.columns[0]]), read_name(cells[layout.columns[1]]),
-          read_size(cells[layout.columns[2]], layout), line.number};
+          read_size(cells[layout.columns[2]], unit, layout), line.number};
 }
 
 /// Removes the titles and the header from `lines`.

@@ -18,8 +18,9 @@ struct TrafficRow {
 };
 
 /// Cells are separated by commas, semicolons, tabs, bars or blanks, and may be quoted. A header names the columns in
-/// any order and may give the sizes' unit; without one they are from, to, bytes. Titles above it, empty rows and lines
-/// that start with # are skipped. Throws Error, with the line, on whatever is malformed or has two readings.
+/// any order and may give the sizes' unit, as may a column; without one they are from, to, bytes. Titles above it,
+/// empty rows and lines that start with # are skipped. Throws Error, with the line, on whatever is malformed or has two
+/// readings.
 std::vector<TrafficRow> read_traffic_csv(std::string_view text);
 
 }  // namespace topoplan

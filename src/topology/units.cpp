@@ -129,6 +129,11 @@ Bytes parse_bytes(std::string_view text) {
 
 Bandwidth parse_bandwidth(std::string_view text) {
   const Quantity rate(text, "bandwidth", "25GB/s (bytes) or 400Gb/s (bits)");
+  // Bytes per second may go without a unit, as in our JSON. But 400 is meant as Gb/s or GB/s, and 400000 as Mb/s.
+  constexpr double least_bare = 1e7;
+  if (rate.unit().empty() && rate.value() > 0 && rate.value() < least_bare) {
+    rate.refuse_with_examples("it needs a unit");
+  }
   const PrefixedUnit unit(rate.unit());
   const std::string rest = words::lower(unit.rest);
   // Where all letters are small, "gb/s" may be either; "gbps" is only ever written for bits.

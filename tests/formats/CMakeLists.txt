@@ -1,4 +1,5 @@
 topoplan_add_tests(formats-tests
+  domains_test.cpp
   fabric_test.cpp
   files_test.cpp
   hwloc_test.cpp
@@ -11,8 +12,9 @@ topoplan_add_tests(formats-tests
   nvidia_smi_text_test.cpp
   topology_json_test.cpp
   traffic_csv_test.cpp
+  way_in_test.cpp
 )
-target_link_libraries(formats-tests PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(formats-tests PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 topoplan_add_tests(vendor-formats-tests
   nccl_test.cpp

@@ -74,7 +74,7 @@ TEST(NvidiaSmiText, DecorationChangesNothing) {
       replaced(replaced(clean, "\tNIC1\t", "\nNIC1\t"), "\tNODE\t0-11", "\nNODE\n0-11"),
       header + nic1 + gpu2 + gpu0 + nic0 + gpu1 + legend,
       R"({"stdout": ")" + replaced(replaced(clean, "\n", "\\n"), "\t", "\\t") + "\"}",
-      "We have A100 x 8 and GPU0 x 1. Why is GPU2 SYS?\n```\n$ nvidia-smi topo -m\n" + clean +
+      "We have Box2 x 8 and GPU0 x 1. Why is GPU2 SYS?\n```\n$ nvidia-smi topo -m\n" + clean +
           "```\nGPU0 X NV12 is odd",
       clean + " \tGPU0\tGPU1\tGPU2\n GPU0\tX\tOK\tOK\n GPU1\tOK\tX\tOK\n GPU2\tOK\tOK\tX\n",
   };

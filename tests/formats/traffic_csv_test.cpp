@@ -35,6 +35,12 @@ TEST(TrafficCsv, EveryWayToSaveATableGivesTheSameRows) {
            "# to,from,bytes\n1,0,\"1,500,000\"\n3,2,\"2,000\",,\n",
            "| from | to | bytes |\n|---|---|---|\n| 0 | 1 | 1500000 |\n| 2 | 3 | 2 kB |\n",
            "from  to  bytes\n   0   1  1.5 MB\n   2   3  2000\n",
+           "from,to,size,unit\n0,1,1.5,MB\n2,3,2000,\n",
+           "Units;Size;from;to\nkB;1500;0;1\nB;2000;2;3\n",
+           "from to size unit\n0 1 1.5 MB\n2 3 2 kB\n",
+           "from,to,size,uom,note\n0,1,1.5,MB,a\n2,3,2,kB,b\n",
+           "0,1,1.5,MB\n2,3,2,kB\n",
+           "0: 0,1,1.5MB\n1: 2,3,2kB\n",
            utf16,
        }) {
     EXPECT_EQ(read(text), "0>1:1500000 2>3:2000 ") << text;
@@ -46,12 +52,27 @@ TEST(TrafficCsv, ASpreadsheetsErrorIsNoComment) {
 }
 
 TEST(TrafficCsv, WhatIsDamagedOrAmbiguousNamesItsLine) {
-  for (const std::string_view text :
-       {"from;to;bytes\n0;1;1,500 MB", "from;to;bytes\n0;1;1.500 MB", "from,to,bytes\n0,1,1.000",
-        "from,to,bytes\n0,1,1,000", "from,to,bytes\r\n0,1", "from,to,bytes\n,1,5", "from,to,bytes\n0,1,-5",
-        "from,to,bytes\n0,1,\"5\n2,3,4", "from,to,bytes\n0,1,1Gb", "from,to,bytes\n0,1,12 34", "\n0,1,lots\n2,3,4",
-        "\n0,1\n2,3,4", "\n0;1\n2,3,4", "\nfrom,to,bytes,size\n0,1,2,3", "\nfrom,to,size (bits)\n0,1,8", "0,1,2\n3;4;5",
-        "0,1,2\nto,from,bytes\n3,4,5"}) {
+  for (const std::string_view text : {"from;to;bytes\n0;1;1,500 MB",
+                                      "from;to;bytes\n0;1;1.500 MB",
+                                      "from,to,bytes\n0,1,1.000",
+                                      "from,to,bytes\n0,1,1,000",
+                                      "from,to,bytes\r\n0,1",
+                                      "from,to,bytes\n,1,5",
+                                      "from,to,bytes\n0,1,-5",
+                                      "from,to,bytes\n0,1,\"5\n2,3,4",
+                                      "from,to,bytes\n0,1,1Gb",
+                                      "from,to,bytes\n0,1,12 34",
+                                      "\n0,1,lots\n2,3,4",
+                                      "\n0,1\n2,3,4",
+                                      "\n0;1\n2,3,4",
+                                      "\nfrom,to,bytes,size\n0,1,2,3",
+                                      "\nfrom,to,size (bits)\n0,1,8",
+                                      "0,1,2\n3;4;5",
+                                      "0,1,2\nto,from,bytes\n3,4,5",
+                                      "from,to,size,unit\n0,1,8,elements",
+                                      "from,to,size,unit\n0,1,8,000",
+                                      "from,to,size,unit\n0,1,8MB,GB",
+                                      "from,to,Size (MB),unit\n0,1,8,GB"}) {
     EXPECT_EQ(read(text).substr(0, 7), "line 2:") << text;
   }
   EXPECT_THROW(read_traffic_csv("\n"), Error);

@@ -88,6 +88,21 @@ TEST(RocmSmi, RefusesWithTheCause) {
   EXPECT_TRUE(refuses(std::string(rocm) + replaced(rocm, "30", "45"), "for that pair"));
 }
 
+TEST(RocmSmi, PartitionsShareTheirGpusLinks) {
+  std::string text = "Weight between two GPUs\n";
+  for (int row = 0; row < 16; ++row) {
+    text += "GPU" + std::to_string(row);
+    for (int column = 0; column < 16; ++column) {
+      text += row == column ? " 0" : " 15";
+    }
+    text += '\n';
+  }
+  const Topology box = parse_topology(text);
+  EXPECT_EQ(count_of(box, NodeKind::switch_), 8U);
+  EXPECT_EQ(first_link(box, "gpu3", "package1").bandwidth, 448_GBps);
+  EXPECT_EQ(first_link(box, "package0", "package1").bandwidth, 64_GBps);
+}
+
 TEST(AmdSmi, CountsLinksAndTakesTheirRateFromXgmi) {
   const std::string xgmi =
       "LINK METRIC TABLE:\n bdf bit_rate max_bandwidth link_type 0000:0a:00.0\n"

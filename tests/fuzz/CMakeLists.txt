@@ -1,10 +1,15 @@
-topoplan_add_tests(fuzz-tests seeds_test.cpp target.cpp)
+set(target_sources target.cpp ${PROJECT_SOURCE_DIR}/src/tuner/table.cpp)
+topoplan_add_tests(fuzz-tests seeds_test.cpp ${target_sources})
 
 option(TOPOPLAN_FUZZ "Add the libFuzzer program, which needs clang; see tests/fuzz/run" OFF)
 if(TOPOPLAN_FUZZ)
   # The readers and what they call. The planners would treble the build.
   get_target_property(sources topoplan SOURCES)
-  list(FILTER sources INCLUDE REGEX "/src/((topology|formats|discover|mesh|schedule)/|graph/network)")
+  set(parts topology/ formats/ discover/ mesh/ schedule/ graph/network logs/ placement/parallel select/execution_plans
+    "mscclpp/(check_form|interpreter|machine|memory|program|read_program|verify)"
+  )
+  list(JOIN parts "|" parts)
+  list(FILTER sources INCLUDE REGEX "/src/(${parts})")
   add_library(fuzzed STATIC ${sources})
   target_compile_features(fuzzed PUBLIC cxx_std_20)
   target_include_directories(fuzzed PUBLIC $<TARGET_PROPERTY:topoplan,INCLUDE_DIRECTORIES>)
@@ -15,7 +20,7 @@ if(TOPOPLAN_FUZZ)
     -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
   )
 
-  add_executable(fuzz-readers target.cpp)
+  add_executable(fuzz-readers ${target_sources})
   target_include_directories(fuzz-readers PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(fuzz-readers PRIVATE fuzzed)
   target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -41,6 +41,8 @@ TEST(Units, BadTextNamesItsCause) {
   EXPECT_REFUSED(parse_bytes("0.5"), "whole number");
   EXPECT_REFUSED(parse_bytes("1,5GB"), "units");
   EXPECT_REFUSED(parse_bandwidth("100gb/s"), "ambiguous");
+  EXPECT_REFUSED(parse_bandwidth("400"), "needs a unit");
+  EXPECT_REFUSED(parse_bandwidth("400000"), "needs a unit");
   EXPECT_REFUSED(parse_bandwidth("100G"), "ambiguous");
   EXPECT_REFUSED(parse_bandwidth("nan"), "number");
   EXPECT_REFUSED(parse_duration("3 weeks"), "'weeks'");

@@ -7,6 +7,7 @@
 #include "formats/amd/report.hpp"
 #include "formats/amd/xgmi.hpp"
 #include "formats/gpu_option.hpp"
+#include "formats/named_gpus.hpp"
 #include "topology/box_builder.hpp"
 #include "topology/words.hpp"
 
@@ -81,7 +82,7 @@ void add_cpus(const Report& report, const LinkProperties& pcie, Topology& box) {
       box.warn("the input does not say which CPU each GPU is on; assumed the first");
     }
   }
-  const NodeIndex first_cpu = next;
+  const auto first_cpu = static_cast<NodeIndex>(box.nodes().size());
   for (const auto& [number, gpus] : by_numa_node) {
     const NodeIndex cpu = box.add_node(
         {.id = fmt::format("cpu{}", number), .kind = NodeKind::cpu, .host = BoxBuilder::host, .ordinal = number});
@@ -100,8 +101,12 @@ bool recognises(std::string_view text) { return shows_json(text) || shows_tables
 
 Topology read(std::string_view text, const LoadOptions& options) {
   const Report report = shows_tables(text) ? read_tables(text) : read_json_report(text);
-  const auto model = given_gpu(options, NodeKind::rocm);
+  auto model = given_gpu(options, NodeKind::rocm);
   Topology box;
+  if (const auto named = model ? std::nullopt : agreed_gpu(gpus_named_in(text, NodeKind::rocm))) {
+    model = named->model;
+    box.warn(fmt::format("took the GPU model, {}, from line {}; --gpu overrides it", model->name, named->line));
+  }
   for (const auto& [gpu, numa_node] : report.gpus) {
     const std::string id = fmt::format("gpu{}", gpu);
     Node node = model ? hardware::gpu_node(*model, id, gpu) : Node{.id = id, .kind = NodeKind::rocm, .ordinal = gpu};

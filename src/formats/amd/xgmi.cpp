@@ -77,6 +77,30 @@ bool complete_counts(std::vector<Wire>& wires, const hardware::GpuModel& model, 
   return true;
 }
 
+/// The partitions of a GPU are numbered in a row, and share its links: so they hang on a switch that has those.
+void add_partitioned(const Degrees& partitions, std::size_t gpus, const LinkProperties& between, Topology& box) {
+  const std::size_t each = partitions.size() / gpus;
+  LinkProperties inside = between;
+  inside.count = 1;
+  inside.bandwidth = *between.bandwidth * static_cast<double>(gpus - 1);
+  std::vector<NodeIndex> hubs;
+  std::size_t place = 0;
+  for (const auto& [partition, peers] : partitions) {
+    if (place++ % each == 0) {
+      hubs.push_back(box.add_node({.id = fmt::format("package{}", hubs.size()),
+                                   .kind = NodeKind::switch_,
+                                   .host = box.nodes()[partition].host,
+                                   .name = "Infinity Fabric"}));
+      for (std::size_t earlier = 0; earlier + 1 < hubs.size(); ++earlier) {
+        box.add_link(hubs[earlier], hubs.back(), between);
+      }
+    }
+    box.add_link(partition, hubs.back(), inside);
+  }
+  box.warn(fmt::format("no GPU has so many xGMI peers; assumed {} GPUs of {} partitions each, which share their links",
+                       gpus, each));
+}
+
 }  // namespace
 
 void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
@@ -86,7 +110,9 @@ void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
   const Degrees degrees = degrees_of(wires);
   const int peers = highest(degrees);
   const bool mi250_board = is_mi250_board(wires, degrees, box);
-  const std::string_view likeliest = mi250_board ? "MI250" : peers > 3 ? "MI300X" : "MI210";
+  // Four MI300As make 12 or 24 partitions, and eight MI300Xs 16, 32 or 64.
+  const bool like_apus = peers > most_peers && degrees.size() % 3 == 0;
+  const std::string_view likeliest = mi250_board ? "MI250" : like_apus ? "MI300A" : peers > 3 ? "MI300X" : "MI210";
   const hardware::GpuModel model = rate.model.value_or(hardware::gpu_model(likeliest));
 
   LinkProperties one = hardware::xgmi(model);
@@ -102,10 +128,16 @@ void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
     one.bandwidth_origin = Origin::assumed;
   }
   if (peers > most_peers) {
-    one.bandwidth = *one.bandwidth * (static_cast<double>(most_peers) / peers);
-    one.bandwidth_origin = Origin::assumed;
-    box.warn(fmt::format("a GPU has {} xGMI peers, so these are partitions of GPUs; spread {} links evenly over them",
-                         peers, most_peers));
+    const std::size_t gpus = model.name == "MI300A" ? 4 : 8;
+    if (degrees.size() % gpus != 0) {
+      throw Error(fmt::format(
+          "these {} devices are partitions, but not those of {} whole {}s; give the whole machine's output, or --gpu",
+          degrees.size(), gpus, model.name));
+    }
+    one.count = model.name == "MI300A" ? 2 : 1;
+    one.bandwidth = *one.bandwidth * one.count;
+    add_partitioned(degrees, gpus, hardware::assumed(one), box);
+    return;
   }
   for (const Wire& wire : wires) {
     LinkProperties link = one;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/fabric/domains.hpp"
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
 #include "topology/box_pattern.hpp"
@@ -82,7 +83,8 @@ class Assembler {
     const box_pattern::Pattern pattern = box_pattern::pattern_of(box, {given_rate_ ? given_rate_ : fastest_});
     const std::vector<Socket> nics = sockets_of(pattern);
     const std::vector<std::size_t> sharing = box_pattern::boxes_sharing(pattern.box);
-    const std::vector<std::size_t> racks = racks_of(*std::max_element(sharing.begin(), sharing.end()));
+    const std::vector<std::size_t> racks =
+        racks_of(*cabling_, hosts, *std::max_element(sharing.begin(), sharing.end()), cluster_);
     cluster_.reserve(hosts.size() * sharing.size() + cabling_->switches.size(),
                      hosts.size() * (pattern.box.links().size() + nics.size()));
     for (const std::string& warning : pattern.box.warnings()) {
@@ -169,23 +171,6 @@ class Assembler {
       throw Error("the box has no working network port");
     }
     return nics;
-  }
-
-  /// For each host, its rack-wide NVLink domain: those of a block share one until it is full.
-  std::vector<std::size_t> racks_of(std::size_t boxes_each) {
-    std::vector<std::size_t> racks;
-    std::size_t in_rack = 0;
-    for (std::size_t host = 0; host < cabling_->hosts.size(); ++host) {
-      const bool is_new =
-          host > 0 && (in_rack == boxes_each || cabling_->hosts[host].block != cabling_->hosts[host - 1].block);
-      racks.push_back(host == 0 ? 0 : racks.back() + (is_new ? 1 : 0));
-      in_rack = is_new ? 1 : in_rack + 1;
-    }
-    if (boxes_each > 1) {
-      cluster_.warn(fmt::format("assumed that up to {} hosts {} share an NVLink domain", boxes_each,
-                                cabling_->hosts.front().block ? "of a block" : "in a row"));
-    }
-    return racks;
   }
 
   std::vector<NodeIndex> add_box(const Topology& box, const std::vector<std::size_t>& sharing, const std::string& host,

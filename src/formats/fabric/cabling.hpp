@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +14,6 @@ namespace topoplan::fabric {
 struct Host {
   std::string name;
   std::vector<std::string> adapters{};  ///< Empty if the file does not show them.
-  std::optional<std::size_t> block{};   ///< The switch of its Slurm block.
 };
 
 struct End {
@@ -35,12 +35,22 @@ struct Uplink {
   std::size_t parent = 0;
 };
 
+/// What is stated about the hosts that share a rack's NVLink.
+struct Domains {
+  std::string source{};                          ///< For messages; empty if nothing is stated.
+  std::map<std::string, std::string> by_host{};  ///< Any text that is the same within a domain.
+  bool are_blocks = false;                       ///< Slurm's, which only stand for domains.
+};
+
 struct Cabling {
   std::vector<Host> hosts;
   std::vector<std::string> switches;
   std::vector<Cable> cables;
   std::vector<Uplink> uplinks;  ///< All those into a switch come before any out of it.
   std::vector<std::string> warnings;
+  Domains domains;
+  bool from_slurm = false;
+  bool is_blocks = false;  ///< It shows no more than its domains.
 };
 
 }  // namespace topoplan::fabric

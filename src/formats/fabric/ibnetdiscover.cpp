@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <deque>
 #include <set>
 #include <utility>
 
@@ -214,9 +215,12 @@ bool is_ibnetdiscover(std::string_view text) {
 }
 
 Cabling read_ibnetdiscover(std::string_view text) {
+  std::deque<std::string> kept;  // The reader holds views of them.
   ListingReader reader;
   for (Lines lines(text); lines.next();) {
-    reader.read(lines.text(), lines.number());
+    if (!lines.text().empty()) {
+      reader.read(kept.emplace_back(lines.text()), lines.number());
+    }
   }
   return reader.cabling();
 }

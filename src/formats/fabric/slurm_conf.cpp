@@ -22,6 +22,9 @@ std::optional<Shape> shape_named(std::string_view key) {
   if (same_word(key, "BlockName")) {
     return Shape::block;
   }
+  if (same_word(key, "TorusName")) {
+    return Shape::torus;
+  }
   return same_word(key, "RingName") ? std::optional(Shape::ring) : std::nullopt;
 }
 
@@ -68,8 +71,28 @@ std::string_view take_value(std::string_view& text, std::size_t line) {
   return value == "(null)" ? std::string_view() : value;
 }
 
+/// "4x2x2"
+Point sides_in(std::string_view text, std::size_t line) {
+  constexpr std::uint64_t most = 65'535;
+  const std::string small = words::lower(text);
+  const std::vector<std::string_view> parts = words::split(small, 'x');
+  Point sides{};
+  for (std::size_t axis = 0; axis < sides.size(); ++axis) {
+    sides[axis] = parts.size() == sides.size() ? words::whole_number(parts[axis]).value_or(0) : 0;
+    if (sides[axis] < 1 || sides[axis] > most) {
+      fail_at(line, fmt::format("a torus needs Dims such as 4x2x2, not '{}'", excerpt(text)));
+    }
+  }
+  return sides;
+}
+
+std::string_view keys_of(Shape shape) {
+  return shape == Shape::tree ? "Nodes, Switches or LinkSpeed" : shape == Shape::torus ? "Dims or Nodes" : "Nodes";
+}
+
 SlurmEntry read_entry(std::string_view text, std::size_t line, Shape shape) {
   SlurmEntry entry{.name = {}, .line = line};
+  std::string dims;
   for (bool first = true; !words::trim(text).empty(); first = false) {
     const std::size_t equals = text.find('=');
     const std::string_view key = words::trim(text.substr(0, equals));
@@ -81,6 +104,7 @@ SlurmEntry read_entry(std::string_view text, std::size_t line, Shape shape) {
     std::string* field = first                                                ? &entry.name
                          : same_word(key, "Nodes")                            ? &entry.hosts
                          : same_word(key, "Switches") && shape == Shape::tree ? &entry.children
+                         : same_word(key, "Dims") && shape == Shape::torus    ? &dims
                                                                               : nullptr;
     if (field != nullptr && !field->empty()) {
       fail_at(line, fmt::format("{} is given twice", key));
@@ -88,9 +112,12 @@ SlurmEntry read_entry(std::string_view text, std::size_t line, Shape shape) {
     if (field != nullptr) {
       *field = value;
     } else if (!is_among(key, {"LinkSpeed", "Level", "BlockIndex", "BlockSize", "RingIndex", "RingSize"})) {
-      fail_at(line, fmt::format("unknown key '{}'; expected Nodes{}", excerpt(key),
-                                shape == Shape::tree ? ", Switches or LinkSpeed" : ""));
+      fail_at(line, fmt::format("unknown key '{}'; expected {}", excerpt(key), keys_of(shape)));
     }
+  }
+  if (shape == Shape::torus) {
+    entry.sides = sides_in(dims, line);
+    entry.regions.push_back({.sides = entry.sides, .hosts = entry.hosts});
   }
   return entry;
 }
@@ -113,6 +140,13 @@ std::string statement_at(Lines& lines) {
   return statement;
 }
 
+/// Most likely a misspelt key or the rest of a wrapped line: to skip it would lose hosts.
+bool is_stray_part(std::string_view statement, bool follows_entry) {
+  return mentions(statement, "Nodes=") || mentions(statement, "Switches=") ||
+         (follows_entry && (statement.find_first_of(" \t$") == std::string::npos || mentions(statement, "LinkSpeed=") ||
+                            mentions(statement, "Size=")));
+}
+
 }  // namespace
 
 bool is_slurm_conf(std::string_view text) {
@@ -132,6 +166,9 @@ Cabling read_slurm_conf(std::string_view text) {
     const std::size_t line = lines.number();
     const std::string statement = statement_at(lines);
     const std::string_view key = first_key(statement);
+    if (mentions(statement, "PlacementDims=")) {  // The shapes of the jobs that a torus takes.
+      continue;
+    }
     if (const auto shape = shape_named(key)) {
       if (!entries.empty() && *shape != file_shape) {
         fail_at(line, fmt::format("{} follows entries of another kind; a topology has one kind", key));
@@ -142,15 +179,18 @@ Cabling read_slurm_conf(std::string_view text) {
       fail_at(line, "Include is not followed; join the files, or give the output of `scontrol show topology`");
     } else if (statement.empty() || statement.starts_with("```") || is_about_scheduling(key)) {
       continue;
-    } else if (mentions(statement, "Nodes=") || mentions(statement, "Switches=") ||
-               (!entries.empty() && statement.find_first_of(" \t$") == std::string::npos)) {
-      // Most likely a misspelt key or the rest of a wrapped line: to skip it would lose hosts.
+    } else if (is_stray_part(statement, !entries.empty())) {
       fail_at(line, fmt::format("expected SwitchName=, BlockName= or RingName=, not '{}'", excerpt(statement)));
     } else if (!entries.empty()) {
       skipped = skipped.value_or(line);
     }
   }
   Cabling cabling = lay_out(file_shape, entries);
+  if (file_shape == Shape::torus) {
+    cabling.warnings.emplace_back(
+        "`scontrol show topology` gives no coordinates; assumed that the nodes fill a torus in order, x first; "
+        "`scontrol show topoconf` settles it");
+  }
   if (skipped) {
     cabling.warnings.push_back(fmt::format("skipped text that is not Slurm's, first on line {}", *skipped));
   }

@@ -51,11 +51,13 @@ class Layout {
 
   void add_blocks() {
     add_switches();
+    cabling_.is_blocks = true;
+    cabling_.domains = {.source = "Slurm's blocks", .are_blocks = true};
     for (std::size_t block = 0; block < entries_->size(); ++block) {
       const std::vector<std::size_t> hosts = hosts_of((*entries_)[block]);
       plug(hosts, block);
       for (const std::size_t host : hosts) {
-        cabling_.hosts[host].block = block;
+        cabling_.domains.by_host[cabling_.hosts[host].name] = (*entries_)[block].name;
       }
       if (entries_->size() > 1) {
         cabling_.uplinks.push_back({block, entries_->size()});
@@ -99,6 +101,7 @@ class Layout {
           fmt::format("'{}' is listed in more than one place, and is linked in each (hosts so listed: {})",
                       cabling_.hosts[*std::min_element(repeated_.begin(), repeated_.end())].name, repeated_.size()));
     }
+    cabling_.from_slurm = true;
     return std::move(cabling_);
   }
 
@@ -247,7 +250,7 @@ class Layout {
 Cabling lay_out(Shape shape, const std::vector<SlurmEntry>& entries) {
   if (entries.empty()) {
     throw Error(
-        "this is an empty Slurm topology: it defines no switch, block or ring outside comments; "
+        "this is an empty Slurm topology: it defines no switch, block, ring or torus outside comments; "
         "`scontrol show topology` prints the one in use");
   }
   Layout layout(entries);

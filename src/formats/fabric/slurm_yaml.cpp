@@ -157,21 +157,43 @@ constexpr std::array kinds = {
     Kind{Shape::tree, "tree", "switches", "switch"}, Kind{Shape::block, "block", "blocks", "block"},
     Kind{Shape::ring, "ring", "rings", "ring"}, Kind{Shape::torus, "torus3d", "toruses", "name"}};
 
+/// `scontrol show topoconf` prints every kind, and leaves empty those that the topology is not.
+const Kind* kind_of(const YAML::Node& topology) {
+  const auto* const found = std::find_if(kinds.begin(), kinds.end(), [&](const Kind& kind) {
+    const auto definition = find(topology, kind.key);
+    const auto is_filled = [](const auto& item) { return item.second.size() > 0 || item.second.IsScalar(); };
+    return definition && (!definition->IsMap() || std::any_of(definition->begin(), definition->end(), is_filled));
+  });
+  return found == kinds.end() ? nullptr : found;
+}
+
 Cabling read_topology(const YAML::Node& topology, std::size_t text_size) {
-  for (const Kind& kind : kinds) {
-    if (const auto definition = find(topology, kind.key)) {
-      EntryReader reader(text_size);
-      std::vector<SlurmEntry> entries;
-      for (const YAML::Node& item : as_list(need(*definition, kind.list_key))) {
-        entries.push_back(reader.read(item, kind.shape, kind.name_key));
-      }
-      return lay_out(kind.shape, entries);
+  if (const Kind* kind = kind_of(topology)) {
+    EntryReader reader(text_size);
+    std::vector<SlurmEntry> entries;
+    for (const YAML::Node& item : as_list(need(need(topology, kind->key), kind->list_key))) {
+      entries.push_back(reader.read(item, kind->shape, kind->name_key));
     }
+    return lay_out(kind->shape, entries);
   }
   fail_at(line_of(topology),
           fmt::format("the topology '{}' is flat, or no tree, block, ring or torus3d, so it lists no nodes; choose "
                       "another with --topology-name, or give a host list from `sinfo -h -o %N`",
                       excerpt(need(topology, "topology").Scalar())));
+}
+
+/// Sites keep their racks as blocks, beside the tree of their network.
+Domains blocks_among(const YAML::Node& topologies, std::size_t text_size) {
+  for (const YAML::Node& topology : topologies) {
+    if (const Kind* kind = kind_of(topology); kind != nullptr && kind->shape == Shape::block) {
+      try {
+        return read_topology(topology, text_size).domains;
+      } catch (const Error&) {
+        return {};  // Blocks that list no nodes yet are no fault of the topology that was asked for.
+      }
+    }
+  }
+  return {};
 }
 
 Cabling read_chosen(const YAML::Node& topologies, std::string_view name, std::size_t text_size) {
@@ -194,6 +216,9 @@ Cabling read_chosen(const YAML::Node& topologies, std::string_view name, std::si
     throw Error(fmt::format("there is no topology '{}'; choose from {}", excerpt(name), choices));
   }
   Cabling cabling = read_topology(topologies[chosen.value_or(0)], text_size);
+  if (!cabling.is_blocks) {
+    cabling.domains = blocks_among(topologies, text_size);
+  }
   if (name.empty() && names.size() > 1) {
     cabling.warnings.push_back(fmt::format("read the {} topology, '{}'; --topology-name chooses from {}",
                                            chosen ? "default" : "first", names[chosen.value_or(0)], choices));

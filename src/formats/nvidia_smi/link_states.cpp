@@ -79,9 +79,8 @@ class LinkStates {
     if (tally.unplaced > 0) {
       box_.warn(fmt::format("{} has {} of its {} NVLinks inactive", gpu.label, tally.unplaced, usable));
     }
-    // The tool prints the signalling rate, which is a few per cent above the data rate.
     const Bandwidth nominal = *hardware::nvlink(model_, 1).bandwidth;
-    if (ports.slowest && (*ports.slowest < nominal * 0.95 || *ports.slowest > nominal * 1.1)) {
+    if (ports.slowest && !hardware::is_nominal(*ports.slowest, nominal)) {
       tally.odd_rate = ports.slowest;
       box_.warn(fmt::format("{} reports an NVLink at {}, not the {}'s {}; took that for all its links", gpu.label,
                             topoplan::to_string(*ports.slowest), model_.name, topoplan::to_string(nominal)));
@@ -142,7 +141,13 @@ class LinkStates {
       add(Link{hardware::nvlink(model_, 1), gpu, end}, tallies_[gpu].unplaced, LinkStatus::inactive);
     };
     const auto to_hub = std::find_if(wired_.begin(), wired_.end(), [&](const Link& link) { return !is_gpu(link.to); });
-    if (to_hub == wired_.end() && gpus.size() == 2 && tallies_[gpus[0]].unplaced == tallies_[gpus[1]].unplaced) {
+    // Two cards without a bridge, beside a pair that has one, are no pair.
+    const auto is_wired = [&](NodeIndex gpu) {
+      return wired_.empty() || std::any_of(wired_.begin(), wired_.end(),
+                                           [&](const Link& link) { return link.from == gpu || link.to == gpu; });
+    };
+    if (to_hub == wired_.end() && gpus.size() == 2 && tallies_[gpus[0]].unplaced == tallies_[gpus[1]].unplaced &&
+        (is_wired(gpus[0]) || is_wired(gpus[1]))) {
       warn_of_guessed_peers();
       add_inactive(gpus[0], gpus[1]);
       return;

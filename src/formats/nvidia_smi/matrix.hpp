@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/named_gpus.hpp"
 #include "topoplan/units.hpp"
 
 namespace topoplan::nvidia_smi {
@@ -56,14 +57,15 @@ struct ListedGpu {
   std::size_t line = 0;
 };
 
-/// Square and symmetric, with at least one GPU. Only between two NICs may a cell be unknown, which reads as `nvlink`
-/// with no links, since it too says nothing of the PCIe tree.
+/// Square and made symmetric, with at least one GPU. Only between two NICs may a cell be unknown, which reads as
+/// `nvlink` with no links, since it too says nothing of the PCIe tree.
 struct Matrix {
   static constexpr std::size_t max_devices = 1024;
 
   std::vector<Device> devices;
   std::vector<ListedGpu> listed_gpus;
-  bool says_soc = false;  ///< The word for SYS in drivers from before PCIe Gen4.
+  std::vector<NamedGpu> named_gpus;  ///< Anywhere in the text, in a list or not.
+  bool says_soc = false;             ///< The word for SYS in drivers from before PCIe Gen4.
   std::vector<std::string> warnings;
 };
 

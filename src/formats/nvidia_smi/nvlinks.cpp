@@ -161,6 +161,28 @@ std::optional<GpuModel> listed_model(const Matrix& matrix) {
   return model;
 }
 
+/// Of the models that the text names outside any list, the one that the matrix allows.
+std::optional<NamedGpu> named_model(const Matrix& matrix, const std::vector<Island>& islands,
+                                    std::optional<NvlinkWiring> wiring) {
+  int widest = 0;
+  for (const Island& island : islands) {
+    widest = std::max(widest, island.widest);
+  }
+  const bool on_grace = guess_superchip(matrix, widest).has_value();
+  std::vector<NamedGpu> named = matrix.named_gpus;
+  std::erase_if(named, [&](const NamedGpu& gpu) {
+    return !fits(islands, gpu.model, wiring) || (on_grace && !is_superchip(gpu.model));
+  });
+  std::optional<NamedGpu> agreed = agreed_gpu(std::move(named));
+  // People also call a card "NVIDIA H100", and a list that gave no model outweighs a passing word.
+  const bool may_be_card =
+      agreed && islands.empty() && agreed->model.nvlinks > 0 && agreed->words.size() == agreed->model.name.size();
+  if (agreed && (may_be_card || !matrix.listed_gpus.empty())) {
+    agreed->branded = false;
+  }
+  return agreed;
+}
+
 void warn_of_mixed_models(const Matrix& matrix, Topology& box) {
   const auto differ = [](const ListedGpu& a, const ListedGpu& b) {
     const auto one = hardware::find_gpu_model(a.name);
@@ -253,7 +275,19 @@ GpuChoice choose_gpu(const Matrix& matrix, const LoadOptions& options, Topology&
     choice.model = listed;
     box.warn(fmt::format("took the GPU model, {}, from line {}; --gpu overrides it", listed->name,
                          matrix.listed_gpus.front().line));
+  } else if (const auto named = named_model(matrix, islands, options.nvlink)) {
+    choice.model = named->model;
+    choice.guessed = !named->branded;
+    box.warn(
+        named->branded
+            ? fmt::format("took the GPU model, {}, from line {}; --gpu overrides it", named->model.name, named->line)
+            : fmt::format("the matrix does not name the GPU; assumed the {} that line {} mentions; --gpu settles it",
+                          named->model.name, named->line));
   } else {
+    if (listed) {
+      box.warn(fmt::format("line {} names the {}, which cannot have these NVLinks", matrix.listed_gpus.front().line,
+                           listed->name));
+    }
     choice.model = guess_model(matrix, islands, options.nvlink, box);
     choice.guessed = true;
     if (choice.model) {

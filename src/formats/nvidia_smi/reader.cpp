@@ -53,6 +53,7 @@ Matrix read_matrix(std::string_view text) {
   }
   Matrix matrix = assemble(found);
   refine(matrix, status);
+  matrix.named_gpus = gpus_named_in(text, NodeKind::cuda);
   return matrix;
 }
 

@@ -230,7 +230,10 @@ class Scanner {
     if (in_nic_legend_ && number_after("NIC", word) && is_label(next) && !is_among(next.substr(0, 3), {"GPU", "NIC"})) {
       found_.nic_names.emplace(usual_case(word), usual_case(next));
     }
-    if (number_after("", word) && is_among(next, {"NVIDIA", "Tesla", "GeForce", "Quadro"}) &&
+    // "GPU 0: NVIDIA H100", "GPU 0,1,2,3: NVIDIA H100" or "Product Name : NVIDIA H100"
+    const bool is_key = (is_digit(word[0]) && is_affinity(word)) ||
+                        (same_word(word, "Name") && at > 0 && same_word(words[at - 1], "Product"));
+    if (is_key && is_among(next, {"NVIDIA", "Tesla", "GeForce", "Quadro"}) &&
         found_.listed_gpus.size() < Matrix::max_devices) {
       constexpr std::size_t longest_name = 6;
       const Words name = words.subspan(at + 1, std::min(longest_name, words.size() - at - 1));
