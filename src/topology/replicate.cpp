@@ -37,6 +37,7 @@ std::vector<std::vector<NodeIndex>> add_copies(Topology& cluster, const Pattern&
         Node node = pattern.box.nodes()[original];
         node.id = (boxes == 1 ? host : fmt::format("rack{}", copy / boxes)) + '/' + node.id;
         node.host = boxes == 1 ? host : std::string();
+        node.slurm_name.clear();
         placed[original] = cluster.add_node(std::move(node));
       }
     }

@@ -70,7 +70,7 @@ std::string wrapped_at(std::string_view text, std::size_t width) {
 
 std::string split_up(std::string_view text) {
   std::string all;
-  for (Lines lines(text); lines.next();) {
+  for (topoplan::Lines lines(text); lines.next();) {
     all += fmt::format("{}({}){}|", lines.number(), lines.label(), lines.whole());
   }
   return all;

@@ -142,6 +142,8 @@ class Assembler {
  private:
   /// A switch may bear a host's name, and two adapters the same one.
   NodeIndex add(Node node) {
+    const bool keeps_domain = cabling_->from_slurm && node.host.find('.') != std::string::npos;
+    node.slurm_name = keeps_domain ? node.host : std::string();
     for (const std::string id = node.id; cluster_.find(node.id);) {
       node.id = fmt::format("{}~{}", id, ++repeats_[id] + 1);
     }
