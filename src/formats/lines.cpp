@@ -305,7 +305,10 @@ std::optional<std::string> unwrapped(std::string_view text) {
   for (std::size_t ends = 1; !text.empty(); ++ends) {
     const std::string_view line = line_parts::take_line(text);
     joined += line;
-    if (line_parts::width_of(line) != most->first) {
+    // A line can be just as wide by chance.
+    const bool next_is_new =
+        line_parts::start_alike(line, text) || (text.starts_with('#') && (text.size() == 1 || !is_letter(text[1])));
+    if (line_parts::width_of(line) != most->first || next_is_new) {
       joined.append(ends, '\n');
       ends = 0;
     }

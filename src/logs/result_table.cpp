@@ -166,8 +166,8 @@ RowCount count_rows(std::string_view log) {
     count.broken +=
         open && !words.empty() && lines.whole().find_first_not_of("0123456789.e+-N/A* \t") == std::string::npos ? 1 : 0;
     const auto type = std::ranges::find_if(words, element_bytes);
-    open = type != words.end() && type - words.begin() >= 2 && words::whole_number(type[-1]) &&
-           !mentions(lines.whole(), "NCCL ");
+    open = type != words.end() && !words[0].starts_with('#') && type - words.begin() >= 2 &&
+           words::whole_number(type[-1]) && !mentions(lines.whole(), "NCCL ");
     count.whole += open && std::count_if(type, words.end(), is_cell) >= 8 ? 1 : 0;
   }
   return count;

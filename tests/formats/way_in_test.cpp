@@ -133,6 +133,7 @@ TEST(WayIn, ALogMayBeWrappedAtAnyWidth) {
   for (const int rank : {0, 1}) {
     log += fmt::format("#  Rank  {0} Group  0 Pid   4100 on   host01 device  {0} [0x10] NVIDIA H100 80GB HBM3\n", rank);
   }
+  log += "#\n";
   for (const int scale : {1, 2, 4, 8}) {
     log += fmt::format(
         "{:12}  {:12}     float     sum      -1  {:7.1f}  100.00  100.00      0  {:7.1f}   50.00   50.00     12\n",
