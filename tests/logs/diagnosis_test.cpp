@@ -81,7 +81,8 @@ TEST(LogDiagnosis, AWrappedRowDoesNotHideItsWrongValuesInSilence) {
   const Topology box = load("dgx-h100");
   const std::string start = "1024 256 float sum -1 20.0 0.05 0.09 0 20.0 0.05";
   EXPECT_EQ(checks_of(box, start + " 0.09 7\n"), (LogChecks{"wrong-values!", "not-judged"}));
-  EXPECT_EQ(checks_of(box, start + "\n0.09 7\n"), (LogChecks{"rows-cut-short", "not-judged"}));
+  EXPECT_EQ(checks_of(box, start + "\n0.09 7\n"), (LogChecks{"wrong-values!", "not-judged"}));
+  EXPECT_EQ(checks_of(box, start + "\n"), (LogChecks{"rows-cut-short", "not-judged"}));
 }
 
 /// Two HDR NICs for each host should give about 48 GB/s (nccl#949).
