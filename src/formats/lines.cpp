@@ -186,6 +186,13 @@ bool start_alike(std::string_view a, std::string_view b) {
   return start_of(a) == start_of(b) || (is_border(start_of(a)) && is_border(start_of(b)));
 }
 
+/// Whether `next` is no piece of a line that is as wide as the terminal by chance. Figures start alike too easily.
+bool starts_anew(std::string_view line, std::string_view next) {
+  const std::string_view start = words::trim(line);
+  const bool is_comment = next.starts_with('#') && (next.size() == 1 || !is_letter(next[1]));
+  return is_comment || (start_alike(line, next) && !start.empty() && !is_digit(start[0]));
+}
+
 }  // namespace
 }  // namespace line_parts
 
@@ -305,10 +312,7 @@ std::optional<std::string> unwrapped(std::string_view text) {
   for (std::size_t ends = 1; !text.empty(); ++ends) {
     const std::string_view line = line_parts::take_line(text);
     joined += line;
-    // A line can be just as wide by chance.
-    const bool next_is_new =
-        line_parts::start_alike(line, text) || (text.starts_with('#') && (text.size() == 1 || !is_letter(text[1])));
-    if (line_parts::width_of(line) != most->first || next_is_new) {
+    if (line_parts::width_of(line) != most->first || line_parts::starts_anew(line, text)) {
       joined.append(ends, '\n');
       ends = 0;
     }
