@@ -146,6 +146,7 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
   const char* variable = std::getenv("HIP_VISIBLE_DEVICES") != nullptr ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
   nodes = selected(variable, std::move(nodes), machine);
 
+  const bool masked = std::getenv("ROCR_VISIBLE_DEVICES") != nullptr || std::getenv(variable) != nullptr;
   const bool beside_others = !machine.accelerators.empty();
   std::map<std::string, std::size_t> places;
   std::map<std::size_t, std::size_t> gpu_of_node;
@@ -155,7 +156,7 @@ std::string add_amd_gpus(hwloc::Machine& machine, OnBus on_bus, const fs::path& 
       hwloc::Accelerator& gpu = machine.accelerators.emplace_back(gpu_of(node, on_bus));
       gpu.id = fmt::format("{}{}", beside_others ? "rocm" : "gpu", numbers.at(place->first));
       gpu.ordinal = static_cast<int>(gpu_of_node.size());
-      gpu.unmasked_ordinal = node.unmasked_ordinal != gpu.ordinal ? std::optional(node.unmasked_ordinal) : std::nullopt;
+      gpu.unmasked_ordinal = masked ? std::optional(node.unmasked_ordinal) : std::nullopt;
       gpu.memory = partitioned ? std::nullopt : gpu.memory;
     }
     gpu_of_node[node.number] = place->second;

@@ -133,7 +133,7 @@ class NvmlSurvey {
       // What we write for CUDA asks it to count by PCI address.
       const auto comes_first = [&](const Gpu& other) { return other.device.slot.bus_id < gpu.device.slot.bus_id; };
       if (const auto number = static_cast<int>(std::count_if(all_.begin(), all_.end(), comes_first));
-          number != ordinal) {
+          number != ordinal || std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
         gpu.device.unmasked_ordinal = number;
       }
       machine_.accelerators.push_back(gpu.device);

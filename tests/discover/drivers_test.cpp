@@ -10,6 +10,7 @@
 #include "formats/helpers.hpp"
 #include "support/scratch.hpp"
 #include "topology/runtime_names.hpp"
+#include "topoplan/configure.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/query.hpp"
 
@@ -236,6 +237,20 @@ TEST_F(Drivers, WhatIsWrittenUnderAMaskNamesTheSameGpus) {
     numbers.push_back(visibility_number(box.nodes()[rank]).value());
   }
   EXPECT_EQ(numbers, (std::vector{4, 5, 7, 6}));
+}
+
+TEST_F(Drivers, ExportsKeepToTheGpusOfTheMask) {
+  switched(4, "NVIDIA H200");
+  EXPECT_EQ(nccl_environment(load("local")).text.find("VISIBLE"), std::string::npos);
+  for (const std::string mask : {"0,1", "3,2"}) {
+    set("CUDA_VISIBLE_DEVICES", mask.c_str());
+    EXPECT_NE(nccl_environment(load("local")).text.find("CUDA_VISIBLE_DEVICES='" + mask + "'"), std::string::npos);
+  }
+  const Topology box = load("local");
+  const Topology file = parse_topology(nccl_topology(box).text);
+  for (const char* gpu : {"gpu2", "gpu3"}) {
+    EXPECT_EQ(file.nodes()[file.index(gpu)].bus_id, box.nodes()[box.index(gpu)].bus_id);
+  }
 }
 
 TEST_F(Drivers, CudasOrderIsNotNvmls) {
