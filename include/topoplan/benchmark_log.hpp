@@ -70,7 +70,7 @@ struct LogRequest {
   /// The devices that the run may have used. Empty for Topology::default_ranks().
   std::vector<NodeIndex> ranks{};
   std::optional<Collective> collective{};  ///< For a run that fits several.
-  /// As in ReplicateOptions, where the topology is one box and the run had several.
+  /// The rate of each NIC's port: in the copies of a box, and in a cluster wherever the port did not report its own.
   std::optional<Bandwidth> network_bandwidth{};
 };
 

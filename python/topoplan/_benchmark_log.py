@@ -105,6 +105,6 @@ def diagnose_log(
     Args:
         ranks: The devices that it may have used.
         collective: For a run that fits several.
-        network_bandwidth: The rate of each NIC's port, where the topology is one box and the run had several.
+        network_bandwidth: The rate of each NIC's port, in copies of a box or where a cluster's ports report none.
     """
     return _core.diagnose_log(**locals())

@@ -67,15 +67,20 @@ void Anatomy::grow_pcie_tree(NodeIndex root) {
       }
       if (kind == NodeKind::switch_) {
         queue.push_back(child);
-        continue;
-      }
-      if (is_idle_nic(child)) {
-        continue;
-      }
-      for (const NodeIndex upper : seat.above) {
-        (kind == NodeKind::nic ? seats_[upper].nics_below : seats_[upper].accelerators_below).push_back(child);
+      } else {
+        list_below_switches(child);
       }
     }
+  }
+}
+
+void Anatomy::list_below_switches(NodeIndex device) {
+  if (is_idle_nic(device)) {
+    return;
+  }
+  for (const NodeIndex upper : seats_[device].above) {
+    (node(device).kind == NodeKind::nic ? seats_[upper].nics_below : seats_[upper].accelerators_below)
+        .push_back(device);
   }
 }
 

@@ -71,6 +71,7 @@ class Anatomy {
  private:
   [[nodiscard]] bool has_port(NodeIndex nic, LinkStatus status) const;
   void grow_pcie_tree(NodeIndex root);
+  void list_below_switches(NodeIndex device);
   void find_islands();
   void sort_into_hosts();
 

@@ -72,7 +72,7 @@ void check_model(const BenchmarkRun& run, const LogJob& job, std::vector<Finding
                                                described ? fmt::format("the {}", described->name) : "other devices"),
                         .evidence = fmt::format("rank 0 is '{}'", excerpt(run.ranks.front().model)),
                         .cost = "the prediction is for another machine",
-                        .fix = "give the topology of the machine that ran the benchmark, or --gpu"});
+                        .fix = "give the topology of the machine that ran the benchmark"});
   }
 }
 

@@ -11,6 +11,7 @@
 #include "formats/messages.hpp"
 #include "formats/words.hpp"
 #include "logs/logged_facts.hpp"
+#include "topology/symptoms.hpp"
 #include "topology/words.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/query.hpp"
@@ -192,7 +193,7 @@ class MessageChecks {
     }
     // NCCL can fuse the ports of a card into one device.
     if (used.empty() || saying({"ndevs=2", "ndevs=4"}) != nullptr ||
-        std::ranges::any_of(job_.topology().nodes(), is_assumed_nic)) {
+        std::ranges::any_of(job_.topology().nodes(), symptoms::is_assumed_nic)) {
       return;
     }
     const std::size_t most =

@@ -11,6 +11,7 @@
 #include "formats/words.hpp"
 #include "logs/edited.hpp"
 #include "logs/logged_facts.hpp"
+#include "topology/symptoms.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::logs {
@@ -68,6 +69,7 @@ class Readings {
     other_model();
     other_algorithm();
     if (job_.hosts > 1) {
+      other_racks();
       one_card();
       one_nic();
       slower_ports();
@@ -169,6 +171,33 @@ class Readings {
     }
   }
 
+  /// Copies of a tray fill one rack first, but a job's trays can be anywhere.
+  void other_racks() {
+    const auto is_rack = [](const Node& node) {
+      return node.kind == NodeKind::switch_ && node.host.empty() && hardware::domain_size(node.name);
+    };
+    const Topology& tray = *job_.given;
+    if (tray.nodes().size() == topology_.nodes().size() || std::ranges::none_of(tray.nodes(), is_rack) ||
+        saying(run_, {" MNNVL 1"}) != nullptr) {
+      return;
+    }
+    const std::string& host = tray.nodes()[tray.default_ranks().front()].host;
+    const Topology alone = edited(
+        tray,
+        [&](Node& node) {
+          if (is_rack(node)) {
+            node.name.clear();
+            node.host = host;
+          }
+        },
+        [](Link& /*link*/) {});
+    const LogJob apart = match_job(alone, run_, job_.request);
+    weigh({"the hosts are in different NVLink domains",
+           "compare Fabric in `nvidia-smi -q` on them; if they share a domain, NCCL has fallen back to the network, "
+           "which is a fault",
+           share_on(apart.topology(), apart.ranks, options_)});
+  }
+
   /// A matrix lists each port as a NIC, and two ports of a card share its slot.
   void one_card() {
     std::set<NodeIndex> seconds;
@@ -178,7 +207,7 @@ class Readings {
       for (const NodeIndex nic : anatomy_.compute_nics(host)) {
         const diagnosis::Seat& seat = anatomy_.seat(nic);
         const Node& node = anatomy_.node(nic);
-        if (seat.above.empty() || !node.bus_id.empty() || is_assumed_nic(node) || is_model_name(node.name)) {
+        if (seat.above.empty() || !node.bus_id.empty() || symptoms::is_assumed_nic(node) || is_model_name(node.name)) {
           continue;
         }
         if (const auto first = unpaired.extract(seat.above.front())) {
@@ -204,7 +233,7 @@ class Readings {
     for (const diagnosis::Host& host : anatomy_.hosts()) {
       const std::string kept = host.ranks.empty() ? "" : anatomy_.node(host.ranks.front()).id + "-nic";
       std::ranges::copy_if(host.nics, std::inserter(others, others.end()), [&](NodeIndex nic) {
-        return is_assumed_nic(anatomy_.node(nic)) && anatomy_.node(nic).id != kept;
+        return symptoms::is_assumed_nic(anatomy_.node(nic)) && anatomy_.node(nic).id != kept;
       });
     }
     if (others.empty()) {
@@ -234,10 +263,11 @@ class Readings {
   void slower_ports() {
     const Bandwidth guessed = guessed_port_rate();
     // Nobody builds a host with a NIC for every GPU or two out of NICs that are two generations old.
-    const bool is_rail_design = has_devices() && anatomy_.compute_nics(first_host()).size() >= 4 &&
-                                std::ranges::any_of(first_host().nics, [&](NodeIndex nic) {
-                                  return anatomy_.is_beside_accelerator(nic) || is_assumed_nic(anatomy_.node(nic));
-                                });
+    const bool is_rail_design =
+        has_devices() && anatomy_.compute_nics(first_host()).size() >= 4 &&
+        std::ranges::any_of(first_host().nics, [&](NodeIndex nic) {
+          return anatomy_.is_beside_accelerator(nic) || symptoms::is_assumed_nic(anatomy_.node(nic));
+        });
     const Bandwidth slowest = is_rail_design ? std::min(100_Gbps, guessed * 0.5) : port_rates.back();
     for (const Bandwidth rate : port_rates) {
       if (rate < guessed && rate >= slowest) {

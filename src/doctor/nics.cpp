@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "doctor/prose.hpp"
+#include "topology/symptoms.hpp"
 
 namespace topoplan::diagnosis {
 namespace {
@@ -180,9 +181,10 @@ void check_nics(const Anatomy& anatomy, Findings& findings) {
   constexpr std::size_t most_pairs = 1U << 16U;
   for (const Host& host : anatomy.hosts()) {
     const Nodes nics = anatomy.compute_nics(host);
-    // A Neuron instance's NICs are not its user's to arrange.
+    // A Neuron instance's NICs are not its user's to arrange, and assumed ones say nothing of the machine.
     if (nics.empty() || host.ranks.empty() || nics.size() * host.accelerators.size() > most_pairs ||
-        anatomy.node(host.ranks.front()).kind == NodeKind::neuron) {
+        anatomy.node(host.ranks.front()).kind == NodeKind::neuron ||
+        symptoms::is_assumed_nic(anatomy.node(nics.front()))) {
       continue;
     }
     const auto is_seated = [&](NodeIndex node) { return anatomy.seat(node).cpu || !anatomy.seat(node).above.empty(); };

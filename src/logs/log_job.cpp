@@ -7,6 +7,7 @@
 #include <map>
 
 #include "formats/messages.hpp"
+#include "logs/edited.hpp"
 #include "logs/logged_facts.hpp"
 #include "topology/neuron_families.hpp"
 #include "topology/words.hpp"
@@ -165,6 +166,18 @@ TopologyHosts hosts_used(const TopologyHosts& offered, const LoggedHosts& logged
   return used;
 }
 
+/// For a cluster that was saved whole. What its ports reported or were measured at stays.
+Topology with_port_rate(const Topology& cluster, Bandwidth rate) {
+  return with_links(cluster, [&](Link& link) {
+    const auto is_switch = [&](NodeIndex end) { return cluster.nodes()[end].kind == NodeKind::switch_; };
+    if (link.kind == LinkKind::network && !(is_switch(link.from) && is_switch(link.to)) &&
+        (link.bandwidth_origin == Origin::assumed || link.bandwidth_origin == Origin::data_sheet)) {
+      link.bandwidth = rate;
+      link.bandwidth_origin = Origin::reported;
+    }
+  });
+}
+
 }  // namespace
 
 LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogRequest& request) {
@@ -205,8 +218,10 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
   const TopologyHosts used = hosts_used(hosts, logged);
   for (std::size_t host = 0; host < used.size(); ++host) {
     if (logged[host].members.size() > used[host].members.size()) {
-      throw Error(fmt::format("the log has {} ranks on the host '{}', but the topology has {} devices there",
-                              logged[host].members.size(), excerpt(logged[host].name), used[host].members.size()));
+      throw Error(
+          fmt::format("the log has {} ranks on {}, but the topology has {} devices there", logged[host].members.size(),
+                      logged[host].name.empty() ? "a host" : fmt::format("the host '{}'", excerpt(logged[host].name)),
+                      used[host].members.size()));
     }
     std::ranges::copy(devices_used(used[host].members, logged[host].members, job), std::back_inserter(job.ranks));
   }
@@ -218,6 +233,9 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
     job.notes.push_back(fmt::format("the log used {} of the {} devices; took {}{}; --devices chooses others",
                                     job.ranks.size(), all, fmt::join(ids, ", "),
                                     ids.size() < job.ranks.size() ? ", ..." : ""));
+  }
+  if (!is_copied && logged.size() > 1 && request.network_bandwidth) {
+    job.own = with_port_rate(job.topology(), *request.network_bandwidth);
   }
   if (std::optional<Topology> renamed = with_logged_transport(job.topology(), run)) {
     job.own = std::move(renamed);

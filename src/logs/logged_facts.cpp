@@ -8,6 +8,7 @@
 
 #include "formats/words.hpp"
 #include "logs/edited.hpp"
+#include "topology/symptoms.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::logs {
@@ -138,7 +139,7 @@ std::optional<Topology> with_logged_transport(const Topology& topology, const Be
   const auto* mark = std::ranges::find_if(marks, [&](const auto& each) { return saying(run, {each.first}); });
   // Sockets beside real RDMA NICs are a fault to be measured against those.
   const bool only_tcp = saying(run, {"via NET/Socket", "Using network Socket"}) != nullptr &&
-                        std::ranges::any_of(topology.nodes(), is_assumed_nic);
+                        std::ranges::any_of(topology.nodes(), symptoms::is_assumed_nic);
   if (mark == marks.end() && !only_tcp) {
     return std::nullopt;
   }
@@ -146,8 +147,6 @@ std::optional<Topology> with_logged_transport(const Topology& topology, const Be
   return edited(
       topology, [&](Node& node) { node.name = node.kind == NodeKind::nic ? name : node.name; }, [](Link& /*link*/) {});
 }
-
-bool is_assumed_nic(const Node& node) { return node.kind == NodeKind::nic && node.id.ends_with("-nic"); }
 
 Communicator communicator_of(const BenchmarkRun& run) {
   const auto ranks_in = [](const LogMessage& message) {

@@ -29,9 +29,6 @@ std::optional<Topology> with_logged_gpu(const Topology& topology, const Benchmar
 /// Where the log names a kind of network, the topology with NICs that the predictor knows as of that kind.
 std::optional<Topology> with_logged_transport(const Topology& topology, const BenchmarkRun& run);
 
-/// Whether this NIC stands in for those that a box does not show.
-bool is_assumed_nic(const Node& node);
-
 /// By NCCL's lines about its largest communicator. What they do not say is 0.
 struct Communicator {
   std::size_t ranks = 0;

@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "topoplan/topology.hpp"
+
 namespace topoplan::symptoms {
 
 inline constexpr std::string_view too_many_nvlinks = "a GPU lists more NVLinks than";
@@ -25,5 +27,8 @@ inline constexpr std::string_view fabric_not_ready = "the NVLink fabric is not r
 inline constexpr std::string_view fabric_degraded = "the NVLink fabric is degraded";
 inline constexpr std::string_view gpu_lost = "a GPU does not answer its driver";
 inline constexpr std::string_view mig_enabled = "MIG is on";
+
+/// Whether this NIC stands in for those that a box does not show.
+inline bool is_assumed_nic(const Node& node) { return node.kind == NodeKind::nic && node.id.ends_with("-nic"); }
 
 }  // namespace topoplan::symptoms

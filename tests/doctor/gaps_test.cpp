@@ -110,6 +110,11 @@ TEST(Gaps, ANicForStorageIsNoFinding) {
   EXPECT_EQ(std::ranges::count(found.warnings(), "peer-access"), 0);
 }
 
+TEST(Gaps, AssumedNicsAreNoFinding) {
+  const Topology box = parse_topology(matrix(8, 0, [](int, int) { return "NV18"; }));
+  EXPECT_TRUE(Diagnosis(replicate(box, 2)).findings().empty());
+}
+
 TEST(Gaps, WhatTheDriverReportsIsAFault) {
   const auto after = [](std::string_view symptom, const RankSelection& ranks = {}) {
     Topology box = load("dgx-h100");

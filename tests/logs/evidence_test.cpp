@@ -68,6 +68,8 @@ TEST(LogEvidence, TheNetworksRateAppliesToTheCopiesThatALogAsksFor) {
   const Outcome told = run_topoplan({"doctor", "dgx-h100", "--log", "-", "--network-bandwidth", "200Gb/s"}, log);
   EXPECT_EQ(told.status, 0);
   EXPECT_FALSE(mentions(told.err, "no effect"));
+  const LogRequest request{.network_bandwidth = 200_Gbps};
+  EXPECT_TRUE(diagnose_log(replicate(load("dgx-h100"), 3), parse_benchmark_log(log).front(), request).findings.empty());
 }
 
 TEST(LogEvidence, NcclsLinesGiveTheRanksAndHosts) {
@@ -122,6 +124,13 @@ TEST(LogReadings, NamesWhatWouldExplainTheRun) {
   const std::string cards = matrix(2, 0, [](int, int) { return "PHB"; });
   EXPECT_TRUE(mentions(excuse(parse_topology(cards, {.gpu = "L40S"}), at_busbw(9.5, 1, 2).text()), "PCIe slots"));
   EXPECT_TRUE(is_faulty(parse_topology(cards, {.gpu = "L40S", .pcie_generation = 4}), at_busbw(9.5, 1, 2)));
+}
+
+TEST(LogReadings, TraysNeedNotShareARack) {
+  MadeUpLog log = at_busbw(300, 2, 4);
+  EXPECT_TRUE(mentions(finding_of(load("gb200-nvl72"), log.text(), "slow-unless").message, "different NVLink domains"));
+  log.messages = said_by("0box", "INFO", "comm 0x1 rank 0 nRanks 8 nNodes 1 localRanks 8 localRank 0 MNNVL 1");
+  EXPECT_TRUE(is_faulty(load("gb200-nvl72"), log));
 }
 
 TEST(LogReadings, RingExplainsOnlyRingsRate) {
@@ -192,8 +201,9 @@ TEST(LogVerdict, ProcessesThatRanAloneAreNoHealthyJob) {
   const std::string table = one.text().substr(one.banner().size());
   std::string others = ranks;
   std::ranges::replace(others, 'b', 'f');
-  for (const std::string& log :
-       {banner + banner + ranks + table + others + table, banner + ranks + banner + others + table + table}) {
+  const std::vector<std::string> orders = {banner + banner + ranks + table + others + table,
+                                           banner + ranks + banner + others + table + table};
+  for (const std::string& log : orders) {
     const Outcome outcome = run_topoplan({"doctor", "dgx-h100", "--log", "-"}, log);
     EXPECT_TRUE(mentions(outcome.out, "2 hosts each ran alone"));
     EXPECT_TRUE(mentions(outcome.out, "MPI=1"));
