@@ -34,6 +34,14 @@ TEST(Gaps, ModulesWithoutNvlinkAreAFaultAndCardsAreNot) {
             Checks{"missing-link"});
 }
 
+TEST(Gaps, RowsThatDifferByDirectionShowLostLinks) {
+  const Diagnosis found(
+      parse_topology("GPU0 X NV18 NV18 NV18\nGPU1 NV18 X NV18 NV18\n"
+                     "GPU2 NV14 NV14 X NV14\nGPU3 NV18 NV18 NV18 X\n"));
+  EXPECT_EQ(found.faults(), Checks{"missing-link"});
+  EXPECT_EQ(found.of("missing-link").evidence, "gpu2 has 14, where the others have 18 NVLinks");
+}
+
 TEST(Gaps, ACardWithoutAPartnerNeedsNoBridge) {
   std::string status =
       "GPU 0: NVIDIA RTX A6000 (UUID: GPU-0)\n"
