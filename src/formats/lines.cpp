@@ -190,7 +190,12 @@ bool start_alike(std::string_view a, std::string_view b) {
 bool starts_anew(std::string_view line, std::string_view next) {
   const std::string_view start = words::trim(line);
   const bool is_comment = next.starts_with('#') && (next.size() == 1 || !is_letter(next[1]));
-  return is_comment || (start_alike(line, next) && !start.empty() && !is_digit(start[0]));
+  const bool is_twin = start_alike(line, next) && !start.empty() && !is_digit(start[0]);
+  const Tag tag = find_tag(line, 0);
+  const std::size_t prefix =
+      std::max({evident_prefix(line).size, host_prefix(line).size, tag.begin == 0 ? tag.end : 0});
+  const bool has_same_prefix = prefix > 0 && next.starts_with(line.substr(0, prefix));
+  return is_comment || has_same_prefix || (is_twin && width_of(take_line(next)) == width_of(line));
 }
 
 }  // namespace
@@ -304,7 +309,10 @@ std::optional<std::string> unwrapped(std::string_view text) {
   // Each wrapped line is a run of full ones, so the terminal's width is the one that starts the most runs.
   const auto most = std::max_element(by_width.rbegin(), by_width.rend(),
                                      [](const auto& a, const auto& b) { return a.second.runs < b.second.runs; });
-  if (most == by_width.rend() || most->second.runs < 2 || 2 * most->second.like_next >= most->second.lines) {
+  if (most == by_width.rend()) {
+    return std::nullopt;
+  }
+  if (const Tally& tally = most->second; (tally.runs < 2 && tally.lines < 3) || 2 * tally.like_next >= tally.lines) {
     return std::nullopt;
   }
   std::string joined;

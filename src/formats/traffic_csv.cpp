@@ -36,7 +36,7 @@ bool ends_in_quotes(std::string_view line, bool quoted) {
   return quoted;
 }
 
-/// Those that are neither empty rows nor rules. A quoted cell may span several lines of the file.
+/// Those that are neither empty rows, nor rules, nor code fences. A quoted cell may span several lines of the file.
 std::vector<Line> lines_with_content(std::string_view text) {
   std::vector<Line> found;
   for (Lines lines(text); lines.next();) {
@@ -47,7 +47,7 @@ std::vector<Line> lines_with_content(std::string_view text) {
       }
       line.text.append("\n").append(lines.whole());
     }
-    if (line.text.find_first_not_of(";\t,| \"-:=") != npos) {
+    if (line.text.find_first_not_of(";\t,| \"-:=") != npos && !line.text.starts_with("```")) {
       found.push_back(std::move(line));
     }
   }
@@ -119,7 +119,7 @@ std::size_t role_of(std::string heading, std::string& unit) {
   }
   const bool named = !parts.empty() && is_one_of(parts[0], {"bytes", "size", "volume"});
   if (parts.size() == (named ? 2 : 1) && is_unit(parts.back())) {
-    unit = to_lower(parts.back()[0]) == 'b' ? "" : parts.back();
+    unit = to_lower(parts.back()[0]) == 'b' ? "B" : parts.back();
     return 2;
   }
   return named && parts.size() == 1 ? 2 : npos;
@@ -226,17 +226,22 @@ std::string take_unit(Cells& cells, const Layout& layout) {
   const bool follows = next < cells.size() && std::count(layout.columns.begin(), layout.columns.end(), next) == 0 &&
                        (is_unit(cells[next]) || (next >= layout.width && is_one_of(cells[next], {"k", "m", "g", "t"})));
   const std::size_t column = layout.unit_column != npos ? layout.unit_column : follows ? next : npos;
+  const std::string size = layout.columns[2] < cells.size() ? cells[layout.columns[2]] : "";
+  const bool is_bare = size.empty() || is_digit(size.back());
   if (column >= cells.size() || cells[column].empty()) {
+    if (column != npos && is_bare && layout.unit.empty() && size.find_first_not_of('0') != npos) {
+      throw Error(fmt::format("the size {} has nothing in the column of units", excerpt(size)));
+    }
     return {};
   }
   std::string unit = cells[column];
   if (column >= layout.width) {
     cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(column));
   }
-  const std::string_view size = layout.columns[2] < cells.size() ? cells[layout.columns[2]] : std::string_view();
-  const std::string_view other = size.empty() || is_digit(size.back())
-                                     ? layout.unit
-                                     : words::trim(size.substr(size.find_last_of("0123456789") + 1));
+  // "bytes" is also the usual name of the column, whatever its unit.
+  const std::string headed = layout.unit == "B" ? "" : layout.unit;
+  const std::string other =
+      is_bare ? headed : std::string(words::trim(size.substr(size.find_last_of("0123456789") + 1)));
   if (!is_letter(unit[0])) {
     throw Error(fmt::format("'{}' is not a unit such as MiB", excerpt(unit)));
   }

@@ -155,20 +155,26 @@ std::vector<Collective> collectives_of(const PrintedRow& row, const std::optiona
 
 struct RowCount {
   std::size_t whole = 0;   ///< With both results on their own line.
-  std::size_t broken = 0;  ///< Followed by a line of nothing but figures.
+  std::size_t broken = 0;  ///< Followed by a line with the rest of their figures.
 };
 
 RowCount count_rows(std::string_view log) {
   RowCount count;
-  bool open = false;
+  bool after_row = false;
+  bool after_whole = false;
   for (Lines lines(log); lines.next();) {
     const Words words = words_of(lines.whole());
-    count.broken +=
-        open && !words.empty() && lines.whole().find_first_not_of("0123456789.e+-N/A* \t") == std::string::npos ? 1 : 0;
+    const bool is_plain = !words.empty() && !words[0].starts_with('#') && !mentions(lines.whole(), "NCCL ");
     const auto type = std::ranges::find_if(words, element_bytes);
-    open = type != words.end() && !words[0].starts_with('#') && type - words.begin() >= 2 &&
-           words::whole_number(type[-1]) && !mentions(lines.whole(), "NCCL ");
-    count.whole += open && std::count_if(type, words.end(), is_cell) >= 8 ? 1 : 0;
+    const bool is_row = is_plain && type != words.end() && type - words.begin() >= 2 && words::whole_number(type[-1]);
+    // The break may also be inside a launcher's tag.
+    const bool is_rest = is_plain && !is_row &&
+                         (lines.whole().find_first_not_of("0123456789.e+-N/A* \t") == std::string::npos ||
+                          (!after_whole && is_cell(words.back())));
+    count.broken += after_row && is_rest ? 1 : 0;
+    after_row = is_row;
+    after_whole = is_row && std::count_if(type, words.end(), is_cell) >= 8;
+    count.whole += after_whole ? 1 : 0;
   }
   return count;
 }

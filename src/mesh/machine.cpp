@@ -105,7 +105,7 @@ NeuronMachine identify(std::string_view instance, const MeshOptions& options) {
     throw Error("local: neuron-ls is not installed, so no Neuron device can be found; name an instance type");
   }
   try {
-    return from_listing(*text);
+    return read_even_if_wrapped(*text, [](std::string_view lines) { return from_listing(without_prefixes(lines)); });
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", is_file ? input_name(instance) : "neuron-ls", error.what()));
   }

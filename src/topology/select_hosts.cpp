@@ -64,13 +64,15 @@ std::vector<NodeIndex> network_between(const Topology& cluster, const std::vecto
 
 }  // namespace
 
-std::vector<std::size_t> find_hosts(const std::vector<std::string_view>& hosts, std::string_view list) {
+std::vector<std::size_t> find_hosts(const std::vector<std::string_view>& hosts, std::string_view list,
+                                    const std::unordered_map<std::string_view, std::size_t>& aliases) {
   std::unordered_map<std::string_view, std::size_t> exact;
   std::unordered_map<std::string, std::vector<std::size_t>> alike;
   for (std::size_t host = 0; host < hosts.size(); ++host) {
     exact.emplace(hosts[host], host);
     alike[short_name(hosts[host])].push_back(host);
   }
+  exact.insert(aliases.begin(), aliases.end());
   std::vector<std::size_t> found;
   std::vector<bool> taken(hosts.size());
   for (const std::string& name : expand_hosts(list)) {
@@ -106,8 +108,16 @@ Topology select_hosts(const Topology& cluster, std::string_view list) {
       members[host].push_back(node);
     }
   }
+  std::unordered_map<std::string_view, std::size_t> in_slurm;
+  for (std::size_t host = 0; host < hosts.size(); ++host) {
+    for (const NodeIndex node : members[hosts[host]]) {
+      if (const std::string& name = cluster.nodes()[node].slurm_name; !name.empty()) {
+        in_slurm.emplace(name, host);
+      }
+    }
+  }
   std::vector<NodeIndex> kept;
-  for (const std::size_t host : find_hosts(hosts, list)) {
+  for (const std::size_t host : find_hosts(hosts, list, in_slurm)) {
     kept.insert(kept.end(), members[hosts[host]].begin(), members[hosts[host]].end());
   }
   const std::vector<NodeIndex> network = network_between(cluster, kept);

@@ -5,6 +5,7 @@
 
 #include "formats/helpers.hpp"
 #include "support/scratch.hpp"
+#include "topoplan/cluster.hpp"
 
 namespace topoplan::test {
 namespace {
@@ -73,6 +74,14 @@ TEST(Domains, ComeFromCliqueIds) {
   }
   Scratch folder;
   EXPECT_EQ(rack_sizes({.names = {"gpu[1-6]", folder.write("cliques", text)}}), "2 3 1 ");
+}
+
+TEST(SlurmNames, AreKeptAndFindTheirHosts) {
+  EXPECT_EQ(load("n[1-2].site").nodes().front().slurm_name, "n1.site");
+  Topology cluster;
+  cluster.add_node({.id = "a", .kind = NodeKind::cpu, .host = "ip-10-0-0-1", .slurm_name = "queue-1"});
+  cluster.add_node({.id = "b", .kind = NodeKind::cpu, .host = "ip-10-0-0-2", .slurm_name = "queue-2"});
+  EXPECT_EQ(select_hosts(cluster, "queue-2").nodes().front().id, "b");
 }
 
 TEST(Scontrol, ShowsATorus) {

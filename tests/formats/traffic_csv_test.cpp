@@ -35,7 +35,7 @@ TEST(TrafficCsv, EveryWayToSaveATableGivesTheSameRows) {
            "# to,from,bytes\n1,0,\"1,500,000\"\n3,2,\"2,000\",,\n",
            "| from | to | bytes |\n|---|---|---|\n| 0 | 1 | 1500000 |\n| 2 | 3 | 2 kB |\n",
            "from  to  bytes\n   0   1  1.5 MB\n   2   3  2000\n",
-           "from,to,size,unit\n0,1,1.5,MB\n2,3,2000,\n",
+           "```csv\nfrom,to,bytes,unit\n0,1,1.5,MB\n2,3,2000,\n```\n",
            "Units;Size;from;to\nkB;1500;0;1\nB;2000;2;3\n",
            "from to size unit\n0 1 1.5 MB\n2 3 2 kB\n",
            "from,to,size,uom,note\n0,1,1.5,MB,a\n2,3,2,kB,b\n",
@@ -71,6 +71,7 @@ TEST(TrafficCsv, WhatIsDamagedOrAmbiguousNamesItsLine) {
                                       "0,1,2\nto,from,bytes\n3,4,5",
                                       "from,to,size,unit\n0,1,8,elements",
                                       "from,to,size,unit\n0,1,8,000",
+                                      "from,to,size,unit\n0,1,8,",
                                       "from,to,size,unit\n0,1,8MB,GB",
                                       "from,to,Size (MB),unit\n0,1,8,GB"}) {
     EXPECT_EQ(read(text).substr(0, 7), "line 2:") << text;

@@ -139,13 +139,17 @@ TEST(WayIn, ALogMayBeWrappedAtAnyWidth) {
         "{:12}  {:12}     float     sum      -1  {:7.1f}  100.00  100.00      0  {:7.1f}   50.00   50.00     12\n",
         scale * 100'000'000, scale * 25'000'000, scale * 1000.0, scale * 2000.0);
   }
-  for (std::size_t width = 60; width < 120; ++width) {
-    SCOPED_TRACE(width);
-    const BenchmarkRun run = parse_benchmark_log(wrapped_at(log, width)).at(0);
-    ASSERT_EQ(run.rows.size(), 4U);
-    EXPECT_EQ(run.ranks.at(1).model, "NVIDIA H100 80GB HBM3");
-    EXPECT_EQ(run.rows[3].in_place_time, 16_ms);
-    EXPECT_TRUE(run.rows[3].wrong);
+  const std::string tag = "[1,0]<stdout>:";
+  const std::string tagged = tag + replaced(replaced(log, "\n", "\n" + tag), "-1 ", "-1" + tag + " ");
+  for (const std::string& text : {log, "0: " + replaced(log, "\n", "\n0: "), tagged}) {
+    for (std::size_t width = 64; width < 150; ++width) {
+      SCOPED_TRACE(wrapped_at(text, width));
+      const BenchmarkRun run = parse_benchmark_log(wrapped_at(text, width)).at(0);
+      ASSERT_EQ(run.rows.size(), 4U);
+      ASSERT_EQ(run.ranks.at(1).model, "NVIDIA H100 80GB HBM3");
+      ASSERT_EQ(run.rows[3].in_place_time, 16_ms);
+      ASSERT_TRUE(run.rows[3].wrong);
+    }
   }
 }
 
@@ -157,6 +161,35 @@ TEST(WayIn, SlurmsLinesMayBeWrapped) {
     SCOPED_TRACE(width);
     EXPECT_EQ(parse_topology(wrapped_at(conf, width)), parse_topology(conf));
   }
+}
+
+TEST(WayIn, NoColumnIsLostToWrapping) {
+  const std::string grace =
+      "        GPU0    GPU1    CPU Affinity    NUMA Affinity   GPU NUMA ID\n"
+      "GPU0     X      NV6     0-71    0   4\nGPU1    NV6      X      72-143  1   12\n";
+  const std::string border = "+--------+--------+--------+-----------+--------------+----------+------+\n";
+  const std::string neuron = border + "| NEURON | NEURON | NEURON | CONNECTED |     PCI      |   CPU    | NUMA |\n" +
+                             border +
+                             "| 0      | 2      | 32 GB  | 1         | 0000:31:00.0 | 0-7      | 0    |\n"
+                             "| 1      | 2      | 32 GB  | 0         | 0000:b1:00.0 | 8-15     | 1    |\n" +
+                             border;
+  for (const std::string& text : {grace, neuron}) {
+    for (std::size_t width = 58; width < 67; ++width) {
+      SCOPED_TRACE(wrapped_at(text, width));
+      try {
+        EXPECT_EQ(parse_topology(wrapped_at(text, width)), parse_topology(text));
+      } catch (const Error& error) {
+        EXPECT_TRUE(text == neuron && refuses(wrapped_at(text, width), "is wrapped")) << error.what();
+      }
+    }
+  }
+  EXPECT_TRUE(refuses(replaced(one_of_each_format[3], "0x0302", "0x03\n02"), "line 4: a value goes on"));
+  EXPECT_EQ(parse_topology(wrapped_at(one_of_each_format[6], 40)), parse_topology(one_of_each_format[6]));
+}
+
+TEST(WayIn, NicsFarFromEveryGpuServeStorage) {
+  const Topology box = parse_topology("GPU0 X PIX SYS\nNIC0 PIX X SYS\nNIC1 SYS SYS X\n");
+  EXPECT_EQ(first_link(box, "nic1", "network").status, LinkStatus::unsupported);
 }
 
 TEST(WayIn, TheGpuMayBeNamedAnywhere) {

@@ -97,18 +97,19 @@ class ListingReader {
  public:
   void read(std::string_view line, std::size_t number) {
     std::string_view rest = line;
+    const bool follows_entry = std::exchange(last_entry_, number) == number - 1;
     if (const auto is_adapter = starts_record(line)) {
       read_header(line, *is_adapter, number);
     } else if (line.size() > 1 && line[0] == '[' && is_digit(line[1]) && (record_ || line.find("\"[") != npos)) {
       read_port(line, number);
     } else if (const auto port = take_port(rest)) {
       read_row(*port, rest, number);
-    } else if (begins_with(line, "sysimgguid=")) {
-      system_ = line.substr(line.find('=') + 1);
-      system_ = take_word(system_);
-      system_ = system_.find_first_not_of("0xX") == npos ? "" : system_;
-    } else if (begins_with(line, "vendid=")) {
-      record_.reset();
+    } else {
+      last_entry_.reset();
+      if (follows_entry) {
+        refuse_rest_of_entry(line, number);
+      }
+      read_other(line);
     }
   }
 
@@ -122,6 +123,22 @@ class ListingReader {
   }
 
  private:
+  static void refuse_rest_of_entry(std::string_view line, std::size_t number) {
+    if (!line.starts_with('#') && (std::ranges::count(line, '"') % 2 == 1 || mentions(line, "lid ") || rate_in(line))) {
+      fail_at(number, "this is the rest of the line before; give the listing without wrapped lines");
+    }
+  }
+
+  void read_other(std::string_view line) {
+    if (begins_with(line, "sysimgguid=")) {
+      system_ = line.substr(line.find('=') + 1);
+      system_ = take_word(system_);
+      system_ = system_.find_first_not_of("0xX") == npos ? "" : system_;
+    } else if (begins_with(line, "vendid=")) {
+      record_.reset();
+    }
+  }
+
   void read_header(std::string_view line, bool is_adapter, std::size_t number) {
     const auto id = take_between(line, '"', '"');
     if (!id || id->empty()) {
@@ -195,6 +212,7 @@ class ListingReader {
 
   Subnet subnet_;
   std::optional<std::size_t> record_;
+  std::optional<std::size_t> last_entry_;  ///< The line before, if it was a record or a port.
   std::string_view system_;
   std::vector<std::pair<std::size_t, std::size_t>>
       untyped_;  ///< Peers whose id does not tell their type, and the line.

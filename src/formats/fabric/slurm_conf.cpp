@@ -180,7 +180,8 @@ Cabling read_slurm_conf(std::string_view text) {
     } else if (statement.empty() || statement.starts_with("```") || is_about_scheduling(key)) {
       continue;
     } else if (is_stray_part(statement, !entries.empty())) {
-      fail_at(line, fmt::format("expected SwitchName=, BlockName= or RingName=, not '{}'", excerpt(statement)));
+      fail_at(line, fmt::format("expected SwitchName=, BlockName= or RingName=, not '{}'; was a line wrapped?",
+                                excerpt(statement)));
     } else if (!entries.empty()) {
       skipped = skipped.value_or(line);
     }

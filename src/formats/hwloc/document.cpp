@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/messages.hpp"
+#include "formats/wrapped_xml.hpp"
 #include "topology/words.hpp"
 #include "topoplan/error.hpp"
 
@@ -30,6 +31,7 @@ Document::Document(std::string_view text) : text_(text), start_(std::min(text.fi
   if (const auto result = xml_.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8); !result) {
     fail_at(line_at(start_ + result.offset), fmt::format("malformed hwloc XML: {}", result.description()));
   }
+  refuse_wrapped_values(text, start_, end);
   version_ = static_cast<int>(number(root(), "version", 1000).value_or(1));
   if (version_ < 1 || version_ > 3) {
     fail(root(), fmt::format("hwloc XML of versions 1 to 3 can be read, not {}", version_));

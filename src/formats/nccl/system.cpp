@@ -11,6 +11,7 @@
 
 #include "formats/messages.hpp"
 #include "formats/pasted_text.hpp"
+#include "formats/wrapped_xml.hpp"
 #include "topology/runtime_names.hpp"
 #include "topology/words.hpp"
 #include "topoplan/error.hpp"
@@ -97,6 +98,7 @@ class Parser {
               end == absent ? "the XML is cut short: it has no </system>"
                             : fmt::format("not valid XML: {}", words::lower(result.description())));
     }
+    refuse_wrapped_values(text_, start_, start_ + xml.size());
   }
 
   [[nodiscard]] std::size_t line_at(std::size_t offset) const {

@@ -209,6 +209,17 @@ bool shows_table(std::string_view text) {
   return false;
 }
 
-Listing read_table(std::string_view text) { return TableReader().run(text); }
+Listing read_table(std::string_view text) {
+  // The columns after a break would be missing without a trace, but the table's border shows it.
+  bool after_border = false;
+  for (Lines lines(text); lines.next();) {
+    const bool is_border = !lines.text().empty() && lines.text().find_first_not_of("+-") == std::string_view::npos;
+    if (after_border && is_border && lines.text().ends_with('+') && std::ranges::count(lines.text(), '+') < 5) {
+      fail_at(lines.number(), "the table of `neuron-ls` is wrapped; give `neuron-ls --json-output`");
+    }
+    after_border = is_border && std::ranges::count(lines.text(), '+') >= 5;
+  }
+  return TableReader().run(text);
+}
 
 }  // namespace topoplan::neuron_ls

@@ -8,6 +8,7 @@
 #include "formats/nvidia_smi/pcie_tree.hpp"
 #include "formats/nvidia_smi/status.hpp"
 #include "topology/box_builder.hpp"
+#include "topology/far_nics.hpp"
 #include "topology/words.hpp"
 
 namespace topoplan::nvidia_smi {
@@ -84,7 +85,7 @@ Topology read(std::string_view text, const LoadOptions& options) {
   add_pcie_tree(matrix, host_links(matrix, gpu, options, box), box);
   add_nvlinks(matrix, gpu, options, box);
   add_peer_refusals(matrix, box);
-  return box;
+  return with_far_nics_idle(std::move(box));
 }
 
 }  // namespace topoplan::nvidia_smi

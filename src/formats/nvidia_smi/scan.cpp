@@ -211,13 +211,29 @@ class Scanner {
     if (!header.labels.empty() && (has_affinities || (header.labels.size() > 1 && end == words.size()))) {
       found_.headers.push_back(std::move(header));
       header_may_go_on_ = true;
+      headings_ = fmt::to_string(fmt::join(words.subspan(end), ""));
       return;
     }
+    take_wrapped_headings(words);
     header_may_go_on_ = header_may_go_on_ && std::all_of(words.begin(), words.end(), is_heading);
     if (header_may_go_on_) {
       std::size_t& columns = found_.headers.back().affinity_columns;
       columns = std::max(columns, header.affinity_columns);
     }
+  }
+
+  /// A header can break anywhere, even inside a word, and the rows below it still be whole.
+  void take_wrapped_headings(Words words) {
+    constexpr std::string_view all = "CPUAffinityNUMAAffinityGPUNUMAID";
+    if (headings_.empty() || headings_.size() >= all.size()) {
+      return;
+    }
+    headings_ += fmt::to_string(fmt::join(words, ""));
+    std::size_t& columns = found_.headers.back().affinity_columns;
+    const std::size_t named = begins_with(headings_, all)                         ? 3
+                              : begins_with(headings_, "CPUAffinityNUMAAffinity") ? 2
+                                                                                  : 0;
+    columns = std::max(columns, named);
   }
 
   /// Notes what the text around the matrix says of it.
@@ -249,6 +265,7 @@ class Scanner {
   }
 
   Scan found_;
+  std::string headings_;  ///< Those after the last header's labels, run together.
   bool row_may_go_on_ = false;
   bool header_may_go_on_ = false;
   bool in_nic_legend_ = false;
