@@ -181,7 +181,10 @@ std::size_t width_of(std::string_view line) {
 
 /// As the rows of a table do, and the pieces of one line seldom.
 bool start_alike(std::string_view a, std::string_view b) {
-  const auto start_of = [](std::string_view line) { return words::trim(line.substr(0, 24)).substr(0, 3); };
+  const auto start_of = [](std::string_view text) {
+    text = text.substr(0, 24);
+    return words::trim(take_line(text)).substr(0, 3);
+  };
   const auto is_border = [](std::string_view start) { return start.starts_with('|') || start.starts_with('+'); };
   return start_of(a) == start_of(b) || (is_border(start_of(a)) && is_border(start_of(b)));
 }
@@ -194,7 +197,11 @@ bool starts_anew(std::string_view line, std::string_view next) {
   const Tag tag = find_tag(line, 0);
   const std::size_t prefix =
       std::max({evident_prefix(line).size, host_prefix(line).size, tag.begin == 0 ? tag.end : 0});
+  // A tag also stands between the cells of a row.
   const bool has_same_prefix = prefix > 0 && next.starts_with(line.substr(0, prefix));
+  if (has_same_prefix && tag.begin == 0 && is_digit(line.back()) && next.substr(prefix).starts_with(' ')) {
+    return false;
+  }
   return is_comment || has_same_prefix || (is_twin && width_of(take_line(next)) == width_of(line));
 }
 

@@ -122,7 +122,11 @@ std::size_t role_of(std::string heading, std::string& unit) {
     unit = to_lower(parts.back()[0]) == 'b' ? "B" : parts.back();
     return 2;
   }
-  return named && parts.size() == 1 ? 2 : npos;
+  if (!named || parts.size() != 1) {
+    return npos;
+  }
+  unit = same_word(parts[0], "bytes") ? "B" : "";
+  return 2;
 }
 
 std::optional<Layout> as_header(const Line& line) {

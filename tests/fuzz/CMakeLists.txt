@@ -6,7 +6,7 @@ if(TOPOPLAN_FUZZ)
   # The readers and what they call. The planners would treble the build.
   get_target_property(sources topoplan SOURCES)
   set(parts topology/ formats/ discover/ mesh/ schedule/ graph/network logs/ placement/parallel select/execution_plans
-    "mscclpp/(check_form|interpreter|machine|memory|program|read_program|verify)"
+    "mscclpp/(check_form|interpreter|machine|memory|program|read_program|unroll|verify)"
   )
   list(JOIN parts "|" parts)
   list(FILTER sources INCLUDE REGEX "/src/(${parts})")
