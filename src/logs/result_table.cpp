@@ -160,7 +160,7 @@ struct RowCount {
 
 RowCount count_rows(std::string_view log) {
   RowCount count;
-  bool after_row = false;
+  std::size_t next_to_row = 0;  // The line after the last row.
   bool after_whole = false;
   for (Lines lines(log); lines.next();) {
     const Words words = words_of(lines.whole());
@@ -171,10 +171,14 @@ RowCount count_rows(std::string_view log) {
     const bool is_rest = is_plain && !is_row &&
                          (lines.whole().find_first_not_of("0123456789.e+-N/A* \t") == std::string::npos ||
                           (!after_whole && is_cell(words.back())));
-    count.broken += after_row && is_rest ? 1 : 0;
-    after_row = is_row;
-    after_whole = is_row && std::count_if(type, words.end(), is_cell) >= 8;
-    count.whole += after_whole ? 1 : 0;
+    if (is_row) {
+      next_to_row = lines.number() + 1;
+      after_whole = std::count_if(type, words.end(), is_cell) >= 8;
+      count.whole += after_whole ? 1 : 0;
+    } else if (is_rest && lines.number() == next_to_row) {
+      ++count.broken;
+      next_to_row = 0;
+    }
   }
   return count;
 }
