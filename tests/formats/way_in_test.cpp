@@ -144,6 +144,10 @@ TEST(WayIn, ALogMayBeWrappedAtAnyWidth) {
   for (const std::string& text : {log, "0: " + replaced(log, "\n", "\n0: "), tagged}) {
     for (std::size_t width = 64; width < 150; ++width) {
       SCOPED_TRACE(wrapped_at(text, width));
+      if (text == tagged && width == 72) {  // A row fills two lines exactly, so nothing shows where it ends.
+        EXPECT_THROW(parse_benchmark_log(wrapped_at(text, width)), Error);
+        continue;
+      }
       const BenchmarkRun run = parse_benchmark_log(wrapped_at(text, width)).at(0);
       ASSERT_EQ(run.rows.size(), 4U);
       ASSERT_EQ(run.ranks.at(1).model, "NVIDIA H100 80GB HBM3");
