@@ -114,6 +114,37 @@ void settle_rates(Pattern& pattern, const ReplicateOptions& options) {
   }
 }
 
+/// The PCI functions of one card each show the whole slot, but their ports cannot carry more than it together.
+void share_slots(Pattern& pattern) {
+  const auto uplinks = pcie_uplinks(pattern.box);
+  std::map<std::string, std::vector<NodeIndex>> cards;
+  for (const auto& [node, ports] : pattern.rails) {
+    const std::string& address = pattern.box.nodes()[node].bus_id;
+    if (!address.empty() && uplinks[node] && uplinks[node]->bandwidth) {
+      cards[address.substr(0, address.rfind('.'))].push_back(node);
+    }
+  }
+  for (const auto& [address, functions] : cards) {
+    std::vector<LinkProperties*> working;
+    double total = 0;
+    for (const NodeIndex function : functions) {
+      for (Port& port : pattern.rails[function]) {
+        if (port.link.status == LinkStatus::active && !port.inbound) {
+          total += working.emplace_back(&port.link)->bandwidth->bytes_per_second();
+        }
+      }
+    }
+    const double share = uplinks[functions.front()]->bandwidth->bytes_per_second() / total;
+    if (functions.size() > 1 && working.size() > 1 && share < 1) {
+      for (LinkProperties* port : working) {
+        port->bandwidth = *port->bandwidth * share;
+        port->bandwidth_origin = Origin::assumed;
+      }
+      pattern.box.warn("the ports of a NIC card are faster together than its slot; assumed that they share it evenly");
+    }
+  }
+}
+
 }  // namespace
 
 Pattern pattern_of(const Topology& box, const ReplicateOptions& options) {
@@ -127,6 +158,7 @@ Pattern pattern_of(const Topology& box, const ReplicateOptions& options) {
     assume_nics(pattern, options);
   }
   settle_rates(pattern, options);
+  share_slots(pattern);
   return pattern;
 }
 

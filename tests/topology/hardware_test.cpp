@@ -53,6 +53,28 @@ TEST(Hardware, EveryModelAndPciIdNamesAKnownModel) {
   }
 }
 
+TEST(Hardware, ThePortsOfOneCardShareItsSlot) {
+  const auto leaving = [](const char* second_address) {
+    Topology box;
+    box.add_node({.id = "gpu", .kind = NodeKind::cuda});
+    box.add_node({.id = "cpu", .kind = NodeKind::cpu});
+    box.add_node({.id = "first", .kind = NodeKind::nic, .bus_id = "0000:3b:00.0"});
+    box.add_node({.id = "second", .kind = NodeKind::nic, .bus_id = second_address});
+    for (const char* device : {"gpu", "first", "second"}) {
+      box.add_link(device, "cpu", hardware::pcie(4));
+    }
+    const Topology cluster = replicate(box, 2, {.network_bandwidth = 200_Gbps});
+    double total = 0;
+    for (const Link& link : cluster.links()) {
+      const bool is_cable = link.kind == LinkKind::network && cluster.nodes()[link.from].kind == NodeKind::nic;
+      total += is_cable ? link.bandwidth.value().bytes_per_second() / 2 : 0;
+    }
+    return total;
+  };
+  EXPECT_NEAR(leaving("0000:3b:00.1"), 31.5e9, 1);
+  EXPECT_NEAR(leaving("0000:5e:00.0"), 50e9, 1);
+}
+
 std::vector<int> chips_by_switch(const Topology& cluster) {
   std::map<NodeIndex, int> chips;
   for (const Link& link : cluster.links()) {
