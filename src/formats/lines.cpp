@@ -1,7 +1,6 @@
 #include "formats/lines.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -313,13 +312,21 @@ std::optional<std::string> unwrapped(std::string_view text) {
     }
     before = width;
   }
-  // Each wrapped line is a run of full ones, so the terminal's width is the one that starts the most runs.
-  const auto most = std::max_element(by_width.rbegin(), by_width.rend(),
-                                     [](const auto& a, const auto& b) { return a.second.runs < b.second.runs; });
-  if (most == by_width.rend()) {
+  // Each wrapped line is a run of full ones. The terminal's width is the widest or, if longer lines were added to the
+  // paste, the one that starts the most runs.
+  const auto could_be_full = [](const auto& entry) {
+    const Tally& tally = entry.second;
+    return (tally.runs >= 2 || tally.lines >= 3) && 2 * tally.like_next < tally.lines;
+  };
+  if (by_width.empty()) {
     return std::nullopt;
   }
-  if (const Tally& tally = most->second; (tally.runs < 2 && tally.lines < 3) || 2 * tally.like_next >= tally.lines) {
+  auto most = by_width.rbegin();
+  if (!could_be_full(*most)) {
+    most = std::max_element(most, by_width.rend(),
+                            [](const auto& a, const auto& b) { return a.second.runs < b.second.runs; });
+  }
+  if (!could_be_full(*most)) {
     return std::nullopt;
   }
   std::string joined;

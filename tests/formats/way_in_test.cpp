@@ -21,6 +21,7 @@ constexpr std::string_view aligned_matrix =
 
 const std::vector<std::string> one_of_each_format = {
     std::string(aligned_matrix),
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): long texts are in pieces.
     "== Weight between two GPUs ==\n     GPU0 GPU1\nGPU0 0 15\nGPU1 15 0\n"
     "== Link Type between two GPUs ==\n     GPU0 GPU1\nGPU0 0 XGMI\nGPU1 XGMI 0\n",
     "{\"system\": {\n \"(Topology) Weight between DRM devices 0 and 1\": \"15\",\n"
@@ -105,7 +106,7 @@ TEST(WayIn, NoFormatMindsAPrefix) {
          {"gpu01: ", "alpha.site: ", " 3: ", "[1,0]<stdout>:", "Thu May  7 10:39:20 2020[1,1]<stdout>:",
           "[1,0][n1:77]<stdout>: ", "[default0]:", "x1c0s1 12: ", "(Worker pid=7) ", "2025-01-02T03:04:05.6Z 0: "}) {
       SCOPED_TRACE(prefix + text);
-      EXPECT_EQ(parse_topology(prefix + replaced(text, "\n", "\n" + prefix)), expected);
+      EXPECT_EQ(parse_topology(replaced('\n' + text, "\n", '\n' + prefix).substr(1)), expected);
     }
   }
 }
@@ -202,7 +203,7 @@ TEST(WayIn, TheGpuMayBeNamedAnywhere) {
   for (const std::string line :
        {"GPU 0,1,2: NVIDIA B200", "    Product Name   : NVIDIA B200", "NVIDIA B200, 183359 MiB",
         "nvidia.com/gpu.product=NVIDIA-B200", "It worked on H100.\n{'gpu': 'NVIDIA B200'}"}) {
-    EXPECT_EQ(gpu_of(line + '\n' + matrix), "B200") << line;
+    EXPECT_EQ(gpu_of(fmt::format("{}\n{}", line, matrix)), "B200") << line;
     EXPECT_EQ(gpu_of(matrix + line), "B200") << line;
   }
   // Prose gives the rates, but only as an assumption. An A100 cannot have NV18.
