@@ -201,6 +201,7 @@ TEST_F(Judged, ShardsTakeFewHops) {
     EXPECT_EQ(plan_64_mib_a_rank(Collective::reducescatter).depth, depth);
   };
   expect_depth({"boxes", "4"}, 2);
+  expect_depth({"boxes", "8"}, 2);
   expect_depth({"torus", "4", "4"}, 4);
   expect_depth({"torus", "3", "5"}, 3);
 }

@@ -75,7 +75,8 @@ class ClusterSpread : public Pattern {
   double search_work_ = 0;
   std::vector<Stage> stages_;
   std::vector<std::uint32_t> level_stages_;  // Where each level's handovers are among the stages.
-  mutable ArcLoad steps_;                    // Counted by add_loads, which visits every island anyway.
+  bool sends_own_shards_ = false;  // Each rank's port takes just that rank's shard, so nothing is relayed first.
+  mutable ArcLoad steps_;          // Counted by add_loads, which visits every island anyway.
 };
 
 }  // namespace topoplan

@@ -107,7 +107,11 @@ class ClusterSpread::Counter {
     cohorts_ = cohorts;
     matching_.pair(spread_.rails_, cohorts.first, cohorts.second);
     paths_ = 0;
+    const Cohort& senders = cluster_.cohorts()[cohorts.first];
+    Rank rank = 0;
     for (const Match& match : matching_.matches()) {
+      spread_.sends_own_shards_ &=
+          senders.ports[match.out].gateway == rank++ && std::abs(match.share * senders.rank_count - 1) < 1e-13;
       paths_ += spread_.multipath_.path_count(leaves(match).first, leaves(match).second);
     }
   }
@@ -160,6 +164,7 @@ void ClusterSpread::count_handovers() {
   parts_.resize(first_port_.back());
   sends_at_.assign(duties_.widths().size(), std::vector<bool>(own_.size()));
   receives_at_ = sends_at_;
+  sends_own_shards_ = request_.origin == DataStart::shards && duties_.widths().size() == 1;
   Counter counter(*this);
   duties_.for_each_handover([&](const Handover& handover) { counter.count(handover); });
   switch_loads_ = multipath_.balance(counter.finish(), rails_.target() * thresholds::cool_switches,
@@ -322,7 +327,7 @@ void ClusterSpread::lay_out_stages() {
       }
     }
   };
-  add_trees([&](std::uint32_t island) { return own_[island] > 0; });
+  add_trees([&](std::uint32_t island) { return own_[island] > 0 && !sends_own_shards_; });
   for (std::uint32_t level = 0; level < duties_.widths().size(); ++level) {
     level_stages_.push_back(static_cast<std::uint32_t>(stages_.size()));
     stages_.push_back(network_stage(level));

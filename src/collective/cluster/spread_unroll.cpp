@@ -54,7 +54,8 @@ class ClusterSpread::Unroller {
         Cutter cutter(start, stretch.end);
         const auto ranks = spread_.starting_ranks(stretch.holder);
         for (const auto& entry : ranks) {
-          spread_inside(stretch.holder, entry.first, cutter.next(entry.second, &entry == &ranks.back()), 0, 0);
+          spread_inside(stretch.holder, entry.first, cutter.next(entry.second, &entry == &ranks.back()),
+                        spread_.sends_own_shards_ ? 1 : 0, 0);
         }
       }
       start = stretch.end;
@@ -120,8 +121,13 @@ class ClusterSpread::Unroller {
   /// Along path_, a message for each cell that the interval touches.
   void send(Interval interval, std::uint32_t stage, double turn) {
     const Emitter::Route route = emitter_.route(path_);
-    const double from = interval.from * cells_;
-    const double to = interval.to * cells_;
+    // Rounding must not leave a sliver of the next cell, which may be another rank's shard.
+    const auto in_cells = [&](double place) {
+      const double nearest = std::round(place * cells_);
+      return std::abs(place * cells_ - nearest) < 1e-6 ? nearest : place * cells_;
+    };
+    const double from = in_cells(interval.from);
+    const double to = in_cells(interval.to);
     for (auto cell = static_cast<std::uint64_t>(from); route != absent && static_cast<double>(cell) < to; ++cell) {
       const Range whole = shards_.empty()
                               ? layout_.slice(layout_.whole(), cell, 1, static_cast<std::uint64_t>(cells_))
