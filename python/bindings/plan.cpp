@@ -112,7 +112,7 @@ Output call_ranks_without_hosts(const Input& in) {
   const Snapshot topology(in["topology"]);
   const PlanRequest request =
       without_hosts(*topology, plan_request_in(in, topology), in["hosts"].as<std::vector<std::string>>());
-  return nb::make_tuple(list_of(request.ranks, [&](NodeIndex rank) { return topology.id(rank); }), request.root);
+  return nb::object(nb::make_tuple(topology.ids(request.ranks).object(), request.root));
 }
 
 }  // namespace

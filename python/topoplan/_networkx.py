@@ -1,12 +1,12 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from . import _core
 from ._error import Error
-from ._topology import Link, Node, Topology
+from ._topology import Link, Node, Processor, Topology
 from ._types import Rate, Time, TopologyLike
 
 _NODE_FIELDS = [field.name for field in fields(Node) if field.name != "id"]
@@ -18,7 +18,8 @@ def to_networkx(topology: TopologyLike) -> Any:
 
     It is a MultiGraph or, if any link runs one way, a MultiDiGraph in which each other link is two edges. Nodes and
     edges have the fields of Node and Link as attributes, but for those that are unknown. An edge's `index` is its
-    link's place, and `tail` is the link's `from_`. Links that are not active are there too.
+    link's place, and `tail` is the link's `from_`. Links that are not active are there too. A node's `rdma_ports` and
+    `processor` are JSON text.
     """
     import networkx
 
@@ -28,7 +29,7 @@ def to_networkx(topology: TopologyLike) -> Any:
     if topology.warnings:
         # GraphML and GEXF cannot hold a list.
         graph.graph["topoplan_warnings"] = json.dumps(topology.warnings)
-    graph.add_nodes_from((node.id, _known(vars(node), _NODE_FIELDS)) for node in topology.nodes)
+    graph.add_nodes_from((node.id, _flattened(node)) for node in topology.nodes)
     for index, link in enumerate(topology.links):
         attributes = {**_known(vars(link), _LINK_FIELDS), "index": index, "tail": link.from_}
         graph.add_edge(link.from_, link.to, **attributes)
@@ -57,7 +58,7 @@ def from_networkx(
     topology = Topology(warnings=json.loads(graph.graph.get("topoplan_warnings", "[]")))
     for node, attributes in graph.nodes(data=True):
         with _blaming(f"the node {node!r}"):
-            topology.add_node(str(node), **{"kind": kind, **_known(attributes, _NODE_FIELDS)})
+            topology.add_node(str(node), **{"kind": kind, **_unflattened(attributes)})
     edges = [(str(one), str(other), attributes) for one, other, attributes in graph.edges(data=True)]
     if all(isinstance(attributes.get("index"), int) for _, _, attributes in edges):
         edges.sort(key=lambda edge: edge[2]["index"])
@@ -78,6 +79,24 @@ def _blaming(part: str) -> Iterator[None]:
 
 def _known(attributes: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
     return {name: attributes[name] for name in names if attributes.get(name) is not None}
+
+
+def _flattened(node: Node) -> dict[str, Any]:
+    """GraphML and GEXF hold only numbers and text."""
+    nested = {
+        "rdma_ports": json.dumps(node.rdma_ports) if node.rdma_ports else None,
+        "processor": json.dumps(asdict(node.processor)) if node.processor else None,
+    }
+    return _known({**vars(node), **nested}, _NODE_FIELDS)
+
+
+def _unflattened(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    known = _known(attributes, _NODE_FIELDS)
+    if isinstance(known.get("rdma_ports"), str):
+        known["rdma_ports"] = json.loads(known["rdma_ports"])
+    if isinstance(known.get("processor"), str):
+        known["processor"] = Processor(**json.loads(known["processor"]))
+    return known
 
 
 def _one_way(graph: Any, attributes: Mapping[str, Any]) -> bool:

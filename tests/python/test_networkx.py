@@ -23,7 +23,10 @@ def test_one_way_parallel_and_inactive_links_survive_graphml(tmp_path):
         tp.Link("c", "a", "pcie", 1e9, directed=True),
         tp.Link("c", "b", status="inactive"),
     ]
-    topology = tp.Topology([tp.Node(id, "cuda", memory=2**40) for id in "abc"], links, ["assumed a rate"])
+    nodes = [tp.Node(id, "cuda", memory=2**40) for id in "abc"]
+    nodes.append(tp.Node("nic", "nic", rdma_ports=("mlx4_0:1", "mlx4_0:2")))
+    nodes.append(tp.Node("cpu", "cpu", processor=tp.Processor("x86_64", "GenuineIntel", 6, 143)))
+    topology = tp.Topology(nodes, links, ["assumed a rate"])
     graph = tp.to_networkx(topology)
     assert [graph.number_of_edges(*pair) for pair in ("ab", "ba", "ac", "ca")] == [2, 2, 1, 1]
     nx.write_graphml(graph, tmp_path / "box.graphml")
