@@ -105,7 +105,10 @@ Recipe packing_recipe(const Job& job, Bound& bound, Budget& budget) {
     CongestionProblem problem(wiring.network, commodities_of(job), half ? cut_bound({job.fabric, phase}) : bound);
     const bool fine = job.ranks() <= thresholds::fine_tolerance_ranks;
     descend(problem, {.tolerance = fine ? thresholds::fine_tolerance : thresholds::coarse_tolerance}, budget);
-    generate_columns(problem, {.lower_trees = job.collective != Collective::alltoall}, budget);
+    generate_columns(
+        problem,
+        {.lower_trees = job.collective != Collective::alltoall || job.ranks() <= thresholds::quick_packing_ranks},
+        budget);
     if (!half) {
       bound = problem.bound();
     }

@@ -147,6 +147,10 @@ std::vector<Recipe> tree_recipes(const Job& job) {
   }
   for (const Nesting::Runs& boxes : job.fabric->nesting().levels) {
     add_hierarchical(job, boxes, recipes);
+    // Above the hosts that takes a tree for each rank of a pod, and the cluster's own plan does as well.
+    if (job.structure && job.ranks() > thresholds::small_fabric_ranks) {
+      break;
+    }
   }
   return recipes;
 }
