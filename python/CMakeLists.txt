@@ -12,39 +12,8 @@ endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/topoplan)
 
-nanobind_add_module(topoplan-python NB_SUPPRESS_WARNINGS
-  bindings/input.cpp
-  bindings/module.cpp
-  bindings/output.cpp
-  bindings/snapshot.cpp
-  bindings/without_gil.cpp
-
-  bindings/assignment.cpp
-  bindings/benchmark_log.cpp
-  bindings/cluster.cpp
-  bindings/configure.cpp
-  bindings/damage.cpp
-  bindings/doctor.cpp
-  bindings/io.cpp
-  bindings/launch.cpp
-  bindings/mesh.cpp
-  bindings/mscclpp.cpp
-  bindings/parallel.cpp
-  bindings/pick.cpp
-  bindings/picture.cpp
-  bindings/place.cpp
-  bindings/plan.cpp
-  bindings/predict.cpp
-  bindings/presets.cpp
-  bindings/query.cpp
-  bindings/report.cpp
-  bindings/routes.cpp
-  bindings/schedule.cpp
-  bindings/select.cpp
-  bindings/topology.cpp
-  bindings/transfers.cpp
-  bindings/units.cpp
-)
+topoplan_glob(bindings bindings)
+nanobind_add_module(topoplan-python NB_SUPPRESS_WARNINGS ${bindings})
 set_target_properties(topoplan-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(topoplan-python PRIVATE TOPOPLAN_VERSION="${PROJECT_VERSION}")
 target_include_directories(topoplan-python PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,9 +1,11 @@
 topoplan_find_package(GTest 1.11 libgtest-dev)
 include(GoogleTest)
+find_program(TOPOPLAN_PYTHON3 python3 REQUIRED)
 
-add_library(test-support STATIC support/random_fabric.cpp support/run.cpp support/scratch.cpp)
+topoplan_glob(sources support)
+add_library(test-support STATIC ${sources})
 target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test-support PUBLIC topoplan fmt::fmt GTest::gtest_main)
+target_link_libraries(test-support PUBLIC topoplan fmt::fmt GTest::gtest_main nlohmann_json::nlohmann_json)
 target_compile_definitions(test-support PUBLIC
   TOPOPLAN_COMMAND="$<TARGET_FILE:topoplan-cli>"
   TOPOPLAN_SHARED_DIR="${TOPOPLAN_SHARED_DIR}"
@@ -11,8 +13,8 @@ target_compile_definitions(test-support PUBLIC
 )
 # Tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(test-support PUBLIC -O0)
+add_dependencies(test-support topoplan-cli)
 
-# One program for each layer, which may include that layer's private headers.
 function(topoplan_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test-support)
@@ -20,6 +22,48 @@ function(topoplan_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(layer topology formats discover mesh graph congestion routes schedule collective placement transfers pick predict doctor mscclpp select tuner logs configure picture report execute gpu cuda mpi preload cli launch fuzz)
-  add_subdirectory(${layer})
+# These folders need nothing special. The C++ files of plan/schedule become the program schedule-tests, and so on.
+foreach(folder
+  base model model/graph model/paths model/structure
+  read/formats read/logs
+  plan/collective plan/congestion plan/mesh plan/pick plan/placement plan/routes plan/schedule plan/transfers
+  advise/doctor advise/predict advise/select
+  write/configure write/mscclpp write/picture write/report
+  run/gpu
+  cli
+)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  topoplan_add_tests(${name}-tests ${sources})
 endforeach()
+target_link_libraries(base-tests PRIVATE ZLIB::ZLIB)
+target_link_libraries(formats-tests PRIVATE ZLIB::ZLIB)
+target_link_libraries(congestion-tests PRIVATE topoplan::clp)
+
+add_library(execute-test-support STATIC run/execute/cases.cpp run/execute/rehearsal.cpp)
+target_link_libraries(execute-test-support PUBLIC test-support)
+topoplan_add_tests(execute-tests run/execute/combine_test.cpp run/execute/program_test.cpp)
+target_link_libraries(execute-tests PRIVATE execute-test-support)
+target_link_libraries(gpu-tests PRIVATE execute-test-support topoplan-gpu)
+
+add_test(NAME Parts.KeepToTheirPlaces COMMAND ${TOPOPLAN_PYTHON3} ${PROJECT_SOURCE_DIR}/.ci/parts.py ${PROJECT_SOURCE_DIR})
+
+foreach(subject drawing trace)
+  add_test(NAME Parsed.${subject} COMMAND ${TOPOPLAN_PYTHON3} -B -m unittest ${subject}_test
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/write/picture)
+  set_tests_properties(Parsed.${subject} PROPERTIES TIMEOUT 300
+    ENVIRONMENT "TOPOPLAN_COMMAND=$<TARGET_FILE:topoplan-cli>;TOPOPLAN_SHARED_DIR=${TOPOPLAN_SHARED_DIR}")
+endforeach()
+add_test(NAME Report.InChromium
+  COMMAND ${TOPOPLAN_PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/write/report/page_test.py $<TARGET_FILE:topoplan-cli>)
+set_tests_properties(Report.InChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+
+foreach(folder read/discover read/fuzz plan/launch run/mpi run/tuner)
+  add_subdirectory(${folder})
+endforeach()
+if(TOPOPLAN_MPI_FOUND)
+  add_subdirectory(run/preload)
+endif()
+if(TOPOPLAN_CUDA_FOUND)
+  add_subdirectory(run/cuda)
+endif()

@@ -22,14 +22,14 @@ FITTED_HEADER = """\
 
 #include "predict/constants.hpp"
 
-namespace topoplan::prediction {{
+namespace topoplan::advise::prediction {{
 
 constexpr Constants fitted_constants() {{
   Constants constants;
 {}  return constants;
 }}
 
-}}  // namespace topoplan::prediction
+}}  // namespace topoplan::advise::prediction
 """
 
 
@@ -91,7 +91,7 @@ def print_sweeps(points: list[Point]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench prediction", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="write the constants to src/predict/fitted.hpp")
+    parser.add_argument("--write", action="store_true", help="write the constants to src/advise/predict/fitted.hpp")
     parser.add_argument("--sweeps", action="store_true", help="also print the fit's error in %% at each size")
     parser.add_argument("--programs", type=Path, metavar="DIR", help="where topoplan and fit-prediction are built")
     options = parser.parse_args()
@@ -107,7 +107,7 @@ def main() -> int:
     constants |= {name: f"{{{low:.3g}, {high:.3g}}}" for name, (low, high) in spreads(points).items()}
     if options.write:
         lines = "".join(f"  constants.{name} = {value};\n" for name, value in constants.items())
-        (ROOT / "src/predict/fitted.hpp").write_text(FITTED_HEADER.format(lines))
+        (ROOT / "src/advise/predict/fitted.hpp").write_text(FITTED_HEADER.format(lines))
     if options.sweeps:
         print_sweeps(points)
     print_errors(points)

@@ -5,7 +5,7 @@
 
 #include "parameters.hpp"
 
-namespace topoplan::prediction {
+namespace topoplan::advise::prediction {
 namespace {
 
 /// The normal equations, each row with its right-hand side last.
@@ -94,4 +94,4 @@ Constants fit(const std::vector<Measurement>& measurements) {
   return constants;
 }
 
-}  // namespace topoplan::prediction
+}  // namespace topoplan::advise::prediction

@@ -6,9 +6,9 @@
 
 #include <vector>
 
-#include "predict/model.hpp"
+#include "advise/predict/model.hpp"
 
-namespace topoplan::prediction {
+namespace topoplan::advise::prediction {
 
 struct Measurement {
   std::string system;
@@ -23,4 +23,4 @@ struct Measurement {
 Estimate estimate_of(const Constants& constants, const Measurement& measurement);
 Constants fit(const std::vector<Measurement>& measurements);
 
-}  // namespace topoplan::prediction
+}  // namespace topoplan::advise::prediction

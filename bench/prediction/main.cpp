@@ -13,7 +13,7 @@
 #include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 
-namespace topoplan::prediction {
+namespace topoplan::advise::prediction {
 namespace {
 
 std::vector<Measurement> read_measurements() {
@@ -73,11 +73,11 @@ void report_fit(const std::vector<Measurement>& measurements) {
 }
 
 }  // namespace
-}  // namespace topoplan::prediction
+}  // namespace topoplan::advise::prediction
 
 int main() {
   try {
-    topoplan::prediction::report_fit(topoplan::prediction::read_measurements());
+    topoplan::advise::prediction::report_fit(topoplan::advise::prediction::read_measurements());
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

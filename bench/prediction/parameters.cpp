@@ -1,6 +1,6 @@
 #include "parameters.hpp"
 
-namespace topoplan::prediction {
+namespace topoplan::advise::prediction {
 namespace {
 
 constexpr double firm = 0.04;
@@ -105,4 +105,4 @@ std::vector<FreeConstant> free_constants(Constants& constants) {
   return result;
 }
 
-}  // namespace topoplan::prediction
+}  // namespace topoplan::advise::prediction

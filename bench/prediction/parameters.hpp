@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "predict/constants.hpp"
+#include "advise/predict/constants.hpp"
 
-namespace topoplan::prediction {
+namespace topoplan::advise::prediction {
 
 struct FreeConstant {
   std::string name;  ///< As C++ writes the member, such as "hopper.launch".
@@ -16,4 +16,4 @@ struct FreeConstant {
 /// The members that the fit may move.
 std::vector<FreeConstant> free_constants(Constants& constants);
 
-}  // namespace topoplan::prediction
+}  // namespace topoplan::advise::prediction

@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "topoplan/benchmark_run.hpp"
 #include "topoplan/schedule.hpp"
 #include "topoplan/topology.hpp"
 
@@ -24,11 +25,6 @@ enum class NcclAlgorithm : std::uint8_t { tree, ring, collnet_direct, collnet_ch
 enum class NcclProtocol : std::uint8_t { ll, ll128, simple };
 inline constexpr int nccl_algorithm_count = 7;
 inline constexpr int nccl_protocol_count = 3;
-
-enum class LaunchStyle : std::uint8_t {
-  per_gpu,     ///< A process or a thread for each GPU, as under mpirun.
-  one_thread,  ///< One thread drives all the GPUs of a host, as with nccl-tests' -g 8.
-};
 
 /// What takes most of a predicted time.
 enum class LimitedBy : std::uint8_t { launch, latency, scale_up, pcie, network, protocol, memory };

@@ -13,15 +13,10 @@
 #include <string_view>
 #include <vector>
 
+#include "topoplan/collective.hpp"
 #include "topoplan/topology.hpp"
 
 namespace topoplan {
-
-enum class Collective : std::uint8_t { allreduce, allgather, reducescatter, broadcast, reduce, alltoall };
-
-std::string_view to_string(Collective collective);
-/// Also takes nccl-tests' spellings, such as "all_reduce_perf". Throws Error.
-Collective parse_collective(std::string_view text);
 
 enum class Operation : std::uint8_t { copy, reduce };
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "topology/spellings.hpp"
+#include "model/spellings.hpp"
 
 namespace topoplan::python {
 namespace {

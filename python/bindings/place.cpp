@@ -5,10 +5,10 @@
 #include <array>
 
 #include "arrays.hpp"
-#include "formats/files.hpp"
-#include "formats/traffic_csv.hpp"
+#include "base/files.hpp"
+#include "base/words.hpp"
 #include "module.hpp"
-#include "topology/words.hpp"
+#include "read/formats/traffic_csv.hpp"
 
 namespace topoplan::python {
 namespace {
@@ -17,7 +17,7 @@ static_assert(sizeof(Traffic) == 16, "as TRAFFIC in _arrays.py");
 
 std::vector<Traffic> traffic_in_table(std::string_view text) {
   std::vector<Traffic> traffic;
-  for (const TrafficRow& row : read_traffic_csv(text)) {
+  for (const read::TrafficRow& row : read::read_traffic_csv(text)) {
     const auto task = [&](const std::string& cell) {
       const auto number = words::whole_number(cell);
       if (!number || *number >= Topology::max_nodes) {

@@ -4,14 +4,15 @@
 
 #include "arrays.hpp"
 #include "module.hpp"
-#include "schedule/proof.hpp"
-#include "schedule/simulate.hpp"
+#include "plan/schedule/proof.hpp"
+#include "plan/schedule/simulate.hpp"
 #include "shared.hpp"
 
 namespace topoplan::python {
 namespace {
 
-static_assert(sizeof(Step) == 24 && sizeof(Transmission) == 32, "as STEP and TRANSMISSION in _arrays.py");
+static_assert(sizeof(Step) == 24 && sizeof(planner::scheduling::Transmission) == 32,
+              "as STEP and TRANSMISSION in _arrays.py");
 
 Output verdict_output(const Verdict& verdict) {
   return record("Verdict", {{"valid", verdict.valid},
@@ -38,13 +39,14 @@ Output call_simulate(const Input& in) {
   const Snapshot topology(in["topology"]);
   const Schedule schedule = schedule_in(in["schedule"], topology);
   const auto cost = in["message_cost"].as<Duration>();
-  std::vector<Transmission> hops;
+  std::vector<planner::scheduling::Transmission> hops;
   const Duration time = without_gil([&] {
-    if (const Verdict verdict = prove(*topology, schedule); !verdict.valid) {
+    if (const Verdict verdict = planner::scheduling::prove(*topology, schedule); !verdict.valid) {
       throw Error(fmt::format("the schedule is not valid: {}{}",
                               verdict.step ? fmt::format("step {}: ", *verdict.step) : "", verdict.fault));
     }
-    return simulate(*topology, schedule, cost, [&](const Transmission& hop) { hops.push_back(hop); });
+    return planner::scheduling::simulate(*topology, schedule, cost,
+                                         [&](const planner::scheduling::Transmission& hop) { hops.push_back(hop); });
   });
   return record("Simulation", {{"seconds", time}, {"transmissions", array_of(hops, "TRANSMISSION")}});
 }

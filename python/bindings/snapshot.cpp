@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "topology/device_names.hpp"
+#include "model/device_names.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan::python {

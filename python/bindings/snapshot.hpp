@@ -3,12 +3,9 @@
 #include <memory>
 
 #include "input.hpp"
+#include "model/device_names.hpp"
 #include "output.hpp"
 #include "topoplan/topology.hpp"
-
-namespace topoplan {
-class DeviceNames;
-}  // namespace topoplan
 
 namespace topoplan::python {
 

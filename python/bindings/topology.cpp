@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "model/spellings.hpp"
 #include "module.hpp"
 #include "shared.hpp"
-#include "topology/spellings.hpp"
 
 namespace topoplan::python {
 namespace {

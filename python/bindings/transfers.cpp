@@ -1,7 +1,7 @@
 #include "topoplan/transfers.hpp"
 
+#include "model/device_names.hpp"
 #include "module.hpp"
-#include "topology/device_names.hpp"
 
 namespace topoplan::python {
 namespace {

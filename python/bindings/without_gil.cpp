@@ -6,7 +6,7 @@
 #include <chrono>
 #include <ctime>
 
-#include "topology/interruption.hpp"
+#include "base/interruption.hpp"
 
 namespace topoplan::python {
 namespace {

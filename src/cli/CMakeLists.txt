@@ -2,43 +2,16 @@ topoplan_find_package(CLI11 2.1 libcli11-dev)
 find_package(Threads REQUIRED)
 
 # What both programs use.
-add_library(topoplan-cli-common STATIC
-  backend_commands.cpp
-  command.cpp
-  json.cpp
-  mscclpp_export.cpp
-  output.cpp
-  parser.cpp
-  progress.cpp
-  sizes.cpp
-  topology_arguments.cpp
-)
+set(common backend_commands command json mscclpp_export output parser progress sizes topology_arguments)
+list(TRANSFORM common APPEND .cpp)
+add_library(topoplan-cli-common STATIC ${common})
 target_include_directories(topoplan-cli-common PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(topoplan-cli-common PUBLIC topoplan fmt::fmt PRIVATE CLI11::CLI11 Threads::Threads)
 
 # The tests link these to a stand-in for CUDA too.
-add_library(topoplan-commands OBJECT
-  main.cpp
-
-  doctor.cpp
-  doctor_log.cpp
-  export.cpp
-  mesh.cpp
-  path.cpp
-  place.cpp
-  place_report.cpp
-  pick.cpp
-  plan.cpp
-  plan_report.cpp
-  predict.cpp
-  report.cpp
-  ring.cpp
-  select.cpp
-  show.cpp
-  tree.cpp
-  transfers.cpp
-  verify.cpp
-)
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM commands ${common})
+add_library(topoplan-commands OBJECT ${commands})
 target_link_libraries(topoplan-commands PUBLIC topoplan-cli-common)
 
 add_executable(topoplan-cli)
@@ -60,13 +33,7 @@ set_source_files_properties(parser.cpp PROPERTIES
 )
 
 if(TOPOPLAN_MPI_FOUND)
-  add_executable(topoplan-mpi-cli
-    mpi/cluster.cpp
-    mpi/main.cpp
-    mpi/measure.cpp
-    mpi/run.cpp
-    mpi/workload.cpp
-  )
+  add_executable(topoplan-mpi-cli mpi/cluster.cpp mpi/main.cpp mpi/measure.cpp mpi/run.cpp mpi/workload.cpp)
   set_target_properties(topoplan-mpi-cli PROPERTIES OUTPUT_NAME topoplan-mpi)
   target_link_libraries(topoplan-mpi-cli PRIVATE topoplan-cli-common topoplan-mpi-core)
   add_dependencies(topoplan-cli topoplan-mpi-cli)

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/words.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/words.hpp"
 
 namespace topoplan::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "topology/words.hpp"
+#include "base/words.hpp"
 
 namespace topoplan::cli {
 

@@ -44,8 +44,8 @@ inline std::vector<Command> all_commands() {
       predict_command(),
       report_command(),
       cluster_command(),
-      with_cuda<measure_on_gpus>(measure_command()),
-      with_cuda<run_on_gpus>(run_command()),
+      with_cuda<cuda::measure_on_gpus>(measure_command()),
+      with_cuda<cuda::run_on_gpus>(run_command()),
   };
 }
 

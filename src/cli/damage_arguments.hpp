@@ -1,8 +1,8 @@
 // --without and --slow, which ask what if.
 #pragma once
 
+#include "base/words.hpp"
 #include "cli/command.hpp"
-#include "topology/words.hpp"
 #include "topoplan/damage.hpp"
 
 namespace topoplan::cli {

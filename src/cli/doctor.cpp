@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "advise/doctor/log_speed.hpp"
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "doctor/log_speed.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -44,9 +44,10 @@ void print_findings(const std::vector<Finding>& findings) {
   const auto tally = [](std::size_t count, std::string_view noun) {
     return count == 0 ? fmt::format("no {}", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
-  const bool is_open = faults == 0 && std::ranges::any_of(findings, [](const Finding& finding) {
-                         return finding.check == logs::not_judged || finding.check == logs::ran_alone;
-                       });
+  const bool is_open =
+      faults == 0 && std::ranges::any_of(findings, [](const Finding& finding) {
+        return finding.check == advise::diagnosis::not_judged || finding.check == advise::diagnosis::ran_alone;
+      });
   print_line("{}, {}", is_open ? "no verdict" : tally(faults, "fault"), tally(findings.size() - faults, "warning"));
 }
 

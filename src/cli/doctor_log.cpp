@@ -4,8 +4,8 @@
 #include <set>
 
 #include "cli/output.hpp"
-#include "logs/edited.hpp"
-#include "logs/logged_facts.hpp"
+#include "read/logs/edited.hpp"
+#include "read/logs/logged_facts.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -55,14 +55,14 @@ Job load_logged_job(const Arguments& arguments, const std::vector<BenchmarkRun>&
     const bool agree = first != runs.end() && std::all_of(first, runs.end(), [&](const BenchmarkRun& run) {
                          return run.ranks.empty() || run.ranks.front().model == first->ranks.front().model;
                        });
-    if (std::optional<Topology> named = agree ? logs::with_logged_gpu(topology, *first) : std::nullopt) {
+    if (std::optional<Topology> named = agree ? read::logs::with_logged_gpu(topology, *first) : std::nullopt) {
       topology = std::move(*named);
     }
     if (!arguments.has("--network-bandwidth")) {
       return topology;
     }
     // The log may ask for the copies that the option applies to.
-    Topology quiet = logs::with_links(topology, [](Link& /*link*/) {});
+    Topology quiet = read::logs::with_links(topology, [](Link& /*link*/) {});
     for (const std::string& warning : topology.warnings()) {
       if (!warning.starts_with("--network-bandwidth has no effect without a fabric")) {
         quiet.warn(warning);

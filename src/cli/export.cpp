@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <ostream>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/mscclpp_export.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "formats/files.hpp"
 #include "topoplan/configure.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/picture.hpp"

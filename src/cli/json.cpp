@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "formats/json_reader.hpp"
+#include "base/json_reader.hpp"
 
 namespace topoplan::cli {
 

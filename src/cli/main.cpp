@@ -2,11 +2,11 @@
 #include <exception>
 #include <new>
 
+#include "base/protected_inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
 #include "cli/progress.hpp"
-#include "formats/protected_inputs.hpp"
 
 int main(int argc, char** argv) {
   using namespace topoplan::cli;

@@ -1,8 +1,8 @@
 #include "cli/mscclpp_export.hpp"
 
+#include "base/words.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/words.hpp"
 #include "topoplan/mscclpp.hpp"
 
 namespace topoplan::cli {

@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/runtime_names.hpp"
+#include "model/runtime_names.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan::cli {

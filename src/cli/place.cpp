@@ -3,13 +3,13 @@
 #include <array>
 #include <ostream>
 
+#include "base/files.hpp"
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/place_report.hpp"
 #include "cli/topology_arguments.hpp"
-#include "formats/files.hpp"
-#include "formats/traffic_csv.hpp"
-#include "topology/words.hpp"
+#include "read/formats/traffic_csv.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/parallel.hpp"
 
@@ -87,7 +87,7 @@ Workload workload_from_file(const Arguments& arguments, std::size_t devices) {
   Workload workload{.traffic = {}, .tasks = arguments.find("--tasks", parse_positive)};
   const std::string text = read_file(path);
   try {
-    for (const TrafficRow& row : read_traffic_csv(text)) {
+    for (const read::TrafficRow& row : read::read_traffic_csv(text)) {
       workload.traffic.push_back({task_in(row.from, row.line, workload.tasks, devices),
                                   task_in(row.to, row.line, workload.tasks, devices), row.bytes});
     }

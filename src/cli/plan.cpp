@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
@@ -12,7 +13,6 @@
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
 #include "cli/trace_argument.hpp"
-#include "topology/words.hpp"
 #include "topoplan/damage.hpp"
 
 namespace topoplan::cli {

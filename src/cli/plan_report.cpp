@@ -6,7 +6,7 @@
 #include <span>
 
 #include "cli/output.hpp"
-#include "collective/plan_words.hpp"
+#include "plan/collective/plan_words.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -49,7 +49,7 @@ void print_limiting_hosts(const Outcome& outcome) {
              hosts.size() == 1 ? "s" : "");
   if (const auto& other = outcome.without_limiting_hosts) {
     print_line("              without {}, {} on {} ranks takes {} ({:+.1f}%)", hosts.size() == 1 ? "it" : "them",
-               to_string(other->size), other->rank_count, time_text(*other),
+               to_string(other->size), other->rank_count, planner::collectives::time_text(*other),
                (other->seconds / outcome.plan.seconds - 1) * 100);
   }
 }
@@ -116,8 +116,8 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   print_line("{} of {} on {} rank{}", to_string(plan.collective), to_string(plan.size), plan.rank_count,
              plan.rank_count == 1 ? "" : "s");
   print_line("  algorithm   {}: {}; depth {}, {} steps", plan.algorithm, plan.description, plan.depth, plan.steps);
-  print_line("  time        {}, which is {} of the limit of {}", time_text(plan), share_of_limit(plan),
-             to_string(Duration(plan.limit_seconds)));
+  print_line("  time        {}, which is {} of the limit of {}", planner::collectives::time_text(plan),
+             planner::collectives::share_of_limit(plan), to_string(Duration(plan.limit_seconds)));
   print_line("  bandwidth   {} algorithm, {} bus", to_string(plan.algorithm_bandwidth()),
              to_string(plan.bus_bandwidth()));
   print_bottleneck(topology, plan);
@@ -126,7 +126,7 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   std::vector<std::string> others;
   for (std::size_t place = 0; place < std::min(plan.alternatives.size(), most_shown); ++place) {
     const Timed& other = plan.alternatives[place];
-    others.push_back(fmt::format("{} {}{}", other.algorithm, time_text(other),
+    others.push_back(fmt::format("{} {}{}", other.algorithm, planner::collectives::time_text(other),
                                  other.seconds < plan.seconds ? " (a near tie, but deeper)" : ""));
     any_estimate = any_estimate || !other.simulated;
   }
@@ -135,7 +135,8 @@ void print_plan(const Topology& topology, const Outcome& outcome) {
   }
   if (outcome.undamaged) {
     print_line("  damage      {} in time: undamaged, {} on {} ranks takes {}", cost_of_damage(outcome),
-               outcome.undamaged->algorithm, outcome.undamaged->rank_count, time_text(*outcome.undamaged));
+               outcome.undamaged->algorithm, outcome.undamaged->rank_count,
+               planner::collectives::time_text(*outcome.undamaged));
     any_estimate = any_estimate || !outcome.undamaged->simulated;
   }
   print_notes(any_estimate, plan.search_cut_short);
@@ -157,8 +158,9 @@ void print_sweep(const Topology& topology, const std::vector<Outcome>& outcomes)
   for (const Outcome& outcome : outcomes) {
     const Plan& plan = outcome.plan;
     const std::string choice = plan.algorithm + ": " + plan.description;
-    print_row(to_string(plan.size), time_text(plan), to_string(plan.bus_bandwidth()), share_of_limit(plan),
-              damage_cell(outcome.undamaged ? cost_of_damage(outcome) : ""), choice == previous ? "" : choice);
+    print_row(to_string(plan.size), planner::collectives::time_text(plan), to_string(plan.bus_bandwidth()),
+              planner::collectives::share_of_limit(plan), damage_cell(outcome.undamaged ? cost_of_damage(outcome) : ""),
+              choice == previous ? "" : choice);
     previous = choice;
     any_estimate = any_estimate || !plan.simulated;
   }

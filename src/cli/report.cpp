@@ -2,13 +2,13 @@
 
 #include <ostream>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/topology_arguments.hpp"
-#include "formats/files.hpp"
 
 namespace topoplan::cli {
 namespace {

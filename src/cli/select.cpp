@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/words.hpp"
 
 namespace topoplan::cli {
 namespace {

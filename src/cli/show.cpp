@@ -3,10 +3,10 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/words.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan::cli {

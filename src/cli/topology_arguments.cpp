@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/words.hpp"
 #include "cli/output.hpp"
-#include "topology/words.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <ostream>
 
+#include "base/files.hpp"
 #include "cli/command.hpp"
-#include "formats/files.hpp"
 #include "topoplan/picture.hpp"
 
 namespace topoplan::cli {

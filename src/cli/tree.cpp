@@ -1,8 +1,8 @@
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
-#include "topology/words.hpp"
 #include "topoplan/routes.hpp"
 
 namespace topoplan::cli {

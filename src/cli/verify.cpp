@@ -1,9 +1,9 @@
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/topology_arguments.hpp"
 #include "cli/trace_argument.hpp"
-#include "formats/files.hpp"
-#include "schedule/verify_input.hpp"
+#include "plan/schedule/verify_input.hpp"
 #include "topoplan/mscclpp.hpp"
 
 namespace topoplan::cli {
@@ -52,7 +52,7 @@ Status run_verify(const Arguments& arguments) {
     return verify_execution_plan(arguments, input.start());
   }
   const Topology topology = load_topology(arguments);
-  const auto [verdict, schedule] = verify_input(topology, std::move(input), message_cost);
+  const auto [verdict, schedule] = planner::scheduling::verify_input(topology, std::move(input), message_cost);
   if (const auto file = arguments.find("--trace"); file && verdict.valid) {
     save_trace(topology, schedule, message_cost, *file);
     if (file == "-") {

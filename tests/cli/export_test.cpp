@@ -30,7 +30,7 @@ TEST(ExportCommand, WarnsOfOptionsWithNoEffect) {
 }
 
 TEST(ExportCommand, CombinesAFabricABoxAndTheJobsHosts) {
-  const std::string tree = TOPOPLAN_TESTS_DIR "/formats/fabrics/tree.conf";
+  const std::string tree = TOPOPLAN_TESTS_DIR "/read/formats/fabrics/tree.conf";
   std::vector<std::string> words = {
       "env", "SLURM_JOB_NODELIST=gpu[03-04]", TOPOPLAN_COMMAND, "export", "--with", "dgx2", tree};
   EXPECT_EQ(parse_topology(run_program(words).out).default_ranks().size(), 2U * 16);

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "formats/files.hpp"
+#include "base/files.hpp"
 #include "support/run.hpp"
 #include "support/scratch.hpp"
 #include "topoplan/io.hpp"

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/files.hpp"
-#include "topology/words.hpp"
+#include "base/files.hpp"
+#include "base/words.hpp"
 
 namespace topoplan::test {
 

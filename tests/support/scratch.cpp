@@ -7,7 +7,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "formats/files.hpp"
+#include "base/files.hpp"
 
 namespace topoplan::test {
 

@@ -1,6 +1,6 @@
 #include "cli/cuda/commands.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 
 Status run_on_gpus(const Arguments& /*arguments*/) {
   throw Error("this topoplan was built without CUDA; build it again from scratch, with nvcc 11.8 or later on PATH");
@@ -8,4 +8,4 @@ Status run_on_gpus(const Arguments& /*arguments*/) {
 
 Status measure_on_gpus(const Arguments& arguments) { return run_on_gpus(arguments); }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

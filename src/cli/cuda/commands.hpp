@@ -3,9 +3,9 @@
 
 #include "cli/command.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 
 Status run_on_gpus(const Arguments& arguments);
 Status measure_on_gpus(const Arguments& arguments);
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

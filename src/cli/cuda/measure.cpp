@@ -2,29 +2,29 @@
 
 #include <algorithm>
 
+#include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/cuda/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
-#include "cuda/probes.hpp"
-#include "cuda/runtime.hpp"
-#include "gpu/measured_topology.hpp"
-#include "topology/words.hpp"
+#include "run/cuda/probes.hpp"
+#include "run/cuda/runtime.hpp"
+#include "run/gpu/measured_topology.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/query.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 namespace {
 
 class LinkTimer {
  public:
-  LinkTimer(const Topology& topology, std::span<const gpu::LocalGpu> gpus)
+  LinkTimer(const Topology& topology, std::span<const run::gpu::LocalGpu> gpus)
       : topology_(topology), devices_(devices_of(topology, NodeKind::cuda)) {
     if (devices_.empty() || devices_.size() > gpus.size()) {
       throw Error(fmt::format("the topology has {}, where CUDA finds {}; --topology can name one that fits",
                               words::counted(devices_.size(), "NVIDIA GPU"), gpus.size()));
     }
-    gpus_ = gpu::seat_on_gpus(topology, devices_, gpus).gpus;
+    gpus_ = run::gpu::seat_on_gpus(topology, devices_, gpus).gpus;
     rates_.assign(devices_.size() + 1, std::vector<Bandwidth>(devices_.size() + 1));
   }
 
@@ -34,11 +34,11 @@ class LinkTimer {
     const std::size_t host = devices_.size();
     for (std::size_t a = 0; a < devices_.size(); ++a) {
       progress.update("timing the links of " + id(a));
-      const NodeIndex cpu = gpu::nearest_cpu(topology_, devices_[a]);
-      note(a, host, gpu::probe_host_link(gpus_[a], topology_.nodes()[cpu].cores, window));
+      const NodeIndex cpu = run::gpu::nearest_cpu(topology_, devices_[a]);
+      note(a, host, run::cuda::probe_host_link(gpus_[a], topology_.nodes()[cpu].cores, window));
       copies_.insert(copies_.end(), {{devices_[a], cpu, rates_[a][host]}, {cpu, devices_[a], rates_[host][a]}});
       for (std::size_t b = a + 1; b < devices_.size(); ++b) {
-        note(a, b, gpu::probe_pair(gpus_[a], gpus_[b], window));
+        note(a, b, run::cuda::probe_pair(gpus_[a], gpus_[b], window));
         if (are_peers(a, b)) {
           copies_.insert(copies_.end(),
                          {{devices_[a], devices_[b], rates_[a][b]}, {devices_[b], devices_[a], rates_[b][a]}});
@@ -48,7 +48,7 @@ class LinkTimer {
   }
 
   [[nodiscard]] Topology measured() const {
-    Topology topology = gpu::with_measured_rates(topology_, copies_);
+    Topology topology = run::gpu::with_measured_rates(topology_, copies_);
     if (!staged_.empty()) {
       topology.warn(fmt::format("copies between these pairs passed through host memory, and set no link's rate: {}",
                                 fmt::join(staged_, ", ")));
@@ -80,9 +80,11 @@ class LinkTimer {
   [[nodiscard]] std::string id(std::size_t place) const {
     return place < devices_.size() ? topology_.nodes()[devices_[place]].id : "host";
   }
-  [[nodiscard]] bool are_peers(std::size_t a, std::size_t b) const { return gpu::can_be_peers(gpus_[a], gpus_[b]); }
+  [[nodiscard]] bool are_peers(std::size_t a, std::size_t b) const {
+    return run::cuda::can_be_peers(gpus_[a], gpus_[b]);
+  }
 
-  void note(std::size_t a, std::size_t b, gpu::BothWays rates) {
+  void note(std::size_t a, std::size_t b, run::cuda::BothWays rates) {
     rates_[a][b] = rates.there;
     rates_[b][a] = rates.back;
   }
@@ -107,7 +109,7 @@ class LinkTimer {
   std::vector<NodeIndex> devices_;
   std::vector<int> gpus_;
   std::vector<std::vector<Bandwidth>> rates_;  ///< From and to each device, with the host last.
-  std::vector<gpu::TimedCopy> copies_;
+  std::vector<run::gpu::TimedCopy> copies_;
   std::vector<std::string> staged_;
 };
 
@@ -120,7 +122,7 @@ Status measure_on_gpus(const Arguments& arguments) {
     throw Error("--window must be from 1 ms to 10 s");
   }
   check_destination(file);
-  const std::vector<gpu::LocalGpu> gpus = gpu::find_gpus();
+  const std::vector<run::gpu::LocalGpu> gpus = run::cuda::find_gpus();
   const Topology wiring = load(arguments.find("--topology").value_or("local"));
   std::for_each(wiring.warnings().begin(), wiring.warnings().end(), print_note);
   LinkTimer timer(wiring, gpus);
@@ -141,4 +143,4 @@ Status measure_on_gpus(const Arguments& arguments) {
   return Status::done;
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/cuda/commands.hpp"
 #include "cli/cuda/run_report.hpp"
@@ -8,28 +9,27 @@
 #include "cli/output.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
-#include "cuda/probes.hpp"
-#include "topology/words.hpp"
+#include "run/cuda/probes.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/select.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 namespace {
 
 /// Assumed: the time between two dependent nodes of a CUDA graph. It keeps plans from cutting pieces too small.
 constexpr Duration graph_node_cost = 2_us;
 constexpr std::size_t max_gpu_ranks = 1024;
 
-gpu::Element element_of(DataType type) {
+run::gpu::Element element_of(DataType type) {
   switch (type) {
     case DataType::float32:
-      return gpu::Element::float32;
+      return run::gpu::Element::float32;
     case DataType::float16:
-      return gpu::Element::float16;
+      return run::gpu::Element::float16;
     case DataType::bfloat16:
-      return gpu::Element::bfloat16;
+      return run::gpu::Element::bfloat16;
     case DataType::int32:
-      return gpu::Element::int32;
+      return run::gpu::Element::int32;
     default:
       throw Error(
           fmt::format("--dtype: the kernels take float32, float16, bfloat16 and int32, not {}", to_string(type)));
@@ -46,8 +46,8 @@ bool has_switch_step(const Topology& topology, const Schedule& schedule) {
 Status report_wrong_results(const std::vector<GpuRunRow>& rows) {
   Status status = Status::done;
   for (const GpuRunRow& row : rows) {
-    for (const auto& [whose, wrong] :
-         {std::pair("the", row.ours.wrong), std::pair("NCCL's own", row.nccl.value_or(gpu::TrialResult()).wrong)}) {
+    for (const auto& [whose, wrong] : {std::pair("the", row.ours.wrong),
+                                       std::pair("NCCL's own", row.nccl.value_or(run::cuda::TrialResult()).wrong)}) {
       if (wrong > 0) {
         print_warning(
             fmt::format("at {}, {} result has {}", to_string(row.size), whose, words::counted(wrong, "wrong element")));
@@ -83,7 +83,7 @@ class GpuRun {
   }
 
   Status run() {
-    gpu::check_room({request_.collective, sizes_.back(), request_.root, request_.ranks}, setting_);
+    run::cuda::check_room({request_.collective, sizes_.back(), request_.root, request_.ranks}, setting_);
     std::optional<Planner> planner;
     if (!given_) {
       planner.emplace(job_.topology, request_);
@@ -113,7 +113,7 @@ class GpuRun {
 
  private:
   [[nodiscard]] std::vector<Bytes> rounded(const std::vector<Bytes>& sizes) const {
-    return usable_sizes(sizes, request_.collective, request_.ranks.size(), gpu::bytes_of(setting_.element));
+    return usable_sizes(sizes, request_.collective, request_.ranks.size(), run::gpu::bytes_of(setting_.element));
   }
 
   void read_schedule() {
@@ -146,8 +146,8 @@ class GpuRun {
     if (ranks > max_gpu_ranks) {
       throw Error(fmt::format("--backend cuda takes up to {} ranks, not {}", max_gpu_ranks, ranks));
     }
-    head_.gpus = gpu::find_gpus();
-    head_.seating = gpu::seat_on_gpus(job_.topology, request_.ranks, head_.gpus);
+    head_.gpus = run::cuda::find_gpus();
+    head_.seating = run::gpu::seat_on_gpus(job_.topology, request_.ranks, head_.gpus);
     setting_.gpus = head_.seating.gpus;
     if (head_.seating.shared && !arguments_.has("--oversubscribe")) {
       throw Error(
@@ -167,7 +167,7 @@ class GpuRun {
     }
     try {
       nccl_.emplace(setting_.gpus);
-      head_.nccl_version = gpu::Nccl::version();
+      head_.nccl_version = run::cuda::Nccl::version();
     } catch (const Error& error) {
       nccl_.reset();
       print_note(fmt::format("there is no comparison with NCCL: {}", error.what()));
@@ -175,12 +175,12 @@ class GpuRun {
   }
 
   GpuRunRow try_out(const Schedule& schedule, const std::string& algorithm, double predicted_seconds) {
-    GpuRunRow row{schedule.size, algorithm, predicted_seconds, gpu::run_schedule(schedule, setting_)};
+    GpuRunRow row{schedule.size, algorithm, predicted_seconds, run::cuda::run_schedule(schedule, setting_)};
     if (nccl_) {
-      row.nccl = gpu::run_nccl(*nccl_, schedule, setting_);
+      row.nccl = run::cuda::run_nccl(*nccl_, schedule, setting_);
     }
     if (head_.is_on_one_gpu() && schedule.size > Bytes()) {
-      row.copy_rate = gpu::probe_memory(0, schedule.size, setting_.iterations);
+      row.copy_rate = run::cuda::probe_memory(0, schedule.size, setting_.iterations);
     }
     return row;
   }
@@ -191,13 +191,13 @@ class GpuRun {
   std::vector<Bytes> sizes_;
   std::optional<Schedule> given_;
   Duration given_time_;
-  gpu::TrialSetting setting_;
+  run::cuda::TrialSetting setting_;
   GpuRunHead head_;
-  std::optional<gpu::Nccl> nccl_;
+  std::optional<run::cuda::Nccl> nccl_;
 };
 
 }  // namespace
 
 Status run_on_gpus(const Arguments& arguments) { return GpuRun(arguments).run(); }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

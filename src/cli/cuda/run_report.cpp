@@ -4,11 +4,11 @@
 
 #include <cstdio>
 
+#include "base/words.hpp"
 #include "cli/output.hpp"
-#include "topology/words.hpp"
 #include "topoplan/predict.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 namespace {
 
 double rate_of(Bytes size, Duration time) { return time > Duration() ? (size / time).bytes_per_second() : 0; }
@@ -92,4 +92,4 @@ Json gpu_run_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows) {
                        {"results", results}});
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

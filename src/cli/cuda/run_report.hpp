@@ -6,17 +6,17 @@
 #include <vector>
 
 #include "cli/json.hpp"
-#include "cuda/trial.hpp"
+#include "run/cuda/trial.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::cuda {
 
 struct GpuRunHead {
   Collective collective = Collective::allreduce;
   std::string_view type{};
   int iterations = 0;
   std::vector<std::string> rank_ids{};
-  gpu::GpuSeating seating{};
-  std::vector<gpu::LocalGpu> gpus{};
+  run::gpu::GpuSeating seating{};
+  std::vector<run::gpu::LocalGpu> gpus{};
   std::optional<std::string> nccl_version{};
 
   /// Then all traffic is in that GPU's memory, and can be set beside a plain copy there.
@@ -27,8 +27,8 @@ struct GpuRunRow {
   Bytes size{};
   std::string algorithm{};
   double predicted_seconds = 0;
-  gpu::TrialResult ours{};
-  std::optional<gpu::TrialResult> nccl{};
+  run::cuda::TrialResult ours{};
+  std::optional<run::cuda::TrialResult> nccl{};
   std::optional<Bandwidth> copy_rate{};
 };
 
@@ -36,4 +36,4 @@ void print_gpu_head(const GpuRunHead& head);
 void print_gpu_row(const GpuRunHead& head, const GpuRunRow& row);
 Json gpu_run_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows);
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::cuda

@@ -1,13 +1,13 @@
 #include <algorithm>
 
+#include "base/words.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/output.hpp"
-#include "mpi/hosts.hpp"
-#include "topology/words.hpp"
+#include "run/mpi/hosts.hpp"
 #include "topoplan/cluster_mpi.hpp"
 #include "topoplan/io.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 namespace {
 
 Json cluster_json(const ClusterInfo& cluster) {
@@ -53,7 +53,7 @@ void print_cluster(const ClusterInfo& cluster) {
     }
   }
   label = cluster.hosts.size() == 1 ? "host" : "hosts";
-  for (const std::string& line : describe_hosts(hostnames)) {
+  for (const std::string& line : run::mpi::describe_hosts(hostnames)) {
     print_line("  {:<10}{}", label, line);
     label = "";
   }
@@ -61,7 +61,7 @@ void print_cluster(const ClusterInfo& cluster) {
 
 }  // namespace
 
-Status run_cluster(const Team& team, const Arguments& arguments) {
+Status run_cluster(const run::mpi::Team& team, const Arguments& arguments) {
   const auto file = arguments.find("--export");
   std::optional<Bandwidth> network_bandwidth;
   team.together([&] {
@@ -84,4 +84,4 @@ Status run_cluster(const Team& team, const Arguments& arguments) {
   return Status::done;
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "mpi/team.hpp"
+#include "run/mpi/team.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 
-Status run_cluster(const Team& team, const Arguments& arguments);
-Status run_measure(const Team& team, const Arguments& arguments);
-Status run_collective(const Team& team, const Arguments& arguments);
+Status run_cluster(const run::mpi::Team& team, const Arguments& arguments);
+Status run_measure(const run::mpi::Team& team, const Arguments& arguments);
+Status run_collective(const run::mpi::Team& team, const Arguments& arguments);
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

@@ -3,16 +3,16 @@
 #include <csignal>
 #include <exception>
 
+#include "base/protected_inputs.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
-#include "formats/protected_inputs.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 namespace {
 
-Status run_line(const Team& team, int word_count, char** words) {
+Status run_line(const run::mpi::Team& team, int word_count, char** words) {
   const std::vector<Command> commands{cluster_command(), measure_command(), run_command()};
   std::string line;
   for (int word = 1; word < word_count; ++word) {
@@ -41,10 +41,10 @@ Status run_line(const Team& team, int word_count, char** words) {
 }
 
 Status run_and_report(int word_count, char** words) {
-  const Team team(MPI_COMM_WORLD);
+  const run::mpi::Team team(MPI_COMM_WORLD);
   try {
     return run_line(team, word_count, words);
-  } catch (const SharedError& error) {
+  } catch (const run::mpi::SharedError& error) {
     if (team.leads()) {
       print_error(error.what());
     }
@@ -59,7 +59,7 @@ Status run_and_report(int word_count, char** words) {
 }
 
 }  // namespace
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): Team accepts MPI_COMM_WORLD.
   std::signal(SIGXFSZ, SIG_IGN);
@@ -67,7 +67,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): Team ac
   const bool wants_threads = argc > 1 && std::string_view(argv[1]) == "cluster";
   int granted = 0;
   MPI_Init_thread(&argc, &argv, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &granted);
-  const auto status = topoplan::cli::run_and_report(argc, argv);
+  const auto status = topoplan::cli::mpi::run_and_report(argc, argv);
   MPI_Finalize();
   return static_cast<int>(status);
 }

@@ -8,7 +8,7 @@
 #include "topoplan/cluster_mpi.hpp"
 #include "topoplan/io.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 namespace {
 
 /// Each link of a measured topology leads from a node to the switch above it.
@@ -33,7 +33,7 @@ void print_summary(const Topology& topology, const std::string& file) {
 
 }  // namespace
 
-Status run_measure(const Team& team, const Arguments& arguments) {
+Status run_measure(const run::mpi::Team& team, const Arguments& arguments) {
   const std::string file = arguments.find("--output").value_or("-");
   MeasureOptions options;
   team.together([&] { options.window = arguments.find("--window", parse_duration).value_or(options.window); });
@@ -49,4 +49,4 @@ Status run_measure(const Team& team, const Arguments& arguments) {
   return Status::done;
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

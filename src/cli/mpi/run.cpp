@@ -4,18 +4,18 @@
 #include <cstdio>
 #include <limits>
 
+#include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/mpi/workload.hpp"
 #include "cli/output.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
-#include "mpi/hosts.hpp"
-#include "topology/words.hpp"
+#include "run/mpi/hosts.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/plan.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 namespace {
 
 struct Setup {
@@ -52,7 +52,7 @@ void check_fits(Bytes size, std::uint64_t ranks_here) {
   }
 }
 
-Setup set_up(const Team& team, const Arguments& arguments) {
+Setup set_up(const run::mpi::Team& team, const Arguments& arguments) {
   const std::vector<std::string> hostnames = team.hostnames();
   Setup setup;
   team.together([&] {
@@ -69,7 +69,7 @@ Setup set_up(const Team& team, const Arguments& arguments) {
   setup.request.ranks.resize(team.size());
   team.on_leader([&] {
     Job job = load_job(arguments);
-    const Seating seating = seat_ranks(job.topology, job.ranks, hostnames);
+    const run::mpi::Seating seating = run::mpi::seat_ranks(job.topology, job.ranks, hostnames);
     setup.request.ranks = seating.nodes;
     setup.seating = seating.method;
     file = to_json(job.topology);
@@ -81,7 +81,7 @@ Setup set_up(const Team& team, const Arguments& arguments) {
 }
 
 /// The median over the iterations of the slowest rank's time, after a run that is not timed.
-double time_runs(const Team& team, Workload& workload, int iterations, const std::function<void()>& run) {
+double time_runs(const run::mpi::Team& team, Workload& workload, int iterations, const std::function<void()>& run) {
   run();
   std::vector<double> seconds(iterations);
   for (double& each : seconds) {
@@ -98,7 +98,7 @@ double time_runs(const Team& team, Workload& workload, int iterations, const std
   return seconds[seconds.size() / 2];
 }
 
-Result run_size(const Team& team, const Setup& setup, Planner& planner, Bytes size) {
+Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner, Bytes size) {
   Result result;
   std::optional<Executor> executor;
   std::optional<Workload> workload;
@@ -156,7 +156,7 @@ Json report_json(const Setup& setup, const std::vector<Json>& rows) {
 
 }  // namespace
 
-Status run_collective(const Team& team, const Arguments& arguments) {
+Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
   const Setup setup = set_up(team, arguments);
   std::optional<Planner> planner;
   team.together([&] { planner.emplace(setup.topology, setup.request); });
@@ -179,4 +179,4 @@ Status run_collective(const Team& team, const Arguments& arguments) {
   return wrong == 0 ? Status::done : Status::fault_found;
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

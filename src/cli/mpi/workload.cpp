@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "graph/random.hpp"
+#include "base/random.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 namespace {
 
 // An input is a term of the rank plus a term of the place, each from 1 to 64. Sums over 100,000 ranks are then exact in
@@ -22,7 +22,7 @@ float sum_at(std::size_t rank_count, std::size_t place) {
 
 }  // namespace
 
-Workload::Workload(const Team& team, Collective collective, Bytes size, int root)
+Workload::Workload(const run::mpi::Team& team, Collective collective, Bytes size, int root)
     : team_(team),
       collective_(collective),
       root_(root),
@@ -100,4 +100,4 @@ std::uint64_t Workload::wrong_elements() const {
   return wrong;
 }
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

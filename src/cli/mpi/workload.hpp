@@ -4,15 +4,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "mpi/team.hpp"
+#include "run/mpi/team.hpp"
 #include "topoplan/execute_mpi.hpp"
 
-namespace topoplan::cli {
+namespace topoplan::cli::mpi {
 
 class Workload {
  public:
   /// The size must be one of usable_sizes.
-  Workload(const Team& team, Collective collective, Bytes size, int root);
+  Workload(const run::mpi::Team& team, Collective collective, Bytes size, int root);
 
   /// Wipes the output, so that an earlier run's result cannot pass for the next one's.
   void reset();
@@ -23,7 +23,7 @@ class Workload {
  private:
   [[nodiscard]] float expected(std::size_t place) const;
 
-  const Team& team_;
+  const run::mpi::Team& team_;
   Collective collective_;
   int root_;
   std::size_t count_;
@@ -32,4 +32,4 @@ class Workload {
   std::vector<float> output_;
 };
 
-}  // namespace topoplan::cli
+}  // namespace topoplan::cli::mpi

@@ -1,0 +1,118 @@
+"""Check that the sources keep to the eight parts of docs/internals/architecture.md.
+
+1. A part includes only itself and the parts before it.
+2. Of another part's private headers, it includes only those listed in SHARED.
+3. Private code is in its part's namespace, and no two folders open the same one. So two types of one name cannot meet
+   in the linker, which would silently keep one's inline functions for both.
+"""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+# Each part in order, with its namespace. `topoplan::plan` is a function.
+PARTS = {
+    "base": "inline base",
+    "model": "inline model",
+    "read": "read",
+    "plan": "planner",
+    "advise": "advise",
+    "write": "write",
+    "run": "run",
+    "cli": "cli",
+    "python": "python",
+}
+
+PUBLIC = {
+    "base": "error units",
+    "model": "cluster collective damage presets query topology",
+    "read": "benchmark_run io",
+    "plan": "assignment launch mesh parallel pick place plan routes schedule transfers",
+    "advise": "benchmark_log doctor predict select",
+    "write": "configure mscclpp picture report",
+    "run": "cluster_mpi execute_mpi reduction",
+}
+
+SHARED = {
+    "base": "*",
+    "model": "*",
+    "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
+    "formats/pasted_text formats/traffic_csv formats/tuner_table logs/edited logs/logged_facts",
+    "plan": "collective/layout collective/plan_words schedule/contract schedule/proof schedule/simulate "
+    "schedule/verify_input",
+    "advise": "doctor/log_messages doctor/log_speed",
+    "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",
+}
+
+
+def part_of(header: str) -> str | None:
+    """The part of a path as an #include gives it."""
+    folder, _, name = header.partition("/")
+    if folder == "bindings" or not name:
+        return "python"
+    if folder == "topoplan":
+        return next((part for part, names in PUBLIC.items() if name.removesuffix(".hpp") in names.split()), None)
+    return folder if folder in PARTS else None
+
+
+def is_shared(header: str, part: str) -> bool:
+    return any(fnmatch(header, f"{part}/{pattern}.hpp") for pattern in SHARED.get(part, "").split())
+
+
+def include_faults(name: str, part: str, text: str) -> Iterator[str]:
+    order = list(PARTS)
+    for header in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
+        other = part_of(header)
+        public = header.startswith("topoplan/")
+        if other is None:
+            yield f"{name} includes {header}, which is in no part"
+        elif order.index(other) > order.index(part):
+            yield f"{name} includes {header}, but {other} comes after {part}"
+        elif not public and name.startswith("topoplan/"):
+            yield f"{name} is public, but includes the private {header}"
+        elif not public and other != part and not is_shared(header, other):
+            yield f"{name} includes {header}, which is private to {other}"
+
+
+def private_namespaces(text: str) -> Iterator[str]:
+    """Those below topoplan that a file opens. Relies on clang-format, which starts them in the first column."""
+    outer = ""
+    for name in re.findall(r"^namespace ([\w: ]+) \{", text, re.MULTILINE):
+        if name.split("::")[0] == "topoplan":
+            outer = name.removeprefix("topoplan").removeprefix("::")
+            yield from [outer] if outer else []
+        else:
+            yield f"{outer}::{name}".removeprefix("::")
+
+
+def faults(root: Path) -> Iterator[str]:
+    folders: dict[str, set[Path]] = defaultdict(set)
+    for top in ("include", "src", "python"):
+        for file in sorted((root / top).rglob("*.[ch]pp")) + sorted((root / top).rglob("*.cu")):
+            name, text = file.relative_to(root / top).as_posix(), file.read_text()
+            part = part_of(name)
+            if part is None:
+                yield f"{name} is in no part"
+                continue
+            yield from include_faults(name, part, text)
+            if top == "include":
+                continue
+            # Sources define the public names, in topoplan itself. A header may only complete a public class there.
+            if file.suffix == ".hpp" and re.search(r"^namespace topoplan \{\n\n(?!struct \w+::)", text, re.MULTILINE):
+                yield f"{name} is private, but opens topoplan itself"
+            for namespace in private_namespaces(text):
+                folders[namespace].add(file.parent.relative_to(root))
+                if not f"{namespace}::".startswith(f"{PARTS[part]}::"):
+                    yield f"{name} opens {namespace}, which is outside topoplan::{PARTS[part]}"
+    for namespace, homes in folders.items():
+        if len(homes) > 1:
+            yield f"{namespace} is opened in {' and '.join(sorted(map(str, homes)))}"
+
+
+if __name__ == "__main__":
+    found = list(faults(Path(sys.argv[1])))
+    print("\n".join(found) or "The sources keep to their parts.")
+    sys.exit(1 if found else 0)

@@ -1,0 +1,49 @@
+// Puts a figure on a finding, with the planner's bound.
+#include <fmt/format.h>
+
+#include "advise/doctor/checks.hpp"
+#include "topoplan/pick.hpp"
+
+namespace topoplan::advise::diagnosis {
+namespace {
+
+bool is_quick_to_bound(const Topology& topology) { return topology.nodes().size() + topology.links().size() <= 400; }
+
+}  // namespace
+
+std::optional<Bandwidth> allreduce_limit(const Topology& topology, const Nodes& ranks) {
+  if (ranks.size() < 2 || !is_quick_to_bound(topology)) {
+    return std::nullopt;
+  }
+  try {
+    return pick(topology, {.count = ranks.size(), .among = ranks}).limit;
+  } catch (const Error&) {
+    // A rank is cut off, or a link's rate is unknown. The finding stands without its figure.
+    return std::nullopt;
+  }
+}
+
+std::string loss_against(const Anatomy& anatomy, const std::vector<std::pair<const Link*, LinkProperties>>& repaired) {
+  const Topology& topology = anatomy.topology();
+  const std::optional<Bandwidth> now = allreduce_limit(topology, anatomy.ranks());
+  if (!now) {
+    return {};
+  }
+  std::vector<Link> links = topology.links();
+  for (const auto& [link, properties] : repaired) {
+    links[link - topology.links().data()] = {properties, link->from, link->to};
+  }
+  Topology sound;
+  for (const Node& node : topology.nodes()) {
+    sound.add_node(node);
+  }
+  for (const Link& link : links) {
+    sound.add_link(link);
+  }
+  const std::optional<Bandwidth> before = allreduce_limit(sound, anatomy.ranks());
+  return before > *now * 1.005
+             ? fmt::format("; the limit for allreduce falls from {} to {}", to_string(*before), to_string(*now))
+             : "";
+}
+
+}  // namespace topoplan::advise::diagnosis

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "base/words.hpp"
+#include "topoplan/predict.hpp"
+
+namespace topoplan {
+namespace {
+
+constexpr auto nccl_algorithm_names =
+    std::to_array<std::string_view>({"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT"});
+constexpr auto nccl_protocol_names = std::to_array<std::string_view>({"LL", "LL128", "Simple"});
+constexpr auto launch_style_names = std::to_array<std::string_view>({"per-gpu", "one-thread"});
+constexpr auto limit_names =
+    std::to_array<std::string_view>({"launch", "latency", "scale-up", "pcie", "network", "protocol", "memory"});
+
+std::string bare_letters(std::string_view text) {
+  std::string letters = words::lower(words::trim(text));
+  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_'; });
+  return letters;
+}
+
+template <typename Enum, std::size_t Count>
+Enum parse_name(std::string_view text, const std::array<std::string_view, Count>& names) {
+  for (std::size_t index = 0; index < Count; ++index) {
+    if (bare_letters(names.at(index)) == bare_letters(text)) {
+      return static_cast<Enum>(index);
+    }
+  }
+  throw Error(fmt::format("'{}' is none of {}", text, fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+std::string_view to_string(NcclAlgorithm algorithm) {
+  return nccl_algorithm_names.at(static_cast<std::size_t>(algorithm));
+}
+std::string_view to_string(NcclProtocol protocol) { return nccl_protocol_names.at(static_cast<std::size_t>(protocol)); }
+std::string_view to_string(LaunchStyle launch) { return launch_style_names.at(static_cast<std::size_t>(launch)); }
+std::string_view to_string(LimitedBy limit) { return limit_names.at(static_cast<std::size_t>(limit)); }
+
+NcclAlgorithm parse_nccl_algorithm(std::string_view text) {
+  return parse_name<NcclAlgorithm>(text, nccl_algorithm_names);
+}
+NcclProtocol parse_nccl_protocol(std::string_view text) { return parse_name<NcclProtocol>(text, nccl_protocol_names); }
+LaunchStyle parse_launch_style(std::string_view text) { return parse_name<LaunchStyle>(text, launch_style_names); }
+
+}  // namespace topoplan

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace topoplan {
-
-/// Throws Error, with MPI's own words, unless `code` is MPI_SUCCESS.
-void check_mpi(int code);
-
-}  // namespace topoplan

@@ -1,4 +1,0 @@
-target_sources(topoplan PRIVATE
-  pick.cpp
-  pool.cpp
-)

@@ -1,0 +1,16 @@
+// Times that no schedule can beat, and the links that prove it. docs/planning.md gives the arguments.
+#pragma once
+
+#include "plan/collective/candidate.hpp"
+#include "plan/congestion/bound.hpp"
+
+namespace topoplan::planner::collectives {
+
+/// Exact for allgather, reduce-scatter, broadcast and reduce. For allreduce and alltoall, packing may raise it.
+/// `attained` is the seconds per byte of a known plan: once a bound equals that, there is no higher one to look for.
+congestion::Bound cut_bound(const Job& job, double attained = infinity);
+
+/// For each group, the seconds per byte that its own border needs, if it does not hold the root.
+std::vector<double> border_times(const Job& job, const Tier& tier);
+
+}  // namespace topoplan::planner::collectives

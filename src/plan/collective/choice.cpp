@@ -1,0 +1,202 @@
+#include "plan/collective/choice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plan/congestion/thresholds.hpp"
+#include "plan/schedule/simulate.hpp"
+
+namespace topoplan::planner::collectives {
+namespace {
+
+double load(const Timing& timing) { return timing.candidate->busiest().seconds_per_byte(); }
+
+bool fits_whole(const Timing& timing) { return timing.steps <= Schedule::max_steps; }
+
+double longest_simulation(const Candidate& candidate, Rank ranks) {
+  if (ranks <= thresholds::few_ranks) {
+    return thresholds::steps_for_few_ranks;
+  }
+  const double usual = thresholds::most_simulated / (ranks <= thresholds::small_fabric_ranks ? 1 : 4);
+  const bool searched = candidate.searched() && candidate.steps(1) <= thresholds::most_simulated_after_search;
+  return searched ? std::max(usual, candidate.steps(1)) : usual;
+}
+
+class Tuner {
+ public:
+  Tuner(std::shared_ptr<const Candidate> candidate, const Conditions& conditions)
+      : conditions_(conditions),
+        size_(static_cast<double>(conditions.size.count())),
+        message_cost_(conditions.message_cost.seconds()),
+        latency_(candidate->latency()),
+        timing_{std::move(candidate)} {
+    timing_ = best_estimate();
+  }
+
+  [[nodiscard]] const Timing& timing() const { return timing_; }
+  /// No number of pieces makes it faster than this, unless the size is so small that messages vanish.
+  [[nodiscard]] double floor() const { return candidate().busiest().seconds_per_byte() * size_; }
+
+  /// Simulates schedules of at most `longest` steps, and returns how many steps that was in all.
+  double refine(double longest) {
+    if (candidate().steps(1) > longest) {
+      return 0;
+    }
+    // A short trial shows how far off the formula is.
+    Timing best = simulate(std::min(timing_.pieces, most_pieces(longest * thresholds::trial_share)));
+    double spent = best.steps;
+    const std::uint32_t pieces = best_pieces(longest);
+    if (penalised(estimate(pieces)) < (1 - thresholds::second_trial_gain) * penalised(best) && pieces != best.pieces) {
+      const Timing second = simulate(pieces);
+      spent += second.steps;
+      best = penalised(second) < penalised(best) ? second : best;
+    }
+    const Timing longer = best_estimate();
+    timing_ =
+        longer.steps > longest && penalised(longer) < (1 - thresholds::estimate_gain) * penalised(best) ? longer : best;
+    return spent;
+  }
+
+ private:
+  [[nodiscard]] const Candidate& candidate() const { return *timing_.candidate; }
+
+  [[nodiscard]] Timing best_estimate() const {
+    if (conditions_.ranks <= thresholds::few_ranks) {
+      return estimate(best_pieces(thresholds::steps_for_few_ranks));
+    }
+    const Timing whole = estimate(best_pieces(Schedule::max_steps));
+    const Timing any = estimate(best_pieces(infinity));
+    const bool enough = conditions_.whole_schedule || whole.seconds <= thresholds::whole_schedule_loss * any.seconds;
+    return fits_whole(whole) && enough ? whole : any;
+  }
+
+  [[nodiscard]] std::uint32_t most_pieces(double steps) const {
+    std::uint32_t pieces = 1;
+    for (std::uint32_t more = 1U << 16U; more > 0; more /= 2) {
+      pieces += pieces + more <= candidate().most_pieces() && candidate().steps(pieces + more) <= steps ? more : 0;
+    }
+    return pieces;
+  }
+
+  /// Steps cost memory and planning time, so each hundredth of speed may buy only so many.
+  [[nodiscard]] double penalised(const Timing& timing) const {
+    const double steps_per_percent =
+        std::max({thresholds::steps_per_percent, thresholds::steps_per_percent_and_rank * conditions_.ranks,
+                  thresholds::pieces_per_percent * candidate().steps(1)});
+    return timing.seconds * (1 + timing.steps / steps_per_percent / 100);
+  }
+
+  [[nodiscard]] double busy(double pieces) const { return candidate().busiest().seconds(size_, pieces, message_cost_); }
+  /// The time to fill and drain the pipeline, while the busiest link waits.
+  [[nodiscard]] double idle(double pieces) const {
+    return std::max(0.0, candidate().passage(size_, pieces, message_cost_) - busy(pieces) / pieces);
+  }
+
+  [[nodiscard]] Timing estimate(std::uint32_t pieces) const {
+    return {timing_.candidate, pieces, busy(pieces) + latency_ + correction_ * idle(pieces) + blocking_ / pieces,
+            candidate().steps(pieces)};
+  }
+
+  [[nodiscard]] std::uint32_t best_pieces(double steps) const {
+    const std::uint32_t most = most_pieces(steps);
+    Timing best = estimate(1);
+    for (std::uint32_t pieces = 1; pieces < most;) {
+      pieces = std::min(most, pieces + 1 + pieces / 8);
+      const Timing next = estimate(pieces);
+      best = penalised(next) < penalised(best) ? next : best;
+    }
+    return best.pieces;
+  }
+
+  Timing simulate(std::uint32_t pieces) {
+    const Schedule schedule = candidate().unroll(conditions_.size, pieces);
+    const double seconds = scheduling::simulate(conditions_.topology, schedule, conditions_.message_cost).seconds();
+    if (idle(pieces) > 0) {
+      correction_ = std::clamp((seconds - busy(pieces) - latency_) / idle(pieces), 0.0, thresholds::largest_correction);
+    }
+    blocking_ = std::max(0.0, seconds - busy(pieces) - latency_ - correction_ * idle(pieces)) * pieces;
+    return {timing_.candidate, pieces, seconds, static_cast<double>(schedule.steps.size()), true};
+  }
+
+  const Conditions& conditions_;
+  double size_;
+  double message_cost_;
+  double latency_;
+  double correction_ = 1;
+  double blocking_ = 0;  // In one piece: what urgent steps lose behind others that were ready first.
+  Timing timing_;
+};
+
+}  // namespace
+
+double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Conditions& conditions) {
+  return Tuner(std::move(candidate), conditions).timing().seconds;
+}
+
+std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,
+                                    const Conditions& conditions) {
+  std::vector<Timing> timings;
+  std::vector<Tuner> tuners;
+  std::vector<std::size_t> order;
+  for (const auto& candidate : candidates) {
+    order.push_back(tuners.size());
+    tuners.emplace_back(candidate, conditions);
+  }
+  // The formula is pessimistic where stages overlap, so among the nearly equal the shallowest gets the first try.
+  double promised = infinity;
+  for (const Tuner& tuner : tuners) {
+    promised = std::min(promised, tuner.timing().seconds);
+  }
+  const auto precedence = [&](std::size_t number) {
+    const Timing& timing = tuners[number].timing();
+    return std::pair(timing.seconds <= thresholds::formula_tie * promised ? timing.candidate->depth() : absent,
+                     timing.seconds);
+  };
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return precedence(a) < precedence(b); });
+
+  double steps_left = conditions.ranks <= thresholds::few_ranks ? infinity : 2 * thresholds::most_simulated;
+  double time_left = conditions.simulated_steps;
+  double fastest = infinity;
+  for (const std::size_t number : order) {
+    Tuner& tuner = tuners[number];
+    const bool could_win = tuner.floor() * thresholds::least_pipeline_loss < fastest &&
+                           tuner.timing().seconds < thresholds::largest_overestimate * fastest;
+    if ((could_win && steps_left > 0) ||
+        (tuner.timing().seconds < fastest && steps_left > -thresholds::most_simulated)) {
+      const double spent = tuner.refine(std::min(longest_simulation(*tuner.timing().candidate, conditions.ranks),
+                                                 std::max(time_left, thresholds::trivial_steps)));
+      steps_left -= spent;
+      time_left -= spent;
+    } else if (tuner.timing().steps <= thresholds::trivial_steps) {
+      tuner.refine(thresholds::trivial_steps);
+    }
+    fastest = std::min(fastest, tuner.timing().seconds);
+    timings.push_back(tuner.timing());
+  }
+  // Among equals, the shallower and then the shorter.
+  std::stable_sort(timings.begin(), timings.end(), [](const Timing& a, const Timing& b) {
+    return std::tuple(a.seconds, a.candidate->depth(), a.steps) < std::tuple(b.seconds, b.candidate->depth(), b.steps);
+  });
+  return timings;
+}
+
+const Timing& choose(const std::vector<Timing>& timings, bool whole_schedule) {
+  const auto ties = [](const Timing& timing, const Timing& with, double ratio) {
+    return timing.seconds <= ratio * with.seconds && load(timing) <= thresholds::near_tie_load * load(with);
+  };
+  const auto whole = std::find_if(timings.begin(), timings.end(), fits_whole);
+  const bool keeps_whole =
+      whole != timings.end() && (whole_schedule || ties(*whole, timings.front(), thresholds::whole_schedule_loss));
+  const Timing& fastest = keeps_whole ? *whole : timings.front();
+  const Timing* chosen = &fastest;
+  for (const Timing& timing : timings) {
+    if (ties(timing, fastest, thresholds::near_tie) && (!keeps_whole || fits_whole(timing)) &&
+        timing.candidate->depth() < chosen->candidate->depth()) {
+      chosen = &timing;
+    }
+  }
+  return *chosen;
+}
+
+}  // namespace topoplan::planner::collectives

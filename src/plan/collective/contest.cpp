@@ -1,0 +1,243 @@
+#include "plan/collective/contest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/collective/constructions.hpp"
+#include "plan/collective/packing.hpp"
+#include "plan/congestion/thresholds.hpp"
+
+namespace topoplan::planner::collectives {
+namespace {
+
+double least_load(const std::vector<std::shared_ptr<const Candidate>>& candidates) {
+  double least = infinity;
+  for (const auto& candidate : candidates) {
+    least = std::min(least, candidate->busiest().seconds_per_byte());
+  }
+  return least;
+}
+
+}  // namespace
+
+Contest::Contest(const Topology& topology, const PlanRequest& request, const Job& job)
+    : topology_(topology), request_(request), job_(job) {
+  for (Recipe& recipe : cluster_recipes(job, request.time_limit)) {
+    Entry& entry = cluster_entries_.emplace_back(Entry{std::move(recipe)});
+    lead_ = lead_ || !asked_for(entry.recipe) ? lead_ : build(entry);
+  }
+  Round first;
+  if (lead_) {
+    first.built = {lead_};
+    first.spent = lead_->work();
+  } else {
+    build_constructions(first);
+  }
+  const double load = least_load(first.built);
+  const bool settles = lead_ && job.ranks() > thresholds::pruning_ranks;
+  packed_bound_ = bound_ = cut_bound(job, load * (settles ? 1 - thresholds::bound_tolerance : 1));
+
+  // Packing has little to add to a cluster's plan that loads the links well, unless that cuts its blocks finely.
+  packing_ratio_ = lead_ && !finely_cut(*lead_) ? load / bound_.seconds_per_byte : infinity;
+  const Duration time =
+      std::max(patience(packing_ratio_, request.time_limit), Duration(thresholds::quick_packing_time));
+  packing_budget_ = congestion::Budget(std::min(request.time_limit, time), request.progress);
+  packing_budget_.spend(static_cast<std::uint64_t>(std::min(first.spent, packing_budget_.left() / 2)));
+  packing_work_ = packing_budget_.left();
+  packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
+  if (first.built.empty() && !(asked_for(packing_.recipe) && build(packing_))) {
+    throw Error(fmt::format("{} cannot run this {}: {}", request.algorithm, to_string(job.collective),
+                            obstacle_.empty() ? "it has no form for this collective on this topology" : obstacle_));
+  }
+}
+
+bool Contest::asked_for(const Recipe& recipe) const {
+  return request_.algorithm.empty() ? request_.search || !recipe.searched : request_.algorithm == recipe.algorithm;
+}
+
+std::shared_ptr<const Candidate> Contest::build(Entry& entry, Candidate::Allowance allowance) {
+  if (allowance.work <= entry.too_little) {
+    throw OutOfTime();
+  }
+  try {
+    if (!entry.candidate) {
+      entry.candidate = std::make_shared<const Candidate>(job_, entry.recipe, scratch_, allowance);
+    }
+  } catch (const Unsuited& reason) {
+    entry.candidate = nullptr;
+    obstacle_ = reason.what();
+  } catch (const OutOfTime&) {
+    entry.too_little = allowance.work;
+    throw;
+  }
+  // What an earlier size had time for must not help this one.
+  if (*entry.candidate && (*entry.candidate)->work() > allowance.work) {
+    throw OutOfTime();
+  }
+  return *entry.candidate;
+}
+
+double Contest::label_size() {
+  label_size_ = label_size_ ? *label_size_ : Router::sample_label_size(job_.fabric->network());
+  return *label_size_;
+}
+
+std::vector<Contest::Entry>& Contest::regular_entries() {
+  if (!regular_entries_) {
+    std::vector<Entry> entries;
+    for (const auto& recipes : {exchange_recipes(job_), tree_recipes(job_)}) {
+      for (const Recipe& recipe : recipes) {
+        entries.push_back({recipe});
+      }
+    }
+    regular_entries_ = std::move(entries);
+  }
+  return *regular_entries_;
+}
+
+bool Contest::ruled_out(const Recipe& recipe, const Round& round) const {
+  if (round.built.empty()) {
+    return false;
+  }
+  if (recipe.last_resort) {
+    return !round.conditions || least_load(round.built) < thresholds::poor_load * bound_.seconds_per_byte;
+  }
+  if (recipe.undivided == 0 || job_.ranks() <= thresholds::pruning_ranks) {
+    return false;
+  }
+  double widest = 0;
+  for (const ArcIndex arc : bound_.arcs) {
+    widest = std::max(widest, job_.fabric->network().arc(arc).capacity);
+  }
+  return !round.conditions ||
+         recipe.undivided * static_cast<double>(round.conditions->size.count()) / widest >= round.fastest;
+}
+
+void Contest::consider(Entry& entry, Round& round, double work_per_route) {
+  if (!asked_for(entry.recipe) || ruled_out(entry.recipe, round)) {
+    return;
+  }
+  const double pass = thresholds::work_per_candidate_arc * static_cast<double>(job_.fabric->network().arcs().size());
+  // One plan must be made whatever the limit, and the last resort is quick to make.
+  const bool needed = round.built.empty() && (entry.recipe.last_resort || !request_.algorithm.empty() ||
+                                              entry.recipe.undivided == 1 || (lead_ && entry.candidate == lead_));
+  // No construction may leave the others without time.
+  const double allowance = needed ? infinity : (allowed(round) - round.spent) * thresholds::construction_share;
+  if (entry.recipe.work + pass > allowance) {
+    round.out_of_time = true;
+    return;
+  }
+  try {
+    const auto candidate = build(entry, {allowance, work_per_route});
+    round.spent += candidate ? candidate->work() : pass;
+    if (candidate) {
+      round.built.push_back(candidate);
+      round.fastest =
+          round.conditions ? std::min(round.fastest, estimated_seconds(candidate, *round.conditions)) : infinity;
+    }
+  } catch (const OutOfTime&) {
+    round.spent += allowance;
+    round.out_of_time = true;
+  }
+}
+
+void Contest::build_constructions(Round& round) {
+  for (Entry& entry : cluster_entries_) {
+    consider(entry, round, 0);
+  }
+  const auto affords = [&](double work) {
+    round.out_of_time = round.out_of_time || round.spent + work > allowed(round);
+    const bool goes_on = round.built.empty() || round.spent + work <= allowed(round);
+    round.spent += goes_on ? work : 0;
+    return goes_on;
+  };
+  if (affords(thresholds::work_per_router_arc * static_cast<double>(job_.fabric->network().arcs().size())) &&
+      affords(thresholds::work_per_labelled_hub * label_size() * job_.ranks())) {
+    for (Entry& entry : regular_entries()) {
+      consider(entry, round, thresholds::work_per_compared_hub * label_size());
+    }
+  }
+}
+
+Duration Contest::patience(double ratio, Duration time_limit) const {
+  const double gap = job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio;
+  const double share = std::clamp(gap / thresholds::full_patience_gap, 0.0, 1.0);
+  return Duration(std::max(thresholds::least_planning_time, share * share * time_limit.seconds()));
+}
+
+double Contest::allowed(const Round& round) const {
+  const double limit =
+      round.conditions ? bound_.seconds_per_byte * static_cast<double>(round.conditions->size.count()) : 0;
+  return congestion::Budget(patience(limit > 0 ? round.fastest / limit : infinity, request_.time_limit), {}).left();
+}
+
+/// A cluster's alltoall cuts blocks up to even out the load, while packing mostly leaves them whole.
+bool Contest::finely_cut(const Candidate& candidate) const {
+  return job_.collective == Collective::alltoall && &candidate == lead_.get() &&
+         candidate.steps(1) > thresholds::steps_per_block * job_.ranks() * job_.ranks();
+}
+
+/// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
+bool Contest::worth_packing(const Timing& best, double least_load, double size) const {
+  const double limit = bound_.seconds_per_byte * size;
+  const Depth depth = best.candidate->relative_depth();
+  const bool shallow = depth == Depth::least ||
+                       best.candidate->depth() <= thresholds::usual_height * (job_.gathers() && job_.spreads() ? 2 : 1);
+  const bool slow = best.seconds > thresholds::slow_fill * limit;
+  if ((slow && finely_cut(*best.candidate)) || least_load * size - limit > thresholds::packing_gain * best.seconds) {
+    return true;
+  }
+  if (job_.ranks() <= thresholds::quick_packing_ranks) {
+    return !shallow || slow;
+  }
+  return !shallow && (slow || depth == Depth::greatest) && best.seconds < thresholds::latency_bound * limit;
+}
+
+void Contest::add_packing(const Conditions& conditions, Ranking& ranking) {
+  if (const auto candidate = build(packing_)) {
+    const Timing timing = time_candidates({candidate}, conditions).front();
+    const auto slower = [&](const Timing& other) { return timing.seconds < other.seconds; };
+    ranking.timings.insert(std::find_if(ranking.timings.begin(), ranking.timings.end(), slower), timing);
+    ranking.bound = &packed_bound_;
+  }
+}
+
+Ranking Contest::rank(Bytes size) {
+  const auto bytes = static_cast<double>(size.count());
+  Conditions conditions{topology_, job_.ranks(), size, request_.message_cost, request_.whole_schedule};
+  Round round{conditions};
+  build_constructions(round);
+  conditions.simulated_steps =
+      std::max(allowed(round) - round.spent, allowed(round) / 4) / thresholds::work_per_simulated_step;
+  Ranking ranking{time_candidates(round.built, conditions), &bound_};
+
+  const double load = least_load(round.built);
+  const bool wanted =
+      round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
+                              worth_packing(choose(ranking.timings, request_.whole_schedule), load, bytes));
+  // Even a first few sweeps improve on a poor plan.
+  const bool cut_up = lead_ && finely_cut(*ranking.timings.front().candidate);
+  const double to_beat = cut_up ? ranking.timings.front().seconds / bytes : load;
+  const bool poor = to_beat > thresholds::poor_load * bound_.seconds_per_byte;
+  const double least_work = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1);
+  const bool uneven = load > (1 + thresholds::packing_gain) * bound_.seconds_per_byte;
+  const double deserved =
+      std::max(allowed(round), uneven ? congestion::Budget(Duration(thresholds::quick_packing_time), {}).left() : 0);
+  const bool affordable = least_work < std::min(packing_work_, deserved);
+  if (wanted && (affordable || round.built.empty())) {
+    conditions.simulated_steps =
+        std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
+    add_packing(conditions, ranking);
+  }
+  most_spent_ = std::max(most_spent_, round.spent + packing_work_ - packing_budget_.left());
+  const double gap = 1 - ranking.bound->seconds_per_byte * bytes / ranking.timings.front().seconds;
+  const Duration longer(std::max(request_.time_limit, PlanRequest().time_limit).seconds() * thresholds::longer_limit);
+  const bool packing_stopped =
+      wanted && (!affordable || packing_budget_.exhausted()) &&
+      congestion::Budget(patience(packing_ratio_, longer), {}).covers(std::max(least_work, 2 * packing_work_));
+  ranking.cut_short = (round.out_of_time || packing_stopped) && gap > thresholds::advice_gap;
+  return ranking;
+}
+
+}  // namespace topoplan::planner::collectives

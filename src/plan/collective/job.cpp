@@ -1,0 +1,69 @@
+#include "plan/collective/job.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "model/structure/symmetry.hpp"
+
+namespace topoplan::planner::collectives {
+namespace {
+
+void check(const PlanRequest& request) {
+  const auto names = algorithm_names();
+  if (!request.algorithm.empty() && std::find(names.begin(), names.end(), request.algorithm) == names.end()) {
+    throw Error(fmt::format("there is no algorithm '{}'; choose from {}", request.algorithm, fmt::join(names, ", ")));
+  }
+  if (request.ranks.empty()) {
+    throw Error("the topology has no accelerators and no CPUs, so there are no ranks");
+  }
+  if (request.root >= request.ranks.size()) {
+    throw Error(fmt::format("the root is rank {}, but the ranks are 0 to {}", request.root, request.ranks.size() - 1));
+  }
+  if (!(request.message_cost.seconds() >= 0) || request.message_cost > Duration(3600) ||
+      !(request.time_limit.seconds() >= 0)) {
+    throw Error("the message cost and the time limit must be zero or more, and the former at most an hour");
+  }
+}
+
+}  // namespace
+
+Schedule Job::empty_schedule(Bytes size) const {
+  const Network& network = fabric->network();
+  Schedule schedule{collective, size, rooted() ? (*places)[root] : 0, std::vector<NodeIndex>(ranks())};
+  for (Rank rank = 0; rank < ranks(); ++rank) {
+    schedule.ranks[(*places)[rank]] = network.original(network.ranks()[rank]);
+  }
+  return schedule;
+}
+
+Job job_of(const Topology& topology, const PlanRequest& request) {
+  check(request);
+  Job job{nullptr, request.collective};
+  Network network =
+      Network::canonical(topology, request.ranks, request.aggregation && job.collective == Collective::allreduce);
+  const auto rank_at = [&](std::size_t place) { return network.rank_of(network.node_for(request.ranks[place])); };
+  std::vector<Rank> places(request.ranks.size());
+  for (Rank place = 0; place < places.size(); ++place) {
+    places[rank_at(place)] = place;
+  }
+  job.places = std::make_shared<const std::vector<Rank>>(std::move(places));
+  job.root = job.rooted() ? rank_at(request.root) : 0;
+  if (job.collective != Collective::reduce || network.symmetric()) {
+    require_reachable(topology, network, job.root, false);
+  }
+  if (job.collective != Collective::broadcast && !network.symmetric()) {
+    require_reachable(topology, network.reversed(), job.root, true);
+  }
+  if (auto torus = find_uniform_torus(topology, network)) {
+    job.torus = std::make_shared<const TorusLayout>(std::move(*torus));
+  }
+  job.fabric = std::make_shared<Fabric>(std::move(network));
+  if (auto structure = find_structure(topology, job.fabric->network(), job.fabric->tiers())) {
+    job.structure = std::make_shared<const Structure>(std::move(*structure));
+  }
+  return job;
+}
+
+}  // namespace topoplan::planner::collectives

@@ -1,0 +1,38 @@
+// What is to be planned, at any size.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/structure/structure.hpp"
+#include "model/structure/torus_shape.hpp"
+#include "plan/collective/fabric.hpp"
+#include "topoplan/plan.hpp"
+
+namespace topoplan::planner::collectives {
+
+/// Ranks and nodes go by their numbers in the fabric's network, which do not depend on the order of a file.
+struct Job {
+  std::shared_ptr<const Fabric> fabric;
+  Collective collective = Collective::allreduce;
+  Rank root = 0;
+  std::shared_ptr<const TorusLayout> torus{};         ///< If the ranks form a uniform one.
+  std::shared_ptr<const Structure> structure{};       ///< If they form a cluster.
+  std::shared_ptr<const std::vector<Rank>> places{};  ///< Of each rank, in the list that the caller gave.
+
+  [[nodiscard]] Rank ranks() const { return fabric->network().rank_count(); }
+  [[nodiscard]] bool rooted() const { return collective == Collective::broadcast || collective == Collective::reduce; }
+  [[nodiscard]] bool gathers() const {
+    return collective == Collective::allreduce || collective == Collective::reducescatter ||
+           collective == Collective::reduce;
+  }
+  [[nodiscard]] bool spreads() const { return !gathers() || collective == Collective::allreduce; }
+
+  /// Without steps, and in the caller's terms.
+  [[nodiscard]] Schedule empty_schedule(Bytes size) const;
+};
+
+/// Throws Error if the request is impossible.
+Job job_of(const Topology& topology, const PlanRequest& request);
+
+}  // namespace topoplan::planner::collectives

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "base/csv_field.hpp"
+#include "base/files.hpp"
+#include "plan/collective/plan_body.hpp"
+
+namespace topoplan {
+
+using namespace planner::collectives;
+
+Schedule Plan::Body::unroll(Bytes size, const std::vector<std::size_t>& share) const {
+  Schedule schedule = job.empty_schedule(size);
+  const Network& network = job.fabric->network();
+  std::vector<bool> focus(share.empty() ? 0 : network.node_count());
+  for (const std::size_t rank : share) {
+    if (rank >= job.ranks()) {
+      throw Error(fmt::format("there is no rank {} among {}", rank, job.ranks()));
+    }
+    focus[network.node_for(schedule.ranks[rank])] = true;
+  }
+  const auto ends = static_cast<double>(2 * std::count(focus.begin(), focus.end(), true));
+  const double steps = timing.steps * (share.empty() ? 1 : std::min(1.0, ends / job.ranks()));
+  if (steps > Schedule::max_steps) {
+    throw Error(fmt::format("the schedule would have {:.0f} steps, and the limit is {}; ask for the share of {} ranks",
+                            steps, Schedule::max_steps, share.empty() ? "a few" : "fewer"));
+  }
+  const double extent = static_cast<double>(size.count()) * (job.collective == Collective::alltoall ? job.ranks() : 1);
+  if (size > Schedule::max_size || extent >= 0x1p63) {
+    throw Error(
+        fmt::format("a schedule can be for at most {}, with offsets below 2^63", to_string(Schedule::max_size)));
+  }
+  return timing.candidate ? timing.candidate->unroll(size, timing.pieces, std::move(focus)) : schedule;
+}
+
+const Plan::Body& Plan::body() const {
+  if (!body_) {
+    throw Error("this Plan did not come from plan()");
+  }
+  return *body_;
+}
+
+double Plan::efficiency() const { return seconds > 0 ? limit_seconds / seconds : 1; }
+
+Bandwidth Plan::algorithm_bandwidth() const { return seconds > 0 ? size / Duration(seconds) : Bandwidth(); }
+
+Bandwidth Plan::bus_bandwidth() const {
+  if (collective == Collective::broadcast || collective == Collective::reduce) {
+    return algorithm_bandwidth();
+  }
+  const double others = 1 - 1 / static_cast<double>(rank_count);
+  return algorithm_bandwidth() * (collective == Collective::allreduce ? 2 * others : others);
+}
+
+Schedule Plan::schedule() const { return body().unroll(size, {}); }
+
+Schedule Plan::schedule_for(std::size_t rank) const { return body().unroll(size, {rank}); }
+
+Schedule Plan::share(const std::vector<std::size_t>& ranks) const {
+  return ranks.empty() ? body().job.empty_schedule(size) : body().unroll(size, ranks);
+}
+
+std::vector<LinkLoad> Plan::loads() const {
+  const auto& [job, timing] = body();
+  const Network& network = job.fabric->network();
+  std::vector<LinkLoad> loads;
+  ArcIndex index = 0;
+  for (const double share : timing.candidate ? timing.candidate->loads() : std::vector<double>()) {
+    const Arc& arc = network.arc(index++);
+    if (share > 0) {
+      loads.push_back(
+          {network.original(arc.from), network.original(arc.to), share * static_cast<double>(size.count())});
+    }
+  }
+  return loads;
+}
+
+void save_loads(const Topology& topology, const std::vector<LinkLoad>& loads, const std::filesystem::path& file) {
+  write_file(file.string(), [&](std::ostream& out) {
+    out << "from,to,bytes\n";
+    for (const LinkLoad& load : loads) {
+      out << fmt::format("{},{},{:.0f}\n", csv_field(topology.nodes().at(load.from).id),
+                         csv_field(topology.nodes().at(load.to).id), load.bytes);
+    }
+  });
+}
+
+Plan plan(const Topology& topology, const PlanRequest& request) {
+  return Planner(topology, request).plan(request.size);
+}
+
+}  // namespace topoplan

@@ -1,0 +1,17 @@
+// What a Plan keeps in order to unroll itself.
+#pragma once
+
+#include "plan/collective/choice.hpp"
+#include "topoplan/plan.hpp"
+
+namespace topoplan {
+
+struct Plan::Body {
+  planner::collectives::Job job;
+  planner::collectives::Timing timing;  ///< Without a candidate if there is nothing to do.
+
+  /// Unless `share` is empty, only the steps of the ranks at those places. Throws Error if they would be too many.
+  [[nodiscard]] Schedule unroll(Bytes size, const std::vector<std::size_t>& share) const;
+};
+
+}  // namespace topoplan

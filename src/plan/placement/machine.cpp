@@ -1,0 +1,110 @@
+#include "plan/placement/machine.hpp"
+
+#include <queue>
+
+#include "base/interruption.hpp"
+
+namespace topoplan::planner::placement {
+
+Machine::Machine(const Network& network)
+    : network_(network),
+      router_(network),
+      order_(network, WidthOrder::Direction::narrower),
+      routes_(size() <= small ? size() * size() : 1),
+      relays_(network) {
+  if (!network.symmetric()) {
+    upper_bound_.emplace(network, WidthOrder::Direction::wider);
+  }
+}
+
+double Machine::width(Rank from, Rank to) {
+  const double least = order_.width(from, to);
+  if (!upper_bound_ || upper_bound_->width(from, to) == least) {
+    return least;
+  }
+  if (widths_source_ != network_.ranks()[from]) {
+    find_widths(network_.ranks()[from]);
+  }
+  return widths_[network_.ranks()[to]];
+}
+
+void Machine::find_widths(NodeIndex source) {
+  allow_interruption();
+  widths_source_ = source;
+  widths_.assign(network_.node_count(), 0);
+  steps_ += network_.arcs().size();
+  std::priority_queue<std::pair<double, NodeIndex>> open;
+  open.emplace(widths_[source] = infinity, source);
+  while (!open.empty()) {
+    const auto [reach, node] = open.top();
+    open.pop();
+    if (reach < widths_[node]) {
+      continue;
+    }
+    for (const ArcIndex index : network_.out(node)) {
+      const Arc& arc = network_.arc(index);
+      if (const double through = std::min(reach, arc.capacity); through > widths_[arc.to]) {
+        open.emplace(widths_[arc.to] = through, arc.to);
+      }
+    }
+  }
+}
+
+const Path& Machine::route(Rank from, Rank to) {
+  Path& path = routes_[size() <= small ? from * size() + to : 0];
+  if (size() > small || path.empty()) {
+    find_route(from, to, path);
+  }
+  steps_ += path.size();
+  return path;
+}
+
+void Machine::find_route(Rank from, Rank to, Path& path) {
+  allow_interruption();
+  path.clear();
+  if (from == to) {
+    return;
+  }
+  const double widest = width(from, to);
+  const auto is_wide = [&](ArcIndex arc) { return network_.arc(arc).capacity >= widest; };
+  if (!router_.route(from, to, path) || !std::all_of(path.begin(), path.end(), is_wide)) {
+    steps_ += relays_.find(network_.ranks()[from], network_.ranks()[to], widest, path);
+  }
+}
+
+double Machine::length(Rank from, Rank to) {
+  double seconds = 0;
+  for (const ArcIndex arc : route(from, to)) {
+    seconds += 1 / network_.arc(arc).capacity;
+  }
+  return seconds;
+}
+
+std::vector<double> Machine::loads(std::span<const Flow> flows, const Seating& seating) {
+  std::vector<double> bytes(network_.arcs().size());
+  for (const Flow& flow : flows) {
+    for (const ArcIndex arc : route(seating[flow.from], seating[flow.to])) {
+      bytes[arc] += flow.bytes;
+    }
+  }
+  return bytes;
+}
+
+Assessment Machine::assess(std::span<const Flow> flows, const Seating& seating) {
+  Assessment result;
+  for (const Flow& flow : flows) {
+    result.cost += flow.bytes / width(seating[flow.from], seating[flow.to]);
+  }
+  const std::vector<double> bytes = loads(flows, seating);
+  for (ArcIndex index = 0; index < bytes.size(); ++index) {
+    const Arc& arc = network_.arc(index);
+    const Duration time(bytes[index] / arc.capacity);
+    result.link_time += time.seconds();
+    if (time > (result.busiest ? result.busiest->time : Duration())) {
+      result.busiest = {arc.from, arc.to, bytes[index], time};
+    }
+  }
+  return result;
+}
+
+}  // namespace topoplan::planner::placement

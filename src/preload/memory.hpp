@@ -1,8 +1,0 @@
-#pragma once
-
-namespace topoplan::preload {
-
-/// False for an accelerator's memory, which a GPU-aware MPI accepts but the executor cannot read.
-bool is_host_memory(const void* address);
-
-}  // namespace topoplan::preload

@@ -1,0 +1,12 @@
+// NVLink and xGMI: as a dump lists them, or as the GPUs of a skeleton are known to be wired.
+#pragma once
+
+#include "read/formats/nccl/gpus.hpp"
+
+namespace topoplan::read::nccl {
+
+/// The GPUs are the first nodes of `box`, in this order, and `cpus` has the node of each of the file's CPUs.
+void add_listed_links(const std::vector<FoundGpu>& gpus, const std::vector<NodeIndex>& cpus, Topology& box);
+void complete_skeleton(const std::vector<FoundGpu>& gpus, const LoadOptions& options, Topology& box);
+
+}  // namespace topoplan::read::nccl

@@ -1,0 +1,184 @@
+#include "topoplan/io.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <sstream>
+
+#include "base/files.hpp"
+#include "base/lines.hpp"
+#include "base/messages.hpp"
+#include "base/text.hpp"
+#include "model/hardware.hpp"
+#include "read/discover/local.hpp"
+#include "read/formats/amd/reader.hpp"
+#include "read/formats/amd/report.hpp"
+#include "read/formats/fabric/readers.hpp"
+#include "read/formats/hwloc/reader.hpp"
+#include "read/formats/nccl/reader.hpp"
+#include "read/formats/neuron_ls/listing.hpp"
+#include "read/formats/neuron_ls/reader.hpp"
+#include "read/formats/nvidia_smi/reader.hpp"
+#include "read/formats/pasted_text.hpp"
+#include "read/formats/topology_json.hpp"
+#include "read/formats/xpu_smi.hpp"
+#include "read/sources.hpp"
+#include "topoplan/presets.hpp"
+
+namespace topoplan {
+
+using namespace read;
+
+namespace {
+
+/// For a source that states all its figures itself.
+Topology note_unused(Topology topology, const LoadOptions& options) {
+  if (!options.gpu.empty() || options.pcie_generation || options.nvlink) {
+    topology.warn("--gpu, --pcie-gen and --nvlink have no effect on a topology file, a preset or a generator");
+  }
+  return topology;
+}
+
+Topology read_json_file(std::string_view text, const LoadOptions& options) {
+  return note_unused(read_topology_json(text), options);
+}
+
+bool is_json(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  if (start != std::string_view::npos && text[start] == '[') {
+    // Lines of a log start with a bracket too, as in "[rank0]".
+    const std::size_t next = text.find_first_not_of(" \t\r\n", start + 1);
+    return next == std::string_view::npos || std::string_view("[]{\"").find(text[next]) != std::string_view::npos;
+  }
+  return start != std::string_view::npos && text[start] == '{';
+}
+
+bool names_own_format(std::string_view text) { return text.find("\"topoplan-") != std::string_view::npos; }
+bool is_own_json(std::string_view text) { return is_json(text) && names_own_format(text); }
+bool is_faulty_json(std::string_view text) { return is_json(text) || names_own_format(text); }
+
+struct Format {
+  bool (*recognises)(std::string_view text);
+  Topology (*read)(std::string_view text, const LoadOptions& options);
+};
+
+// The first that recognises the text reads it. A tool's output may be quoted in someone else's JSON, so JSON that is
+// not ours, or is ours inside other text, comes last, to be refused with its line.
+constexpr std::array formats = {
+    Format{is_own_json, read_json_file},
+    Format{amd::recognises, amd::read},
+    Format{xpu_smi::recognises, xpu_smi::read},
+    Format{hwloc::recognises, hwloc::read},
+    Format{nvidia_smi::recognises, nvidia_smi::read},
+    Format{nccl::recognises, nccl::read},
+    Format{fabric::recognises, fabric::read},
+    Format{neuron_ls::recognises, neuron_ls::read},
+    Format{is_faulty_json, read_json_file},
+};
+
+Topology parse_lines(std::string_view text, const LoadOptions& options) {
+  for (const Format& format : formats) {
+    if (format.recognises(text)) {
+      return format.read(text, options);
+    }
+  }
+  throw Error(
+      "no topology found; expected the text of `nvidia-smi topo -m`, rocm-smi, amd-smi, xpu-smi, neuron-ls, "
+      "ibnetdiscover or `scontrol show topology`, NCCL or hwloc XML, a Slurm topology file, or topoplan's own");
+}
+
+Topology parse_any(std::string_view bytes, const LoadOptions& options) {
+  std::string decoded;
+  const std::string_view text = as_text(bytes, decoded);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw Error("the input is empty");
+  }
+  if (is_own_json(text) || text.size() > PastedText::max_bytes) {
+    return parse_lines(text, options);
+  }
+  return read_even_if_wrapped(text, [&](std::string_view lines) {
+    // XML and JSON have parsers of their own, which know nothing of launchers.
+    const bool has_parser = hwloc::recognises(lines) || nccl::recognises(lines) || amd::shows_json(lines) ||
+                            neuron_ls::shows_json(lines) || names_own_format(lines);
+    return has_parser ? parse_lines(without_prefixes(lines), options) : parse_lines(lines, options);
+  });
+}
+
+}  // namespace
+
+void sources::check(const LoadOptions& options) {
+  if (!options.gpu.empty()) {
+    hardware::gpu_model(options.gpu);
+  }
+  if (options.pcie_generation) {
+    hardware::pcie(*options.pcie_generation);
+  }
+  if (options.network_bandwidth && !(*options.network_bandwidth >= Bandwidth(1))) {
+    throw Error(fmt::format("--network-bandwidth must be positive, not {}", to_string(*options.network_bandwidth)));
+  }
+}
+
+bool sources::names_file(std::string_view source) {
+  std::error_code ignored;
+  // A folder that happens to bear a preset's name does not hide the preset; a file does.
+  return source == "-" || (std::filesystem::exists(source, ignored) && !std::filesystem::is_directory(source, ignored));
+}
+
+bool sources::describes_fabric(std::string_view text) {
+  for (const Format& format : formats) {
+    if (format.recognises(text)) {
+      return format.read == fabric::read;
+    }
+  }
+  return false;
+}
+
+bool sources::describes_topology(std::string_view text) {
+  return std::any_of(formats.begin(), formats.end(), [&](const Format& format) { return format.recognises(text); });
+}
+
+Topology parse_topology(std::string_view text, const LoadOptions& options) {
+  sources::check(options);
+  return parse_any(text, options);
+}
+
+Topology load(std::string_view source, const LoadOptions& options) {
+  sources::check(options);
+  if (!sources::names_file(source)) {
+    if (source == "local") {
+      return discovery::discover_local(options);
+    }
+    if (auto builtin = builtin_topology(source)) {
+      return note_unused(std::move(*builtin), options);
+    }
+    if (fabric::is_host_list(source)) {
+      return fabric::read(source, options);
+    }
+    if (std::error_code ignored;
+        std::filesystem::status(source, ignored).type() == std::filesystem::file_type::not_found) {
+      throw Error(fmt::format("'{}': no such file, preset ({}) or generator ({})", excerpt(source, 300),
+                              fmt::join(preset_names(), ", "), fmt::join(generator_forms(), ", ")));
+    }
+  }
+  const std::string text = read_file(source);
+  try {
+    return parse_any(text, options);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", input_name(source), error.what()));
+  }
+}
+
+std::string to_json(const Topology& topology) {
+  std::ostringstream out;
+  write_topology_json(topology, out);
+  return std::move(out).str();
+}
+
+void save(const Topology& topology, std::string_view path) {
+  write_file(path, [&](std::ostream& out) { write_topology_json(topology, out); });
+}
+
+}  // namespace topoplan

@@ -1,0 +1,85 @@
+#include "read/logs/log_line.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/letters.hpp"
+#include "base/words.hpp"
+
+namespace topoplan::read::logs {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// How much of a word such as "-1node00" comes before the host's name.
+std::size_t glued_length(std::string_view word, const HostNames& hosts, bool follows_number) {
+  constexpr std::size_t longest_number = 12;
+  for (std::size_t length = 0; length < std::min(word.size(), longest_number); ++length) {
+    if (hosts.contains(word.substr(length)) && (length == 0 || follows_number)) {
+      return length;
+    }
+  }
+  if (!follows_number) {
+    return 0;
+  }
+  return word.starts_with("N/A") ? 3 : std::min(word.find_first_not_of("-0123456789"), word.size());
+}
+
+}  // namespace
+
+std::string plain_line(std::string_view line) {
+  std::string plain(line);
+  std::ranges::replace_if(
+      plain, [](char letter) { return static_cast<unsigned char>(letter) >= 0x80; }, ' ');
+  return plain;
+}
+
+std::optional<LogMessage> take_message(std::string_view& line, HostNames& hosts) {
+  constexpr std::string_view info = "NCCL INFO";
+  const std::size_t mark = std::min(line.find(info), line.find("NCCL WARN"));
+  if (mark == npos) {
+    return std::nullopt;
+  }
+  LogMessage message{
+      .level = line.substr(mark).starts_with(info) ? LogMessage::Level::info : LogMessage::Level::warning,
+      .text = std::string(words::trim(line.substr(mark + info.size())))};
+  // What comes before is "host:pid:tid [device] ", and for a warning its place in the source.
+  const std::size_t device = line.rfind(" [", mark);
+  const std::string_view before = line.substr(0, device == npos ? 0 : device);
+  const std::size_t start = before.find_last_of(" \t") + 1;
+  const std::string_view word = before.substr(start, before.find(':', start) - start);
+  const Words earlier = words_of(before.substr(0, start));
+  const std::size_t glued = glued_length(word, hosts, earlier.size() >= 3);
+  message.host = word.substr(glued);
+  if (glued == 0 && !word.empty()) {
+    hosts.insert(message.host);
+  }
+  line = before.substr(0, start + glued);
+  return message;
+}
+
+Words words_of(std::string_view line) {
+  const auto split_at = [&](std::string_view separators) {
+    Words found;
+    for (std::size_t start = line.find_first_not_of(separators); start != npos;) {
+      const std::size_t end = line.find_first_of(separators, start);
+      found.push_back(line.substr(start, end - start));
+      start = line.find_first_not_of(separators, end);
+    }
+    return found;
+  };
+  const Words found = split_at(" \t|;\"`[");
+  const auto is_type = [](std::string_view word) { return is_letter(word.front()) && word.find(',') == npos; };
+  const bool is_csv = std::count(line.begin(), line.end(), ',') >= 5 && std::ranges::none_of(found, is_type);
+  return is_csv ? split_at(" \t\",") : found;
+}
+
+std::optional<double> number_in(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const bool whole = error == std::errc() && end == word.data() + word.size();
+  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace topoplan::read::logs

@@ -1,0 +1,19 @@
+// What load decides on the way, for load_combined.
+#pragma once
+
+#include <string_view>
+
+#include "topoplan/io.hpp"
+
+namespace topoplan::read::sources {
+
+/// Throws Error on a model, a generation or a rate that cannot be.
+void check(const LoadOptions& options);
+/// Whether the source is to be read, as a file or from standard input, and is no preset or the like.
+bool names_file(std::string_view source);
+/// Whether parse_topology would give this text to a fabric's reader.
+bool describes_fabric(std::string_view text);
+/// Whether it would give it to any reader.
+bool describes_topology(std::string_view text);
+
+}  // namespace topoplan::read::sources

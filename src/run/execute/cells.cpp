@@ -1,0 +1,42 @@
+#include "run/execute/cells.hpp"
+
+#include <algorithm>
+
+#include "plan/collective/layout.hpp"
+
+namespace topoplan::run::execution {
+
+Grain default_grain(std::uint64_t size, std::size_t ranks) {
+  constexpr std::uint64_t kib = 1024;
+  constexpr std::uint64_t pass = 32 * kib * kib;
+  // Open MPI sends up to 64 KiB over TCP without a handshake, which on a busy link would queue behind the data.
+  constexpr std::uint64_t least = 60 * kib;
+  // Larger cells keep the programs of huge vectors short.
+  const std::uint64_t wanted = std::min({size / 4096, pass / ranks, 512 * kib});
+  return {.cell_bytes = std::max(least, wanted / least * least), .pass_bytes = pass, .spare_bytes = 4 * kib * kib};
+}
+
+Cells::Cells(Collective collective, std::uint64_t size, std::size_t ranks, const Grain& grain)
+    : size_(size),
+      shards_(planner::collectives::has_shards(collective) ? ranks : 1),
+      cell_bytes_(std::min(grain.cell_bytes, shard_start(1))),
+      passes_((size + grain.pass_bytes - 1) / grain.pass_bytes) {}
+
+std::uint64_t Cells::shard_start(std::uint64_t shard) const {
+  return size_ / shards_ * shard + (size_ % shards_ * shard + shards_ - 1) / shards_;
+}
+
+Cell Cells::at(std::uint64_t offset) const {
+  __extension__ using Wide = unsigned __int128;
+  const auto shard = static_cast<std::uint64_t>(Wide{offset} * shards_ / size_);
+  const std::uint64_t start = shard_start(shard);
+  const std::uint64_t number = (offset - start) / cell_bytes_;
+  const std::uint64_t within = number * cell_bytes_;
+  return {.begin = start + within,
+          .end = std::min(start + within + cell_bytes_, shard_start(shard + 1)),
+          .shard = shard,
+          .within = within,
+          .pass = number % passes_};
+}
+
+}  // namespace topoplan::run::execution

@@ -1,0 +1,47 @@
+// Cuts the vector into cells, and deals the cells out to passes. A message never leaves its cell.
+//
+// Steps on different bytes are independent, so the whole schedule can run on one pass's cells before the next's, and a
+// rank then holds no more than one pass of data that is not its own. A pass takes cells from all along the vector, so
+// that it loads the links as the whole schedule does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "topoplan/schedule.hpp"
+
+namespace topoplan::run::execution {
+
+struct Grain {
+  std::uint64_t cell_bytes = 0;   ///< A multiple of every element's size.
+  std::uint64_t pass_bytes = 0;   ///< Of `size`. A pass has at least one cell of each shard.
+  std::uint64_t spare_bytes = 0;  ///< Scratch is not reused below this much, so that receives can be posted early.
+};
+
+Grain default_grain(std::uint64_t size, std::size_t ranks);
+
+struct Cell {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t shard = 0;   ///< For alltoall the block, and 0 if the collective has no shards.
+  std::uint64_t within = 0;  ///< From the start of the shard.
+  std::uint64_t pass = 0;    ///< Depends only on `within`, so cells that share memory in place share a pass.
+};
+
+class Cells {
+ public:
+  Cells(Collective collective, std::uint64_t size, std::size_t ranks, const Grain& grain);
+
+  [[nodiscard]] Cell at(std::uint64_t offset) const;
+  [[nodiscard]] std::uint64_t shard_start(std::uint64_t shard) const;
+  [[nodiscard]] std::uint64_t longest() const { return cell_bytes_; }
+  [[nodiscard]] std::uint64_t passes() const { return passes_; }
+
+ private:
+  std::uint64_t size_;
+  std::uint64_t shards_;
+  std::uint64_t cell_bytes_;
+  std::uint64_t passes_;
+};
+
+}  // namespace topoplan::run::execution

@@ -1,0 +1,88 @@
+#include "run/preload/seating.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "run/preload/call.hpp"
+#include "run/preload/resize.hpp"
+#include "topoplan/execute_mpi.hpp"
+#include "topoplan/plan.hpp"
+
+namespace topoplan::run::preload {
+
+double ClassPlan::predicted(Bytes other) const {
+  return seconds + load_seconds * (static_cast<double>(other.count()) / static_cast<double>(size.count()) - 1);
+}
+
+Seating::Seating(Placement placement, int rank, bool always)
+    : placement_(std::move(placement)), rival_(placement_), rank_(rank), always_(always) {}
+
+double Seating::planning_seconds() const {
+  // The planner soon fills the tenth of a second that it is always allowed, and past that grows with the links.
+  return std::min(0.1, 2.5e-3 * static_cast<double>(placement_.ranks.size())) +
+         1e-5 * static_cast<double>(placement_.topology.links().size());
+}
+
+std::shared_ptr<const ClassPlan> Seating::plan_for(const CallClass& kind) {
+  const std::lock_guard lock(mutex_);
+  Known& known = known_[kind];
+  if (!known.plan) {
+    known.plan = std::make_shared<const ClassPlan>(make_plan(kind));
+    known.standing = known.plan->untried;
+  }
+  return known.plan;
+}
+
+Standing Seating::standing(const CallClass& kind) {
+  const std::lock_guard lock(mutex_);
+  return known_.at(kind).standing;
+}
+
+void Seating::remember(const CallClass& kind, const Standing& standing) {
+  const std::lock_guard lock(mutex_);
+  known_.at(kind).standing = standing;
+}
+
+ClassPlan Seating::make_plan(const CallClass& kind) const {
+  const std::uint64_t grain = widest_element * placement_.ranks.size();
+  ClassPlan made{.size = Bytes((kind.least.count() + grain - 1) / grain * grain)};
+  const bool reduction = reduces(kind.collective);
+  // A reduction gets no trial, and MPI picks its algorithm by size and not by the network, so it may pick the worse.
+  const double rival = std::max(rival_.seconds(kind.collective, made.size, kind.root),
+                                reduction ? rival_.halving_seconds(kind.collective, made.size) : 0);
+  try {
+    const Plan best = plan(placement_.topology, {.collective = kind.collective,
+                                                 .size = made.size,
+                                                 .ranks = placement_.ranks,
+                                                 .root = static_cast<std::size_t>(kind.root),
+                                                 .message_cost = mpi_message_cost,
+                                                 .aggregation = false,
+                                                 .time_limit = Duration(std::min(1.0, rival))});
+    made.seconds = best.seconds;
+    made.load_seconds = std::min(best.load_seconds, best.seconds);
+    // No MPI runs an alltoall round a ring, so beating one shows nothing.
+    const bool favourite =
+        kind.collective != Collective::alltoall && (best.seconds + rival_.vote_seconds()) * expected_gain < rival;
+    // The order of a sum shows in its last bits, so the clock has a say only once it contradicts the topology.
+    const Trial trial = always_ || reduction
+                            ? Trial::decided(always_ || favourite)
+                            : Trial::open(favourite, best.seconds / static_cast<double>(made.size.count()));
+    made.untried = {.trial = trial, .audited = always_ || !reduction, .probed = always_};
+    if (trial.use_plan() || trial.is_open()) {
+      made.share = best.schedule_for(rank_);
+    }
+    made.verdict = fmt::format("{}: {} should take {}, and an algorithm blind to the network {}",
+                               trial.is_open()    ? "on trial"
+                               : trial.use_plan() ? "taken over"
+                                                  : "left to MPI",
+                               best.algorithm, to_string(Duration(best.seconds)), to_string(Duration(rival)));
+    made.fingerprint = static_cast<std::int64_t>((std::bit_cast<std::uint64_t>(best.seconds) + best.steps) / 2) + 1;
+  } catch (const std::exception& error) {
+    made.verdict = fmt::format("left to MPI: {}", error.what());
+  }
+  return made;
+}
+
+}  // namespace topoplan::run::preload

@@ -1,5 +1,0 @@
-target_sources(topoplan PRIVATE
-  load.cpp
-  timing.cpp
-  transfers.cpp
-)

@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <map>
+
+#include "base/words.hpp"
+#include "write/report/chart.hpp"
+#include "write/report/sections.hpp"
+
+namespace topoplan::write::reporting {
+namespace {
+
+constexpr std::size_t most_runs = 6;
+constexpr std::size_t most_rows = 48;
+
+using Shape = Series::Shape;
+
+/// The limit is a rate, so it is the same at every size. The largest shows it best, as its shards are nearly even.
+Series limit_series(const Plan& largest, const Scale& scale) {
+  const Bandwidth rate = bus_rate(largest, largest.limit_seconds);
+  return {"limit, " + to_string(rate), "limit", Shape::line, {{scale.smallest, rate}, {scale.largest, rate}}};
+}
+
+/// The chosen one comes last, and before it those that are fastest at the largest size.
+std::vector<Series> algorithm_series(const Study& study) {
+  std::vector<Series> all;
+  const std::vector<std::string_view> names = algorithm_names();
+  for (std::size_t number = 0; number < names.size(); ++number) {
+    Series series{std::string(names[number]), fmt::format("hue{}", number), Shape::dotted_line};
+    for (const Plan& plan : study.sweep) {
+      const auto other = std::ranges::find(plan.alternatives, series.name, &Timed::algorithm);
+      const Timed* timed = plan.algorithm == series.name ? &plan : other == plan.alternatives.end() ? nullptr : &*other;
+      if (timed != nullptr) {
+        series.points.push_back({plan.size, bus_rate(plan, timed->seconds), !timed->simulated});
+      }
+    }
+    if (!series.points.empty()) {
+      all.push_back(std::move(series));
+    }
+  }
+  const std::string chosen = study.plan.value ? study.plan.value->algorithm : "";
+  std::ranges::stable_sort(
+      all, {}, [&](const Series& series) { return std::pair(series.name == chosen, series.points.back().rate); });
+  if (!all.empty()) {
+    all.back().style += " chosen";
+  }
+  return all;
+}
+
+std::vector<Series> forecast_series(const std::vector<Forecast>& forecasts) {
+  Series range{"likely range", "range", Shape::area};
+  Series middle{"predicted", "predicted"};
+  const auto rate_at = [](const Prediction& prediction, Duration time) {
+    return prediction.busbw * (prediction.time.seconds() / time.seconds());
+  };
+  for (const auto& [size, prediction] : forecasts) {
+    middle.points.push_back({size, prediction.busbw});
+    range.points.push_back({size, rate_at(prediction, prediction.low)});
+    range.points.insert(range.points.begin(), {size, rate_at(prediction, prediction.high)});
+  }
+  return {range, middle};
+}
+
+/// Places in the run's rows, by size: the last row of each size, and of very many sizes an even sample.
+std::vector<std::size_t> rows_shown(const BenchmarkRun& run) {
+  std::map<Bytes, std::size_t> by_size;
+  for (std::size_t place = 0; place < run.rows.size(); ++place) {
+    by_size[run.rows[place].size] = place;
+  }
+  const std::size_t stride = (by_size.size() + most_rows - 1) / most_rows;
+  std::vector<std::size_t> shown;
+  std::size_t left = by_size.size();
+  for (const auto& [size, place] : by_size) {
+    if (--left % stride == 0) {
+      shown.push_back(place);
+    }
+  }
+  return shown;
+}
+
+Series measured_series(const BenchmarkRun& run) {
+  Series series{"measured", "measured", Shape::dotted_line};
+  for (const std::size_t place : rows_shown(run)) {
+    series.points.push_back({run.rows[place].size, run.rows[place].busbw});
+  }
+  return series;
+}
+
+std::string job_of_run(const LoggedRun& logged) {
+  const LogDiagnosis& diagnosis = logged.diagnosis;
+  return fmt::format("{} on {} of {}, from line {} of the log",
+                     diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark",
+                     words::counted(diagnosis.ranks, "device"), words::counted(diagnosis.hosts, "host"),
+                     logged.run.line);
+}
+
+Html panel(std::string_view heading, std::string_view about, const Html& content) {
+  return html(R"(<figure><figcaption><h3>{}</h3><p class="note">{}</p></figcaption>{}</figure>)", heading, about,
+              content);
+}
+
+Html sweep_table(const Study& study) {
+  Html rows;
+  for (const Plan& plan : study.sweep) {
+    rows +=
+        html(R"(<tr><td>{}<td class="text">{}<td>{}<td>{}<td>{})", plan.size, plan.algorithm,
+             planner::collectives::time_text(plan), plan.bus_bandwidth(), planner::collectives::share_of_limit(plan));
+    if (const Prediction* prediction = study.prediction(plan.size)) {
+      rows += html("<td>{}<td>{}", prediction->time, prediction->busbw);
+    }
+  }
+  return html(R"(<details><summary>The plans as a table</summary><div class="wide"><table id="sweep" class="figures">)"
+              R"(<thead><tr><th>Size<th class="text">Best plan<th>Simulated time<th>Bus bandwidth<th>Of the limit{})"
+              "<tbody>{}</table></div></details>",
+              study.forecasts.value ? html("<th>Predicted time<th>Predicted bus") : Html(), rows);
+}
+
+Html run_table(const LoggedRun& logged) {
+  const auto& [run, diagnosis] = logged;
+  const std::vector<std::size_t> shown = rows_shown(run);
+  Html rows;
+  for (const std::size_t place : shown) {
+    const BenchmarkRow& row = run.rows[place];
+    rows += html("<tr><td>{}{}<td>{}<td>{}", row.wrong ? "(wrong values) " : "", row.size, row.time, row.busbw);
+    if (!diagnosis.predictions.empty()) {
+      const Prediction& prediction = diagnosis.predictions[place];
+      rows += html("<td>{}<td>{}<td>{:.0f}%", prediction.time, prediction.busbw,
+                   100 * prediction.time.seconds() / row.time.seconds());
+    }
+  }
+  return html(R"(<details><summary>The measurements as a table: {}{}</summary><div class="wide">)"
+              R"(<table class="figures run"><thead><tr><th>Size<th>Measured time<th>Measured bus{}<tbody>{}</table>)"
+              "</div></details>",
+              job_of_run(logged),
+              shown.size() < run.rows.size() ? fmt::format(" ({} of {} rows)", shown.size(), run.rows.size()) : "",
+              diagnosis.predictions.empty() ? Html() : html("<th>Predicted time<th>Predicted bus<th>Speed"), rows);
+}
+
+/// The page's own job: the plans and, on the same scale, NCCL.
+Html main_panels(const Study& study) {
+  std::vector<Series> plans = algorithm_series(study);
+  std::vector<Series> nccl = study.forecasts.value ? forecast_series(*study.forecasts.value) : std::vector<Series>();
+  std::string about = study.forecasts.value ? "What a benchmark should print, protocol overheads included." : "";
+  if (study.comparable_run) {
+    nccl.push_back(measured_series(study.runs[*study.comparable_run].run));
+    about += fmt::format(" Measured: {}.", job_of_run(study.runs[*study.comparable_run]));
+  }
+  Scale scale;
+  scale.include(plans);
+  scale.include(nccl);
+  for (std::vector<Series>* all : {&plans, &nccl}) {
+    if (!all->empty() && !study.sweep.empty()) {
+      all->push_back(limit_series(study.sweep.back(), scale));
+      scale.include(*all);
+    }
+  }
+  Html out =
+      panel("Simulated: each algorithm",
+            plans.empty() ? "" : "At the links' nominal rates. A hollow dot is an estimate from the links' loads.",
+            plans.empty() ? absence("plan", study.plan.obstacle) : chart(plans, scale));
+  Html content = nccl.empty() ? Html() : chart(nccl, scale);
+  content += study.forecasts.value ? Html() : absence("prediction", study.forecasts.obstacle);
+  const std::string predicted = study.forecasts.value ? fmt::format("Predicted: {}", study.library) : "Predicted";
+  return out += panel(study.comparable_run ? "Measured, beside the prediction" : predicted, about, content);
+}
+
+Html other_run_panel(const LoggedRun& logged) {
+  std::vector<Series> all;
+  if (!logged.diagnosis.predictions.empty()) {
+    std::vector<Forecast> forecasts;
+    for (const std::size_t place : rows_shown(logged.run)) {
+      forecasts.push_back({logged.run.rows[place].size, logged.diagnosis.predictions[place]});
+    }
+    all = forecast_series(forecasts);
+  }
+  all.push_back(measured_series(logged.run));
+  Scale scale;
+  scale.include(all);
+  return panel("Measured: " + job_of_run(logged), "On a scale of its own.", chart(all, scale));
+}
+
+}  // namespace
+
+Html bandwidth_section(const Study& study) {
+  Html panels = main_panels(study);
+  Html tables = study.sweep.empty() ? Html() : sweep_table(study);
+  if (study.comparable_run) {
+    tables += run_table(study.runs[*study.comparable_run]);
+  }
+  std::size_t others = 0;
+  for (std::size_t place = 0; place < study.runs.size(); ++place) {
+    const LoggedRun& logged = study.runs[place];
+    if (place != study.comparable_run && !logged.run.rows.empty() && ++others <= most_runs) {
+      panels += other_run_panel(logged);
+      tables += run_table(logged);
+    }
+  }
+  if (others > most_runs) {
+    tables += html(R"(<p class="note">Not drawn: {} of the log. The findings cover them.</p>)",
+                   words::counted(others - most_runs, "further run"));
+  }
+  return html(R"(<div class="panels">{}</div>{})", panels, tables);
+}
+
+}  // namespace topoplan::write::reporting

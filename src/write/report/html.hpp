@@ -1,0 +1,48 @@
+// HTML in which text cannot become markup: html() escapes every argument but a number or other Html.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "topoplan/units.hpp"
+
+namespace topoplan::write::reporting {
+
+struct Html {
+  std::string markup;
+
+  Html& operator+=(const Html& more) {
+    markup += more.markup;
+    return *this;
+  }
+};
+
+/// With an ellipsis in place of the middle, if it has more bytes than `most`. By default that suits a name.
+std::string shortened(std::string_view text, std::size_t most = 48);
+
+/// Any text beyond this many bytes is shortened.
+inline constexpr std::size_t longest_text = 2000;
+
+std::string escaped(std::string_view text);
+inline std::string_view escaped(const Html& part) { return part.markup; }
+inline std::string escaped(Bytes size) { return to_string(size); }
+inline std::string escaped(Bandwidth rate) { return to_string(rate); }
+inline std::string escaped(Duration time) { return to_string(time); }
+template <typename Number>
+requires std::is_arithmetic_v<Number> Number escaped(Number number) { return number; }
+
+template <typename... Values>
+Html html(fmt::format_string<decltype(escaped(std::declval<Values>()))...> pattern, const Values&... values) {
+  return {fmt::format(pattern, escaped(values)...)};
+}
+
+/// In place of a part that the topology does not allow.
+Html absence(std::string_view what, std::string_view obstacle);
+
+/// A rate in GB/s without its unit, to three or four digits.
+std::string gigabytes(Bandwidth rate);
+
+}  // namespace topoplan::write::reporting

@@ -1,0 +1,20 @@
+// The parts of the page, without their headings.
+#pragma once
+
+#include "plan/collective/plan_words.hpp"
+#include "write/report/html.hpp"
+#include "write/report/study.hpp"
+
+namespace topoplan::write::reporting {
+
+Html verdict_section(const Study& study);
+Html machine_section(const Study& study);
+Html heat_map_section(const Study& study);
+Html bandwidth_section(const Study& study);
+Html timeline_section(const Study& study);
+Html findings_section(const Study& study);
+Html assumptions_section(const Study& study);
+
+std::string_view style_sheet();
+
+}  // namespace topoplan::write::reporting

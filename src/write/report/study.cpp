@@ -1,0 +1,265 @@
+#include "write/report/study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "advise/doctor/log_messages.hpp"
+#include "topoplan/picture.hpp"
+
+namespace topoplan::write::reporting {
+namespace {
+
+constexpr Bytes largest_size{std::uint64_t{1} << 50U};
+
+template <typename Make>
+auto attempt(Make make) -> Part<decltype(make())> {
+  try {
+    return {.value = make()};
+  } catch (const Error& error) {
+    return {.obstacle = error.what()};
+  }
+}
+
+Collective default_collective(const std::vector<BenchmarkRun>& log) {
+  const auto plain = std::ranges::find(log, 1U, [](const BenchmarkRun& run) { return run.collectives.size(); });
+  return plain == log.end() ? Collective::allreduce : plain->collectives.front();
+}
+
+std::string_view library_for(NodeKind kind) {
+  return kind == NodeKind::cuda ? "NCCL" : kind == NodeKind::rocm ? "RCCL" : "NCCL-like library";
+}
+
+/// What the run's environment forces, unless the doctor found that NCCL does not offer it here.
+PredictOptions options_of(const LoggedRun& logged) {
+  const PredictOptions forced = advise::diagnosis::settings_of(logged.run);
+  const auto follows = [&](const Prediction& prediction) {
+    return (!forced.algorithm || prediction.algorithm == forced.algorithm) &&
+           (!forced.protocol || prediction.protocol == forced.protocol);
+  };
+  const std::vector<Prediction>& predictions = logged.diagnosis.predictions;
+  return !predictions.empty() && std::ranges::all_of(predictions, follows) ? forced
+                                                                           : PredictOptions{.launch = forced.launch};
+}
+
+class Inquiry {
+ public:
+  Inquiry(const Topology& topology, const ReportRequest& request)
+      : intact_(topology),
+        request_(request),
+        all_ranks_(request.ranks.empty() ? topology.default_ranks() : request.ranks) {}
+
+  Study run() {
+    settle_job();
+    diagnose();
+    read_log();
+    const std::vector<Bytes> sizes = sweep_sizes();
+    study_.plan = attempt([&] { return plan_sweep(sizes); });
+    study_.forecasts = attempt([&] { return forecast(sizes); });
+    if (study_.plan.value && is_damaged()) {
+      tell("planning without the damage");
+      study_.undamaged = attempt([&] { return plan(intact_, plan_request(all_ranks_)); }).value;
+    }
+    tell("drawing the machine");
+    study_.picture = attempt([&] { return draw(); });
+    tell("finding the routes");
+    study_.matrix = attempt([&] { return matrix_of(study_.topology, needing_peers()); });
+    tell("simulating the schedule");
+    study_.activity = attempt([&] {
+      if (!study_.plan.value) {
+        throw Error(study_.plan.obstacle);
+      }
+      return activity_of(study_.topology, study_.sweep, *study_.plan.value);
+    });
+    return std::move(study_);
+  }
+
+ private:
+  [[nodiscard]] bool is_damaged() const { return !request_.damage.without.empty() || !request_.damage.slowed.empty(); }
+
+  void tell(std::string_view work) const {
+    if (request_.progress) {
+      request_.progress(work);
+    }
+  }
+
+  void assume(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
+      if (assumed_.insert(note).second) {
+        study_.assumptions.push_back(note);
+      }
+    }
+  }
+
+  void settle_job() {
+    if (request_.size == Bytes() || request_.size > largest_size) {
+      throw Error(
+          fmt::format("the size must be from 1 B to {}, not {}", to_string(largest_size), to_string(request_.size)));
+    }
+    if (std::ranges::any_of(all_ranks_, [&](NodeIndex rank) { return rank >= intact_.nodes().size(); })) {
+      throw Error("a rank is not a node of the topology");
+    }
+    study_.damage = request_.damage;
+    study_.topology = is_damaged() ? damaged(intact_, request_.damage) : intact_;
+    study_.ranks = surviving(intact_, all_ranks_, request_.damage);
+    study_.collective = request_.collective.value_or(default_collective(request_.log));
+    study_.size = request_.size;
+    std::set<std::string_view> hosts;
+    for (const NodeIndex rank : study_.ranks) {
+      hosts.insert(intact_.nodes()[rank].host);
+    }
+    study_.hosts = hosts.size();
+    study_.title = request_.title.empty() && hosts.size() == 1 ? *hosts.begin() : request_.title;
+    if (request_.root > 0 && request_.root >= all_ranks_.size()) {
+      throw Error(fmt::format("the root is rank {}, but there are only {}", request_.root, all_ranks_.size()));
+    }
+    if (!all_ranks_.empty() &&
+        (study_.collective == Collective::broadcast || study_.collective == Collective::reduce)) {
+      study_.root = all_ranks_[request_.root];
+    }
+    assume(intact_.warnings());
+  }
+
+  void diagnose() {
+    tell("looking for faults");
+    study_.findings = doctor(study_.topology, {.ranks = all_ranks_, .sysfs = request_.sysfs});
+  }
+
+  void read_log() {
+    for (const BenchmarkRun& run : request_.log) {
+      tell("reading the log");
+      LogDiagnosis diagnosis = diagnose_log(
+          study_.topology, run,
+          {.ranks = all_ranks_, .collective = request_.collective, .network_bandwidth = request_.network_bandwidth});
+      assume(diagnosis.notes);
+      for (Finding finding : diagnosis.findings) {
+        finding.message += request_.log.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";
+        study_.findings.push_back(std::move(finding));
+      }
+      if (!study_.comparable_run && !run.rows.empty() && diagnosis.collective == study_.collective &&
+          diagnosis.ranks == study_.ranks.size() && diagnosis.hosts == study_.hosts) {
+        study_.comparable_run = study_.runs.size();
+      }
+      study_.runs.push_back({run, std::move(diagnosis)});
+    }
+    std::ranges::stable_sort(study_.findings, {}, &Finding::severity);
+  }
+
+  [[nodiscard]] std::vector<Bytes> sweep_sizes() const {
+    Bytes last = std::max(study_.size, 1_GiB);
+    if (study_.comparable_run) {
+      const auto& rows = study_.runs[*study_.comparable_run].run.rows;
+      last = std::clamp(std::ranges::max(rows, {}, &BenchmarkRow::size).size, last, largest_size);
+    }
+    std::set<Bytes> sizes{study_.size, last};
+    for (Bytes size = 1_KiB; size < last; size = size * 4) {
+      sizes.insert(size);
+    }
+    return {sizes.begin(), sizes.end()};
+  }
+
+  [[nodiscard]] const std::vector<NodeIndex>& needing_peers() const {
+    if (study_.ranks.size() < 2) {
+      throw Error(study_.ranks.empty() ? "there is no device to take part"
+                                       : "there is only one device, so no data crosses a link");
+    }
+    return study_.ranks;
+  }
+
+  [[nodiscard]] PlanRequest plan_request(const std::vector<NodeIndex>& ranks) const {
+    const std::size_t root = study_.root ? std::ranges::find(ranks, *study_.root) - ranks.begin() : 0;
+    if (root == ranks.size()) {
+      throw Error(fmt::format("the damage removes the root, '{}'", intact_.nodes()[study_.root.value_or(0)].id));
+    }
+    return {
+        .collective = study_.collective,
+        .size = study_.size,
+        .ranks = ranks,
+        .root = root,
+        .progress = [this](double share) { tell(fmt::format("packing trees: {:.1f}% of the limit", 100 * share)); }};
+  }
+
+  Plan plan_sweep(const std::vector<Bytes>& sizes) {
+    Planner planner(study_.topology, plan_request(needing_peers()));
+    std::vector<Plan> plans;
+    for (const Bytes size : sizes) {
+      tell("timing " + to_string(size));
+      plans.push_back(planner.plan(size));
+    }
+    study_.sweep = std::move(plans);
+    return *std::ranges::find(study_.sweep, study_.size, &Plan::size);
+  }
+
+  /// The model's range is a factor each way, and knows nothing of the limit.
+  [[nodiscard]] Prediction within_limit(Prediction prediction, Bytes size) const {
+    if (study_.plan.value && study_.plan.value->limit_seconds > 0) {
+      const Plan& largest = study_.sweep.back();
+      prediction.low =
+          std::clamp(size / (largest.size / Duration(largest.limit_seconds)), prediction.low, prediction.time);
+    }
+    return prediction;
+  }
+
+  std::vector<Forecast> forecast(const std::vector<Bytes>& planned) {
+    const Predictor predictor(study_.topology, needing_peers());
+    PredictOptions options;
+    Bytes first = 1_KiB;
+    if (study_.comparable_run) {
+      const BenchmarkRun& run = study_.runs[*study_.comparable_run].run;
+      options = options_of(study_.runs[*study_.comparable_run]);
+      first = std::clamp(std::ranges::min(run.rows, {}, &BenchmarkRow::size).size, 1_B, first);
+    }
+    std::set<Bytes> sizes(planned.begin(), planned.end());
+    for (Bytes size = first; size < planned.back(); size = size * 2) {
+      sizes.insert(size);
+    }
+    std::vector<Forecast> forecasts;
+    forecasts.reserve(sizes.size());
+    for (const Bytes size : sizes) {
+      forecasts.push_back({size, within_limit(predictor.predict(study_.collective, size, options), size)});
+    }
+    study_.library = library_for(study_.topology.nodes()[study_.ranks.front()].kind);
+    assume(predictor.warnings());
+    return forecasts;
+  }
+
+  [[nodiscard]] std::string draw() const {
+    PictureOptions options{.ranks = study_.ranks};
+    if (study_.plan.value) {
+      options.bottleneck = study_.plan.value->bottleneck;
+    }
+    return to_svg(study_.topology, options);
+  }
+
+  const Topology& intact_;
+  const ReportRequest& request_;
+  std::vector<NodeIndex> all_ranks_;  // With those that the damage removes.
+  std::set<std::string> assumed_;
+  Study study_;
+};
+
+}  // namespace
+
+const BenchmarkRow* Study::measurement() const {
+  if (!comparable_run) {
+    return nullptr;
+  }
+  const auto distance = [&](const BenchmarkRow& row) {
+    return std::abs(std::log(static_cast<double>(row.size.count()) / static_cast<double>(size.count())));
+  };
+  return &*std::ranges::min_element(runs[*comparable_run].run.rows, {}, distance);
+}
+
+const Prediction* Study::prediction(Bytes at) const {
+  return forecasts.value ? &std::ranges::find(*forecasts.value, at, &Forecast::size)->prediction : nullptr;
+}
+
+Bandwidth bus_rate(const Plan& plan, double seconds) {
+  return seconds > 0 ? plan.size / Duration(seconds) * bus_factor(plan.collective, plan.rank_count) : Bandwidth();
+}
+
+Study study_of(const Topology& topology, const ReportRequest& request) { return Inquiry(topology, request).run(); }
+
+}  // namespace topoplan::write::reporting

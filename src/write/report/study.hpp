@@ -1,0 +1,68 @@
+// Everything that a report says, worked out before any of it becomes HTML.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topoplan/plan.hpp"
+#include "topoplan/report.hpp"
+#include "write/report/activity.hpp"
+#include "write/report/matrix.hpp"
+
+namespace topoplan::write::reporting {
+
+/// A result, or the reason why this topology has none.
+template <typename Value>
+struct Part {
+  std::optional<Value> value{};
+  std::string obstacle{};
+};
+
+struct Forecast {
+  Bytes size;
+  Prediction prediction;
+};
+
+struct LoggedRun {
+  BenchmarkRun run;
+  LogDiagnosis diagnosis;
+};
+
+struct Study {
+  std::string title;
+  Topology topology;  ///< After the damage, as are the ranks.
+  std::vector<NodeIndex> ranks;
+  std::size_t hosts = 0;  ///< Of the ranks.
+  Damage damage;
+  Collective collective = Collective::allreduce;
+  Bytes size;
+  std::optional<NodeIndex> root;
+
+  Part<Plan> plan;
+  std::optional<Plan> undamaged;
+  std::vector<Plan> sweep;                ///< By size, with `size` among them; empty without a plan.
+  Part<std::vector<Forecast>> forecasts;  ///< At those sizes and more.
+  std::string_view library;               ///< Whose speed they are.
+  std::vector<LoggedRun> runs;
+  std::optional<std::size_t> comparable_run;  ///< The first that ran this collective on these ranks.
+
+  Part<std::string> picture;
+  Part<Matrix> matrix;
+  Part<Activity> activity;
+  std::vector<Finding> findings;  ///< Faults first.
+  std::vector<std::string> assumptions;
+
+  /// At a size of the sweep, or null.
+  [[nodiscard]] const Prediction* prediction(Bytes at) const;
+  /// The row of the comparable run that is nearest to `size`, or null.
+  [[nodiscard]] const BenchmarkRow* measurement() const;
+};
+
+/// The bus bandwidth of the plan's job if it took this long.
+Bandwidth bus_rate(const Plan& plan, double seconds);
+
+/// Throws Error as report() does.
+Study study_of(const Topology& topology, const ReportRequest& request);
+
+}  // namespace topoplan::write::reporting

@@ -1,0 +1,68 @@
+#include <filesystem>
+
+#include "advise/doctor/helpers.hpp"
+#include "topoplan/presets.hpp"
+
+namespace topoplan::test {
+namespace {
+
+TEST(Healthy, PresetsAndGeneratorsHaveNoFinding) {
+  std::vector<std::string_view> names = preset_names();
+  names.insert(names.end(), {"line:5", "ring:8", "full-mesh:4", "switch:8", "torus:4x4x2", "fat-tree:4x4:2"});
+  for (const std::string_view name : names) {
+    const Diagnosis box(load(name));
+    EXPECT_EQ(box.faults(), Checks{}) << name;
+    EXPECT_EQ(box.warnings(), Checks{}) << name;
+  }
+}
+
+TEST(Healthy, AnyPairOnAnNvswitchWithANicEachIsAGoodChoice) {
+  for (const char* devices : {"0,1", "3,4", "7,0"}) {
+    EXPECT_EQ(Diagnosis(load("dgx-a100"), {.devices = devices}).warnings(), Checks{}) << devices;
+  }
+}
+
+TEST(Healthy, ClustersOfPresetsAtMostShareNics) {
+  for (const std::string_view name : preset_names()) {
+    if (!name.ends_with("ultraserver")) {
+      const Diagnosis cluster(replicate(load(name), name == "gb200-nvl72" ? 36 : 3));
+      EXPECT_EQ(cluster.faults(), Checks{}) << name;
+      const bool two_to_a_nic = name == "dgx1-v100" || name == "dgx2" || name == "mi250";
+      EXPECT_EQ(cluster.warnings(), two_to_a_nic ? Checks{"shared-nic"} : Checks{}) << name;
+    }
+  }
+}
+
+TEST(Healthy, RealCapturesHaveNoFaultAndFewWarnings) {
+  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
+    GTEST_SKIP() << "needs TOPOPLAN_SHARED_DIR";
+  }
+  std::size_t files = 0;
+  std::size_t warnings = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(TOPOPLAN_SHARED_DIR "/data/topologies")) {
+    Topology topology;
+    try {
+      topology = load(entry.path().string());
+    } catch (const Error&) {
+      continue;  // Folders, tables and fragments. The readers' tests say which files must load.
+    }
+    SCOPED_TRACE(entry.path().string());
+    const Diagnosis found(std::move(topology));
+    // That file was edited by hand to give each GPU 126 links.
+    EXPECT_EQ(found.faults(), entry.path().filename() == "b200-8gpu-topo.xml" ? Checks{"impossible-links"} : Checks{});
+    // That one is about the file and not the machine.
+    Checks complaints = found.warnings();
+    std::erase(complaints, "links-unseen");
+    EXPECT_LE(complaints.size(), 4);
+    for (const Finding& finding : found.findings()) {
+      EXPECT_FALSE(finding.evidence.empty() || finding.cost.empty() || finding.fix.empty()) << finding.check;
+    }
+    ++files;
+    warnings += complaints.size();
+  }
+  EXPECT_GT(files, 100);
+  EXPECT_LT(warnings, files * 2 / 3);
+}
+
+}  // namespace
+}  // namespace topoplan::test
