@@ -38,27 +38,4 @@ class Adjacency {
   std::vector<Entry> entries_;
 };
 
-/// Which nodes the links given so far have joined.
-class Groups {
- public:
-  explicit Groups(std::size_t nodes) : parent_(nodes) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  /// Whether they were apart.
-  bool join(NodeIndex a, NodeIndex b) {
-    const NodeIndex from = of(a);
-    parent_[from] = of(b);
-    return parent_[from] != from;
-  }
-  /// The same node for all members of a group.
-  NodeIndex of(NodeIndex node) {
-    while (parent_[node] != node) {
-      node = parent_[node] = parent_[parent_[node]];
-    }
-    return node;
-  }
-
- private:
-  std::vector<NodeIndex> parent_;
-};
-
 }  // namespace topoplan::inline model

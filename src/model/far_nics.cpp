@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 
 namespace topoplan::inline model {
@@ -55,8 +56,8 @@ std::map<NodeIndex, NicCapacity> nic_capacities(const Topology& topology) {
 }
 
 /// What PCIe joins without a CPU. Links that are down count, since a dead NIC's place does not go to a storage NIC.
-Groups trees_below_cpus(const Topology& topology) {
-  Groups trees(topology.nodes().size());
+DisjointSets trees_below_cpus(const Topology& topology) {
+  DisjointSets trees(topology.nodes().size());
   for (const Link& link : topology.links()) {
     if (link.kind == LinkKind::pcie && link.status != LinkStatus::unsupported &&
         topology.nodes()[link.from].kind != NodeKind::cpu && topology.nodes()[link.to].kind != NodeKind::cpu) {
@@ -75,7 +76,7 @@ std::set<NodeIndex> far_nics(const Topology& topology, std::span<const NodeIndex
     Bandwidth near_rate;
     Bandwidth fastest_far;
   };
-  Groups trees = trees_below_cpus(topology);
+  DisjointSets trees = trees_below_cpus(topology);
   std::map<std::string_view, Sides> hosts;
   for (const NodeIndex gpu : gpus) {
     ++hosts[topology.nodes()[gpu].host].nics_wanted[trees.of(gpu)];

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 
 namespace topoplan {
@@ -36,7 +37,7 @@ std::optional<NvlinkDetails> nvlinks_among(const Topology& topology, NodeIndex f
     return link.kind == LinkKind::nvlink && (link.status == LinkStatus::active || !active_only);
   };
   const auto is_switch = [&](NodeIndex node) { return topology.nodes()[node].kind == NodeKind::switch_; };
-  Groups networks(topology.nodes().size());
+  DisjointSets networks(topology.nodes().size());
   for (const Link& link : topology.links()) {
     if (is_chosen(link) && is_switch(link.from) && is_switch(link.to)) {
       networks.join(link.from, link.to);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "advise/doctor/prose.hpp"
+#include "base/disjoint_sets.hpp"
 #include "base/letters.hpp"
 #include "model/adjacency.hpp"
 #include "topoplan/query.hpp"
@@ -89,7 +90,7 @@ void Anatomy::find_islands() {
     const Node& own = node(end);
     return own.kind == NodeKind::switch_ || (is_accelerator(own.kind) && (seats_[end].is_rank || own.forwards));
   };
-  Groups groups(seats_.size());
+  DisjointSets groups(seats_.size());
   for (const Link& link : topology_->links()) {
     if (link.status == LinkStatus::active && link.kind != LinkKind::pcie && link.kind != LinkKind::shared_memory &&
         carries(link.from) && carries(link.to)) {

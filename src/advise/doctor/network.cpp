@@ -7,6 +7,7 @@
 
 #include "advise/doctor/checks.hpp"
 #include "advise/doctor/prose.hpp"
+#include "base/disjoint_sets.hpp"
 #include "base/shell.hpp"
 #include "model/adjacency.hpp"
 
@@ -14,7 +15,7 @@ namespace topoplan::advise::diagnosis {
 namespace {
 
 void check_connected(const Anatomy& anatomy, Findings& findings) {
-  Groups groups(anatomy.topology().nodes().size());
+  DisjointSets groups(anatomy.topology().nodes().size());
   for (const Link& link : anatomy.topology().links()) {
     if (link.status == LinkStatus::active) {
       groups.join(link.from, link.to);
@@ -92,7 +93,7 @@ using Partition = std::vector<std::size_t>;
 std::vector<Partition> partitions_of(const Anatomy& anatomy, const Nodes& hosts) {
   constexpr std::size_t most_tiers = 8;
   const std::size_t size = anatomy.topology().nodes().size();
-  Groups groups(size);
+  DisjointSets groups(size);
   std::vector<Partition> partitions;
   const auto record = [&] {
     std::map<NodeIndex, std::size_t> numbers;

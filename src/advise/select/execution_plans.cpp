@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/disjoint_sets.hpp"
 #include "base/files.hpp"
 #include "base/json_reader.hpp"
 #include "base/words.hpp"
@@ -21,7 +22,7 @@ std::span<const JsonValue> elements_at(const JsonValue& object, std::string_view
 /// The format does not state it. Memory and switch channels work only within a node, so where they divide the GPUs into
 /// equal groups, and port channels do the rest, those groups are the nodes. Any other plan is taken to be for one node.
 std::size_t ranks_per_node_in(const std::vector<JsonValue>& gpus) {
-  Groups nodes(gpus.size());
+  DisjointSets nodes(gpus.size());
   bool has_ports = false;
   for (NodeIndex gpu = 0; gpu < gpus.size(); ++gpu) {
     const auto join = [&](std::span<const JsonValue> peers) {

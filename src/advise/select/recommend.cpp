@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 #include "topoplan/plan.hpp"
 
@@ -22,7 +23,7 @@ struct RankSpread {
 };
 
 RankSpread spread_of(const Topology& topology, std::span<const NodeIndex> ranks) {
-  Groups groups(topology.nodes().size());
+  DisjointSets groups(topology.nodes().size());
   for (const Link& link : topology.links()) {
     if (link.kind == LinkKind::nvlink && link.status == LinkStatus::active) {
       groups.join(link.from, link.to);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 #include "model/structure/torus_shape.hpp"
 #include "topoplan/query.hpp"
@@ -55,8 +56,8 @@ class Fabric {
   }
 
   template <typename Predicate>
-  [[nodiscard]] Groups groups_by(Predicate joins) const {
-    Groups groups(chosen_.size());
+  [[nodiscard]] DisjointSets groups_by(Predicate joins) const {
+    DisjointSets groups(chosen_.size());
     for (const Link& link : topology_->links()) {
       if (joins(link)) {
         groups.join(link.from, link.to);
@@ -67,7 +68,7 @@ class Fabric {
 
   template <typename Predicate>
   [[nodiscard]] std::size_t count_groups(Predicate joins) const {
-    Groups groups = groups_by(joins);
+    DisjointSets groups = groups_by(joins);
     std::vector<bool> seen(chosen_.size());
     for (const NodeIndex accelerator : accelerators_) {
       seen[groups.of(accelerator)] = true;
@@ -77,7 +78,7 @@ class Fabric {
 
   /// Whether every accelerator has a link to the same switch, or to the same network of switches.
   [[nodiscard]] bool switches_join_all() const {
-    Groups networks =
+    DisjointSets networks =
         groups_by([&](const Link& link) { return holds(link) && !chosen_[link.from] && !chosen_[link.to]; });
     const Adjacency ports = Adjacency::of_shape(
         *topology_, [&](const Link& link) { return holds(link) && chosen_[link.from] != chosen_[link.to]; });

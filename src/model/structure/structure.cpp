@@ -6,12 +6,14 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/disjoint_sets.hpp"
+
 namespace topoplan::inline model::inline structure {
 namespace {
 
 /// Joins the ends of every two-way link that is not a network link.
-Groups joined_without_network(const Topology& topology, const Network& network) {
-  Groups sets(network.node_count());
+DisjointSets joined_without_network(const Topology& topology, const Network& network) {
+  DisjointSets sets(network.node_count());
   for (const Link& link : topology.links()) {
     if (link.kind != LinkKind::network && link.status == LinkStatus::active) {
       const ArcIndex arc = network.find(network.node_for(link.from), network.node_for(link.to));
@@ -86,8 +88,8 @@ std::map<std::uint32_t, std::vector<ArcIndex>> climb(const Network& network, con
 
 void find_levels(const Network& network, const std::map<std::uint32_t, std::vector<ArcIndex>>& batches,
                  Structure& structure) {
-  Groups planes(network.node_count());
-  Groups pods(network.node_count());
+  DisjointSets planes(network.node_count());
+  DisjointSets pods(network.node_count());
   for (const Island& island : structure.islands) {
     for (const NodeIndex node : island.nodes) {
       pods.join(node, island.nodes.front());
@@ -178,7 +180,7 @@ std::optional<Structure> find_structure(const Topology& topology, const Network&
 
 std::optional<Structure> find_structure(const Topology& topology, const Network& network,
                                         const std::vector<Tier>& tiers) {
-  Groups sets = joined_without_network(topology, network);
+  DisjointSets sets = joined_without_network(topology, network);
   if (const Tier islands = tier_of(network, sets); islands.group_count > 1) {
     return find_structure(topology, network, islands);
   }

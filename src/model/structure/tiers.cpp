@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/disjoint_sets.hpp"
 #include "model/graph/rings.hpp"
 
 namespace topoplan::inline model::inline structure {
@@ -112,7 +113,7 @@ std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool
   return arcs;
 }
 
-Tier tier_of(const Network& network, Groups& sets) {
+Tier tier_of(const Network& network, DisjointSets& sets) {
   Tier tier{std::vector(network.node_count(), absent)};
   for (const NodeIndex rank : network.ranks()) {
     std::uint32_t& number = tier.group[sets.of(rank)];
@@ -125,7 +126,7 @@ Tier tier_of(const Network& network, Groups& sets) {
 }
 
 std::vector<Tier> find_tiers(const Network& network) {
-  Groups sets(network.node_count());
+  DisjointSets sets(network.node_count());
   std::vector<Tier> tiers{tier_of(network, sets)};
   for (const auto& [key, arcs] : joining_order(network)) {
     bool changed = false;

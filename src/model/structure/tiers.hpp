@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 #include "model/graph/network.hpp"
 #include "model/paths/router.hpp"
@@ -24,7 +25,7 @@ std::vector<double> border_capacities(const Network& network, const Tier& tier, 
 std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only);
 
 /// The groups that `sets` has joined so far.
-Tier tier_of(const Network& network, Groups& sets);
+Tier tier_of(const Network& network, DisjointSets& sets);
 
 /// From every rank alone to the last tier with two groups. Neighbouring tiers may differ only in their switches.
 std::vector<Tier> find_tiers(const Network& network);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/disjoint_sets.hpp"
 #include "model/graph/cuts.hpp"
 #include "plan/congestion/thresholds.hpp"
 
@@ -39,7 +40,7 @@ std::vector<const Tier*> groupings_of(const Job& job) {
 
 /// By node outside the groups, whether it leads to an aggregating switch without passing a group.
 std::vector<bool> near_aggregators(const Network& network, const Tier& tier) {
-  Groups outside(network.node_count());
+  DisjointSets outside(network.node_count());
   for (const Arc& arc : network.arcs()) {
     if (tier.group[arc.from] == absent && tier.group[arc.to] == absent) {
       outside.join(arc.from, arc.to);

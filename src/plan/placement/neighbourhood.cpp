@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/disjoint_sets.hpp"
+
 namespace topoplan::planner::placement {
 namespace {
 
@@ -39,7 +41,7 @@ class Cabling {
   bool joins_hosts(NodeIndex nic) { return hosts_[joined_.of(nic)].size() > 1; }
 
  private:
-  Groups joined_;
+  DisjointSets joined_;
   std::vector<bool> cabled_;
   std::vector<bool> live_;
   std::map<NodeIndex, std::set<std::string_view>> hosts_;  // Those of the job on each network.

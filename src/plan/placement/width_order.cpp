@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 
 namespace topoplan::planner::placement {
@@ -39,7 +40,7 @@ WidthOrder::WidthOrder(const Network& network, Direction direction) : place_(net
   }
   std::vector<Rank> next(network.rank_count(), absent);
   std::vector<double> seam_after(network.rank_count());
-  Groups groups(network.node_count());
+  DisjointSets groups(network.node_count());
   for (const Arc& link : links_by_width(network, direction)) {
     if (groups.of(link.from) == groups.of(link.to)) {
       continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/disjoint_sets.hpp"
 #include "base/interruption.hpp"
 #include "model/adjacency.hpp"
 
@@ -143,7 +144,7 @@ class Timer {
 
 /// For each transfer, the same number as for those that it shares links with, directly or not.
 std::vector<NodeIndex> find_rivals(const Network& network, const std::vector<Parts>& parts) {
-  Groups groups(parts.size());
+  DisjointSets groups(parts.size());
   std::vector<std::uint32_t> last_user(network.arcs().size(), absent);
   for (std::uint32_t row = 0; row < parts.size(); ++row) {
     for (const Part& part : parts[row]) {

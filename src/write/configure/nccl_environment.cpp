@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/disjoint_sets.hpp"
 #include "base/messages.hpp"
 #include "base/shell.hpp"
 #include "base/words.hpp"
@@ -219,8 +220,8 @@ class EnvironmentScript {
     return hca_list(all, wanted);
   }
 
-  [[nodiscard]] Groups joined_by(LinkKind kind) const {
-    Groups groups(topology_.nodes().size());
+  [[nodiscard]] DisjointSets joined_by(LinkKind kind) const {
+    DisjointSets groups(topology_.nodes().size());
     for (const Link& link : topology_.links()) {
       if (link.kind == kind && link.status == LinkStatus::active) {
         groups.join(link.from, link.to);
@@ -230,7 +231,7 @@ class EnvironmentScript {
   }
 
   void keep_to_rails() {
-    Groups networks = joined_by(LinkKind::network);
+    DisjointSets networks = joined_by(LinkKind::network);
     std::set<NodeIndex> shared;
     for (const NodeIndex nic : hosts_.begin()->second.nics) {
       const auto is_joined = [&](NodeIndex other) { return networks.of(other) == networks.of(nic); };

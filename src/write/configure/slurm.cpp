@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/disjoint_sets.hpp"
 #include "base/letters.hpp"
 #include "base/messages.hpp"
 #include "base/words.hpp"
@@ -163,7 +164,7 @@ class SwitchTree {
         order.push_back(index);
       }
     }
-    Groups fabrics(topology_.nodes().size() + made_up_);
+    DisjointSets fabrics(topology_.nodes().size() + made_up_);
     std::vector<NodeIndex> roots;
     std::vector<NodeIndex> beside_a_peer;
     for (std::size_t next = 0; next < order.size(); ++next) {
@@ -189,7 +190,8 @@ class SwitchTree {
   }
 
   /// Slurm has no link between equals, and runs a job only beneath one switch.
-  void join_roots(const std::vector<NodeIndex>& roots, const std::vector<NodeIndex>& beside_a_peer, Groups& fabrics) {
+  void join_roots(const std::vector<NodeIndex>& roots, const std::vector<NodeIndex>& beside_a_peer,
+                  DisjointSets& fabrics) {
     std::map<NodeIndex, std::set<NodeIndex>> roots_of;
     for (const NodeIndex root : roots) {
       roots_of[fabrics.of(root)].insert(root);
@@ -233,7 +235,7 @@ Configuration slurm_topology(const Topology& topology) { return write::configure
 
 Configuration slurm_blocks(const Topology& topology) {
   const write::configure::HostNumbers hosts(topology);
-  Groups domains(topology.nodes().size());
+  DisjointSets domains(topology.nodes().size());
   for (const Link& link : topology.links()) {
     if (link.status == LinkStatus::active && link.kind != LinkKind::network) {
       domains.join(link.from, link.to);

@@ -5,6 +5,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "base/disjoint_sets.hpp"
 #include "model/structure/torus_shape.hpp"
 #include "write/picture/labels.hpp"
 #include "write/picture/panels.hpp"
@@ -33,7 +34,7 @@ struct Island {
 /// The islands, with those that are alike node by node together. `place` receives each node's place in its island.
 std::vector<std::vector<Island>> find_islands(const Subject& subject, const Adjacency& graph,
                                               std::vector<std::size_t>& place) {
-  Groups groups(subject.nodes.size());
+  DisjointSets groups(subject.nodes.size());
   for (const Link& link : subject.links) {
     if (subject.is_direct(link)) {
       groups.join(link.from, link.to);

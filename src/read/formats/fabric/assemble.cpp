@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/disjoint_sets.hpp"
 #include "base/letters.hpp"
 #include "base/messages.hpp"
 #include "model/box_pattern.hpp"
@@ -299,21 +299,13 @@ void require_one_box(const Topology& box) {
 }
 
 void warn_if_split(Topology& cluster) {
-  std::vector<NodeIndex> leader(cluster.nodes().size());
-  std::iota(leader.begin(), leader.end(), 0);
-  const auto part_of = [&](NodeIndex node) {
-    while (leader[node] != node) {
-      node = leader[node] = leader[leader[node]];
-    }
-    return node;
-  };
+  DisjointSets parts(cluster.nodes().size());
   for (const Link& link : cluster.links()) {
-    const NodeIndex part = part_of(link.to);
-    leader[part_of(link.from)] = part;
+    parts.join(link.from, link.to);
   }
   const std::vector<NodeIndex> ranks = cluster.default_ranks();
-  const auto apart =
-      std::find_if(ranks.begin(), ranks.end(), [&](NodeIndex rank) { return part_of(rank) != part_of(ranks.front()); });
+  const auto apart = std::find_if(ranks.begin(), ranks.end(),
+                                  [&](NodeIndex rank) { return parts.of(rank) != parts.of(ranks.front()); });
   if (apart != ranks.end()) {
     cluster.warn(
         fmt::format("the fabric is in parts: nothing joins '{}' and '{}'; --hosts can choose hosts of one part",
