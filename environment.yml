@@ -1,4 +1,4 @@
-# Everything that builds topoplan without root. docs/install.md has the commands.
+# Everything that builds topoplan without root. docs/guides/install.md has the commands.
 name: topoplan
 channels:
   - conda-forge

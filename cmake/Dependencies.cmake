@@ -2,7 +2,8 @@
 
 function(topoplan_need found what debian_package)
   if(NOT found)
-    message(SEND_ERROR "topoplan needs ${what}. On Debian or Ubuntu, install ${debian_package}. See docs/install.md.")
+    message(SEND_ERROR "topoplan needs ${what}. On Debian or Ubuntu, install ${debian_package}. "
+      "See docs/guides/install.md.")
   endif()
 endfunction()
 

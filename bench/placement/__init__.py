@@ -1,1 +1,1 @@
-"""Measures `topoplan place` beside Scotch; see docs/benchmarks.md."""
+"""Measures `topoplan place` beside Scotch; see docs/reference/benchmarks.md."""

@@ -1,1 +1,1 @@
-"""Measures the quality and the speed of `topoplan plan`; see docs/benchmarks.md."""
+"""Measures the quality and the speed of `topoplan plan`; see docs/reference/benchmarks.md."""

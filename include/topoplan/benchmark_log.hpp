@@ -1,4 +1,4 @@
-// How a run of nccl-tests, rccl-tests or nccom-test compares with the prediction. See docs/logs.md.
+// How a run of nccl-tests, rccl-tests or nccom-test compares with the prediction. See docs/reference/logs.md.
 //
 //   for (const BenchmarkRun& run : load_benchmark_log("all_reduce.log")) {
 //     const LogDiagnosis diagnosis = diagnose_log(load("dgx-h100"), run);

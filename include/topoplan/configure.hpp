@@ -1,4 +1,4 @@
-// Configuration files for other programs, made from a topology. See docs/export.md.
+// Configuration files for other programs, made from a topology. See docs/reference/exports.md.
 //
 //   std::ofstream("topology.conf") << slurm_topology(load("ibnetdiscover.txt")).text;
 //

@@ -1,4 +1,4 @@
-// What is broken in a machine or poorly chosen for a job, what that costs, and how to fix it. See docs/doctor.md.
+// What is broken in a machine or poorly chosen for a job, its cost and its fix. See docs/reference/doctor.md.
 //
 //   for (const Finding& finding : doctor(load("topo.txt"))) {
 //     std::cout << to_string(finding.severity) << ": " << finding.message << '\n';

@@ -3,7 +3,7 @@
 //   const Mesh half = mesh("trn1.32xlarge", parse_cores("0-15"));  // ring(8), 2 cores on each chip
 //   const Mesh here = visible_mesh("local");
 //
-// Everything here throws Error on bad input. docs/neuron.md has the rules.
+// Everything here throws Error on bad input. docs/reference/neuron.md has the rules.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Execution plans for MSCCL++ v0.10: writing ours, and proving anyone's. See docs/mscclpp.md.
+// Execution plans for MSCCL++ v0.10: writing ours, and proving anyone's. See docs/guides/mscclpp.md.
 //
 //   const MscclppPlan exported = export_mscclpp(load("dgx1-v100"), {.collective = Collective::allgather});
 //   std::ofstream("allgather.json") << exported.json;

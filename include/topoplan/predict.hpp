@@ -4,7 +4,7 @@
 //   const Predictor predictor(cluster, cluster.default_ranks());
 //   const Prediction large = predictor.predict(Collective::allreduce, 1_GiB);  // large.busbw, large.algorithm
 //
-// docs/predict.md describes the model and its measured error.
+// docs/internals/prediction.md describes the model and its measured error.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// One web page about a machine, which needs no network and runs no script. See docs/report.md.
+// One web page about a machine, which needs no network and runs no script. See docs/reference/report.md.
 //
 //   std::ofstream("report.html") << report(load("topo.txt"), {.log = load_benchmark_log("all_reduce.log")});
 //

@@ -1,4 +1,4 @@
-// The best route, ring and tree on a topology. docs/routes.md defines each and says when it is exact.
+// The best route, ring and tree on a topology. docs/reference/routes.md defines each and says when it is exact.
 //
 //   const Topology box = load("dgx1-v100");
 //   const Route route = best_route(box, "gpu0", "gpu7", 1_GiB);

@@ -53,6 +53,6 @@ def test_the_docstrings():
 
 
 def test_the_manual():
-    result = doctest.testfile(str(ROOT / "docs" / "python.md"), module_relative=False, optionflags=doctest.ELLIPSIS)
+    result = doctest.testfile(str(ROOT / "docs/guides/python.md"), module_relative=False, optionflags=doctest.ELLIPSIS)
     assert result.attempted > 0
     assert result.failed == 0

@@ -1,4 +1,4 @@
-// The checks on a topology, a file for each family. docs/doctor.md lists what they find.
+// The checks on a topology, a file for each family. docs/reference/doctor.md lists what they find.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// MSCCL++'s choice of algorithm, as of v0.10. docs/select.md has the same rules as tables.
+// MSCCL++'s choice of algorithm, as of v0.10. docs/reference/select.md has the same rules as tables.
 #include "advise/select/mscclpp_rules.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Times that no schedule can beat, and the links that prove it. docs/planning.md gives the arguments.
+// Times that no schedule can beat, and the links that prove it. docs/internals/planner.md gives the arguments.
 #pragma once
 
 #include "plan/collective/candidate.hpp"

@@ -1,5 +1,5 @@
-// Finds the links that hosts share, from nothing but the rates of flows that run side by side. docs/cluster.md has the
-// method. The number of trials is linear in the hosts.
+// Finds the links that hosts share, from nothing but the rates of flows that run side by side.
+// docs/internals/execution.md has the method. The number of trials is linear in the hosts.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The topology file (docs/topology-file.md).
+// The topology file (docs/reference/topology-file.md).
 #pragma once
 
 #include <iosfwd>

@@ -1,4 +1,4 @@
-// The tuner's table (docs/tuner.md). The plugin reads it, and select/tuner_table.cpp writes it with the same words.
+// The tuner's table (docs/reference/tuner.md). The plugin reads it, and write/configure writes it with the same words.
 #pragma once
 
 #include <array>

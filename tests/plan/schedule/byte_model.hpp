@@ -1,4 +1,4 @@
-// The rules of docs/schedule-file.md, applied to one byte at a time. It shares no code with the verifier.
+// The rules of docs/reference/schedule-file.md, applied to one byte at a time. It shares no code with the verifier.
 #pragma once
 
 #include "topoplan/schedule.hpp"

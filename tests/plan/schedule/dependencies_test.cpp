@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t step_count = 200;
 using Ancestors = std::vector<std::bitset<step_count>>;
 
-/// The rules of docs/schedule-file.md, for one byte at a time.
+/// The rules of docs/reference/schedule-file.md, for one byte at a time.
 Ancestors ancestors_byte_by_byte(const Schedule& schedule, std::size_t nodes, std::size_t size) {
   const std::vector<Step>& steps = schedule.steps;
   Ancestors ancestors(steps.size());

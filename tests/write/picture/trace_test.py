@@ -1,4 +1,4 @@
-"""Reads traces with Python's JSON parser, and holds them against the time model of docs/schedule-file.md."""
+"""Reads traces with Python's JSON parser, and holds them against the time model of docs/reference/schedule-file.md."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-// Plans for clusters that may be uneven and damaged anywhere. docs/planning-clusters.md explains them.
+// Plans for clusters that may be uneven and damaged anywhere. docs/internals/planner.md explains them.
 //
 // Both use only links that run both ways, so a gather is the same pattern over the twins of its arcs.
 #pragma once

@@ -1,4 +1,4 @@
-// The output of `neuron-ls`, as a table or as JSON (docs/neuron.md).
+// The output of `neuron-ls`, as a table or as JSON (docs/reference/neuron.md).
 //
 //   text -> table or json -> Listing -> Instance -> Topology
 #pragma once

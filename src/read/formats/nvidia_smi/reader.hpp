@@ -1,4 +1,4 @@
-// The output of `nvidia-smi topo -m`, with that of `nvlink -s` and `topo -p2p` if the text has them (docs/inputs.md).
+// The output of `nvidia-smi topo -m`, with any of `nvlink -s` and `topo -p2p` (docs/reference/inputs.md).
 //
 //   text -> scan -> assemble -> status -> Matrix -> nvlinks, pcie_tree -> Topology
 #pragma once
