@@ -8,7 +8,7 @@ project(topoplan VERSION 0.1.0 DESCRIPTION "Plans communication for the real wir
 option(TOPOPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TOPOPLAN_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(TOPOPLAN_JOIN_SOURCES "Compile each folder as one unit: quicker from scratch, slower after an edit" ON)
-set(TOPOPLAN_SHARED_DIR "" CACHE PATH "A folder with data/ and check/ for further tests; they are skipped without it")
+set(TOPOPLAN_SHARED_DIR "" CACHE PATH "A folder with public captures in data/; the tests over them are skipped without it")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

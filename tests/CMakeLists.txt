@@ -30,7 +30,7 @@ foreach(folder
   advise/doctor advise/predict advise/select
   write/configure write/mscclpp write/picture write/report
   run/gpu
-  cli
+  cli stored
 )
   cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -63,6 +63,7 @@ foreach(folder read/discover read/fuzz plan/launch run/mpi run/tuner)
 endforeach()
 if(TOPOPLAN_MPI_FOUND)
   add_subdirectory(run/preload)
+  add_subdirectory(lab)
 endif()
 if(TOPOPLAN_CUDA_FOUND)
   add_subdirectory(run/cuda)

@@ -9,8 +9,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from network.lab import Lab, built
-from network.networks import NETWORKS, Network
+from lab.namespaces import Lab, built
+from lab.networks import NETWORKS, Network
 
 COLLECTIVES = ("allreduce", "allgather", "reducescatter", "broadcast", "reduce", "alltoall")
 
@@ -70,7 +70,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.build.resolve(), Path(scratch), options.mebibytes << 20, options.repeats)
         try:
-            source = Path(__file__).with_name("time_mpi.cpp")
+            source = Path(__file__).parents[2] / "tests/lab/time_mpi.cpp"
             subprocess.run(["mpicxx", "-O2", source, "-o", bench.scratch / "time_mpi"], check=True)
             for network in NETWORKS:
                 if options.network in (None, network.name):

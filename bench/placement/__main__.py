@@ -53,17 +53,13 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for shuffling the tasks (default 0)")
     options = parser.parse_args()
 
-    shared = os.environ.get("TOPOPLAN_SHARED_DIR", "")
-    checks = Path(shared) / "check"
-    if not shared or not (checks / "fabrics.py").is_file():
-        parser.error("set TOPOPLAN_SHARED_DIR to the folder that holds check/fabrics.py")
     if not options.topoplan.is_file() or not os.access(options.topoplan, os.X_OK):
         parser.error(f"{options.topoplan} is not a program")
     if not shutil.which("scotch_gmap"):
         parser.error("scotch_gmap is missing: run ./dev packages scotch")
 
     with tempfile.TemporaryDirectory() as scratch:
-        tools = Tools(options.topoplan.resolve(), checks, Path(scratch))
+        tools = Tools(options.topoplan.resolve(), Path(scratch))
         rows = [measure(tools, *case, options.seed) for case in CASES]
     print_table("Cost over the known good layout", HEADER, rows)
     return 0 if all(cell.met for row in rows for cell in row if isinstance(cell, Figure)) else 1

@@ -20,10 +20,6 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="runs of each timed command (default 5)")
     options = parser.parse_args()
 
-    shared = os.environ.get("TOPOPLAN_SHARED_DIR", "")
-    checks = Path(shared) / "check"
-    if not shared or not all((checks / name).is_file() for name in ("fabrics.py", "replay.py", "audit.py")):
-        parser.error("set TOPOPLAN_SHARED_DIR to the folder that holds check/fabrics.py, replay.py and audit.py")
     if not options.topoplan.is_file() or not os.access(options.topoplan, os.X_OK):
         parser.error(f"{options.topoplan} is not a program")
     if min(options.seeds, options.repeats) < 1:
@@ -31,7 +27,7 @@ def main() -> int:
 
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
-        tools = Tools(options.topoplan.resolve(), checks, Path(scratch))
+        tools = Tools(options.topoplan.resolve(), Path(scratch))
         if options.only in (None, "speed"):
             speed.measure(tools, options.repeats)
         if options.only in (None, "clusters"):

@@ -1,5 +1,6 @@
 """Large, uneven and damaged clusters: how long planning takes, and how near the limit it comes."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from statistics import median
 from .quality import Judge
 from .report import Figure, print_table, span
 from .speed import MIB, cost_of
-from .tools import ProgramError, Tools, run
+from .tools import JUDGES, ProgramError, Tools, run
 
 COLLECTIVES = ("allreduce", "allgather", "reducescatter", "alltoall")
 GPUS_PER_HOST = 8
@@ -23,7 +24,7 @@ def audited(judge: Judge, name: str, topology: Path, collective: str, ranks: int
     cost = cost_of(tools, repeats, topology, collective, size)
     loads, share, sampled = tools.scratch / "loads.csv", tools.scratch / "share.json", f"gpu{ranks // 3}"
     plan = tools.plan(topology, collective, size, "--loads", loads, "--schedule", share, "--share", sampled).output
-    verdict = run(sys.executable, tools.checks / "audit.py", topology, loads, share, sampled).output
+    verdict = run(sys.executable, JUDGES / "audit.py", topology, loads, share, sampled).output
     quality = [
         Figure("seconds / floor", plan["seconds"] / verdict["floor"], most=1.10),
         Figure("load / floor", verdict["load"] / verdict["floor"], most=1.03),
@@ -55,18 +56,21 @@ def measure_pods(judge: Judge, seed: int, repeats: int) -> None:
 
 
 def measure_cases(judge: Judge, repeats: int) -> None:
-    shared = judge.tools.checks.parent
-    hosts = (shared / "cases/ndr-gpu-hosts.txt").read_text().strip()
-    ndr = [str(shared / "data/topologies/slurm/ibnetdiscover-ndr-large.txt"), "--hosts", hosts, "--with"]
     usual = ("allreduce", "allgather", "alltoall")
     cases: list[tuple[str, list[str], Sequence[str], float, float]] = [
-        ("A real NDR fabric with dgx-h100 hosts", [*ndr, "dgx-h100"], usual, 2, 92),
-        ("The same with gb200-nvl72 trays", [*ndr, "gb200-nvl72"], usual, 2, 85),
         ("gb200-nvl72, 72 trays", ["gb200-nvl72", "--nodes", "72"], usual, 2, 85),
         ("256 dgx-h100, one NIC gone", ["dgx-h100", "--nodes", "256", "--without", "node3/nic0"], usual, 1, 90),
         ("160 dgx-h100, one GPU gone", ["dgx-h100", "--nodes", "160", "--without", "node3/gpu2"], usual, 1, 90),
         ("128 dgx-h100", ["dgx-h100", "--nodes", "128"], ("broadcast", "reduce"), 0.5, 90),
     ]
+    # This fabric is other people's capture, so it is not in the project.
+    if shared := os.environ.get("TOPOPLAN_SHARED_DIR"):
+        hosts = Path(shared, "cases/ndr-gpu-hosts.txt").read_text().strip()
+        ndr = [f"{shared}/data/topologies/slurm/ibnetdiscover-ndr-large.txt", "--hosts", hosts, "--with"]
+        cases[:0] = [
+            ("A real NDR fabric with dgx-h100 hosts", [*ndr, "dgx-h100"], usual, 2, 92),
+            ("The same with gb200-nvl72 trays", [*ndr, "gb200-nvl72"], usual, 2, 85),
+        ]
     rows: list[list[object]] = []
     for name, (topology, *options), collectives, most_seconds, least_share in cases:
         costs = [cost_of(judge.tools, repeats, topology, collective, "16GiB", *options) for collective in collectives]

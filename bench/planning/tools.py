@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+JUDGES = Path(__file__).parents[2] / "tests/judges"
 
 
 class ProgramError(Exception):
@@ -38,17 +39,16 @@ def run(*command: str | Path, parse: bool = True) -> Run:
 @dataclass(frozen=True)
 class Tools:
     topoplan: Path
-    checks: Path
     scratch: Path
 
     def fabric(self, name: str) -> Json:
-        return run(sys.executable, self.checks / "fabrics.py", *name.split()).output
+        return run(sys.executable, JUDGES / "fabrics.py", *name.split()).output
 
     def write_fabric(self, name: str) -> Path:
         """Without reading it, since a child inherits this process's peak memory."""
         path = self.scratch / "fabric.json"
         with path.open("w") as file:
-            subprocess.run([sys.executable, self.checks / "fabrics.py", *name.split()], stdout=file, check=True)
+            subprocess.run([sys.executable, JUDGES / "fabrics.py", *name.split()], stdout=file, check=True)
         return path
 
     def save(self, fabric: Json) -> Path:
@@ -62,4 +62,4 @@ class Tools:
     def plan_and_replay(self, fabric: Json, collective: str, size: int, *options: str) -> tuple[Json, Json]:
         topology, schedule = self.save(fabric), self.scratch / "schedule.json"
         plan = self.plan(topology, collective, str(size), "--schedule", schedule, *options).output
-        return plan, run(sys.executable, self.checks / "replay.py", topology, schedule).output
+        return plan, run(sys.executable, JUDGES / "replay.py", topology, schedule).output

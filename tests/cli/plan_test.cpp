@@ -5,6 +5,7 @@
 #include <set>
 
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "support/scratch.hpp"
 
 namespace topoplan::test {
@@ -63,9 +64,7 @@ TEST(PlanCommand, PrintsJsonInBaseUnits) {
 }
 
 TEST(PlanCommand, PlansAPastedMatrixAtTheLimit) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   const Json plan =
       plan_json({TOPOPLAN_SHARED_DIR "/data/topologies/nvidia-smi/topo-dgx1-v100-mlx5.txt", "allreduce", "1GiB"});
   EXPECT_GT(plan.at("efficiency"), 0.95);

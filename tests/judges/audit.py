@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Audit a plan that is too large to replay, from its link loads and a few ranks' shares. It shares no code with the product.
+"""Audit a plan too large to replay, from its link loads and a few ranks' shares. It shares no code with the product.
 
     audit.py TOPOLOGY.json LOADS.csv SHARE.json RANK...
 
-LOADS.csv comes from `plan --loads`, and SHARE.json from `plan --schedule FILE --share RANK,...` for the same ranks, given
-here by id. It suits allreduce, allgather, reducescatter and alltoall, on switches that only forward. It exits 1 with the
-reason if the plan cannot be right. Otherwise it prints, in seconds:
+LOADS.csv comes from `plan --loads`, and SHARE.json from `plan --schedule FILE --share RANK,...` for the same ranks,
+given here by id. It suits allreduce, allgather, reducescatter and alltoall, on switches that only forward. It exits 1
+with the reason if the plan cannot be right. Otherwise it prints, in seconds:
 
     floor    a time that no schedule beats, from the borders of ranks, hosts and pods (hosts that share a switch)
     load     the busiest link's bytes over its bandwidth
@@ -18,6 +18,8 @@ import csv
 import json
 import sys
 from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
 
 from replay import RANK_KINDS, Wrong, read_links
 
@@ -161,7 +163,7 @@ def audit(topology, loads, share, sampled):
             raise Wrong(f"{switch} does not pass on what it receives")
     carried = defaultdict(int)
     for step in share["steps"]:
-        hops = list(zip(step["route"], step["route"][1:]))
+        hops = list(pairwise(step["route"]))
         if not devices.isdisjoint(step["route"][1:-1]) or not all(pair in links for pair in hops):
             raise Wrong(f"the topology has no route {step['route']}")
         for pair in hops:
@@ -176,14 +178,14 @@ def audit(topology, loads, share, sampled):
 
 
 def read_loads(path):
-    with open(path, newline="") as file:
+    with Path(path).open(newline="") as file:
         return {(row["from"], row["to"]): float(row["bytes"]) for row in csv.DictReader(file)}
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 5:
         sys.exit(__doc__)
-    with open(sys.argv[1]) as first, open(sys.argv[3]) as second:
+    with Path(sys.argv[1]).open() as first, Path(sys.argv[3]).open() as second:
         try:
             print(json.dumps(audit(json.load(first), read_loads(sys.argv[2]), json.load(second), sys.argv[4:])))
         except Wrong as reason:

@@ -5,6 +5,7 @@
 
 #include "base/words.hpp"
 #include "model/helpers.hpp"
+#include "support/samples.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan {
@@ -74,11 +75,7 @@ TEST(Presets, AreCompleteAndConnected) {
 
 class Captures : public testing::Test {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
+  void SetUp() override { TOPOPLAN_NEEDS_PUBLIC_DATA(); }
 
   static std::vector<std::string> lines_of(const std::string& file) {
     std::ifstream stream(TOPOPLAN_SHARED_DIR "/data/topologies/" + file);

@@ -11,6 +11,10 @@
 #include "base/files.hpp"
 #include "base/words.hpp"
 
+/// Skips a test that reads other people's captures and measurements, which the project may not carry.
+#define TOPOPLAN_NEEDS_PUBLIC_DATA() \
+  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) GTEST_SKIP() << "needs the public data in TOPOPLAN_SHARED_DIR"
+
 namespace topoplan::test {
 
 /// Skips its tests where the captures are not at hand.
@@ -18,11 +22,7 @@ class SampleTest : public testing::Test {
  protected:
   using Row = std::vector<std::string>;
 
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
+  void SetUp() override { TOPOPLAN_NEEDS_PUBLIC_DATA(); }
 
   static std::string path(std::string_view name) { return TOPOPLAN_SHARED_DIR "/data/topologies/" + std::string(name); }
 

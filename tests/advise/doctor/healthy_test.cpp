@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "advise/doctor/helpers.hpp"
+#include "support/samples.hpp"
 #include "topoplan/presets.hpp"
 
 namespace topoplan::test {
@@ -34,9 +35,7 @@ TEST(Healthy, ClustersOfPresetsAtMostShareNics) {
 }
 
 TEST(Healthy, RealCapturesHaveNoFaultAndFewWarnings) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "needs TOPOPLAN_SHARED_DIR";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   std::size_t files = 0;
   std::size_t warnings = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(TOPOPLAN_SHARED_DIR "/data/topologies")) {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/words.hpp"
+#include "support/samples.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/predict.hpp"
@@ -39,9 +40,7 @@ std::vector<double> published_errors(std::string_view sweep_prefix, const Topolo
 }
 
 TEST(PredictPublished, MedianErrorIsWithinTheTargets) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   for (const auto& [sweeps, preset, target] : {std::tuple{"aic_a100", "dgx-a100", 0.12},
                                                {"aic_h100", "dgx-h100", 0.12},
                                                {"aic_b200", "dgx-b200", 0.12},

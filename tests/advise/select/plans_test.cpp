@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "support/scratch.hpp"
 #include "topoplan/select.hpp"
 
@@ -122,9 +123,7 @@ TEST(ExecutionPlans, RefusesWhatIsMalformed) {
 }
 
 TEST(ExecutionPlans, MatchesRealPlans) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "needs TOPOPLAN_SHARED_DIR";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   const std::string folder = TOPOPLAN_SHARED_DIR "/data/mscclpp-plans";
   EXPECT_TRUE(mentions(select_with_plans(folder, "0,1").out, "\"allreduce_pkt\""));
   EXPECT_TRUE(mentions(select_with_plans(folder, "0-3").out, "\"allreduce_nvls\""));

@@ -59,14 +59,8 @@ struct Judgement {
 /// Plans on the topologies of fabrics.py, judged by replay.py, which shares no code with the planner.
 class Judged : public testing::Test {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-    }
-  }
-
   void build(std::vector<std::string> fabric) {
-    fabric.insert(fabric.begin(), {"python3", TOPOPLAN_SHARED_DIR "/check/fabrics.py"});
+    fabric.insert(fabric.begin(), {"python3", TOPOPLAN_TESTS_DIR "/judges/fabrics.py"});
     topology_ = load(scratch_.write("topology.json", run_program(fabric).out));
   }
 
@@ -76,7 +70,7 @@ class Judged : public testing::Test {
 
   Judgement judge(const Plan& plan) {
     save_schedule(topology_, plan.schedule(), scratch_.path("steps.json"));
-    const Outcome outcome = run_program({"python3", TOPOPLAN_SHARED_DIR "/check/replay.py",
+    const Outcome outcome = run_program({"python3", TOPOPLAN_TESTS_DIR "/judges/replay.py",
                                          scratch_.path("topology.json"), scratch_.path("steps.json")});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     const auto number = [&](const std::string& key) { return number_in(outcome, key); };
@@ -114,7 +108,7 @@ class Judged : public testing::Test {
     const Plan found = plan(topology_, {.collective = collective, .size = 32_MiB * topology_.default_ranks().size()});
     save_loads(topology_, found.loads(), scratch_.path("loads.csv"));
     save_schedule(topology_, found.share({sampled}), scratch_.path("share.json"));
-    const std::string audit = TOPOPLAN_SHARED_DIR "/check/audit.py";
+    const std::string audit = TOPOPLAN_TESTS_DIR "/judges/audit.py";
     const Outcome outcome = run_program({"python3", audit, scratch_.path("topology.json"), scratch_.path("loads.csv"),
                                          scratch_.path("share.json"), fmt::format("gpu{}", sampled)});
     ASSERT_EQ(outcome.status, 0) << outcome.err;

@@ -165,7 +165,7 @@ def on_new_cluster(tests, preset, export_format, plugin):
         write_cluster(preset, export_format)
         environment = {name: value for name, value in os.environ.items() if not re.match("SLURM_|.*_VISIBLE_", name)}
         environment |= {"TOPOLOGY_PLUGIN": plugin, "TOPOPLAN_SLURM_TESTS": tests}
-        command = [SCRIPT.with_name("slurm"), folder, sys.executable, SCRIPT, *sys.argv[1:]]
+        command = [SCRIPT.parents[2] / "lab/slurm", folder, sys.executable, SCRIPT, *sys.argv[1:]]
         return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, timeout=280).returncode
 
 

@@ -9,6 +9,7 @@
 
 #include "base/random.hpp"
 #include "plan/placement/swap_table.hpp"
+#include "support/samples.hpp"
 
 namespace topoplan {
 
@@ -117,9 +118,7 @@ TEST(QuadraticAssignment, RefusesBadInput) {
 }
 
 TEST(QuadraticAssignment, FindsThePublishedOptimumOfNug20) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   std::ifstream file(TOPOPLAN_SHARED_DIR "/data/qaplib/nug20.dat");
   std::size_t size = 0;
   file >> size;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "support/random_fabric.hpp"
+#include "support/samples.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/routes.hpp"
@@ -204,12 +205,9 @@ double nccl_ring_total(const std::string& path) {
 }
 
 TEST(BestRings, CarryAtLeastAsMuchAsNccls) {
-  const std::string shared = TOPOPLAN_SHARED_DIR "/";
-  if (shared == "/") {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   for (const char* name : {"a6000-4gpu", "azure-ncv4", "b200-8gpu", "dgx1-v100", "rtx3090-8gpu"}) {
-    const std::string stem = shared + "data/topologies/nccl-xml/" + name;
+    const std::string stem = std::string(TOPOPLAN_SHARED_DIR "/data/topologies/nccl-xml/") + name;
     const Rings rings = checked_rings(load(stem + "-topo.xml"));
     EXPECT_GE(rings.bandwidth_each.bytes_per_second() * static_cast<double>(rings.side_by_side.size()),
               nccl_ring_total(stem + "-graph.xml"))

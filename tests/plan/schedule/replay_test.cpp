@@ -12,12 +12,9 @@ namespace topoplan::test {
 namespace {
 
 TEST(Replay, GivesTheSameVerdictsAndTimes) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
   Scratch scratch;
   std::vector<std::string> command{"python3", TOPOPLAN_TESTS_DIR "/plan/schedule/replay_many.py",
-                                   TOPOPLAN_SHARED_DIR "/check"};
+                                   TOPOPLAN_TESTS_DIR "/judges"};
   std::vector<Verdict> verdicts;
   for (int seed = 0; seed < 600; ++seed) {
     std::mt19937 random(seed);

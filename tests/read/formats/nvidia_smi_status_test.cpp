@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "read/formats/helpers.hpp"
+#include "support/samples.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan::test {
@@ -117,9 +118,7 @@ TEST(PeerAccess, IsNotConfusedWithAtomics) {
 }
 
 TEST(NvlinkStatus, RefinesPublicCaptures) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP() << "TOPOPLAN_SHARED_DIR is not set";
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   const auto text = [](std::string_view name) {
     return read_file(fmt::format(TOPOPLAN_SHARED_DIR "/data/topologies/nvidia-smi/{}.txt", name)) + '\n';
   };

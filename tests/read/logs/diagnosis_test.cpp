@@ -4,6 +4,7 @@
 #include "read/logs/diagnosed.hpp"
 #include "read/logs/made_up_log.hpp"
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "topoplan/benchmark_log.hpp"
 #include "topoplan/cluster.hpp"
 
@@ -161,9 +162,7 @@ TEST(LogDiagnosis, TheJobIsTheLogsWhateverTheTopologyHas) {
 }
 
 TEST(LogDiagnosis, PublishedLogsHaveTheFaultsThatTheirAuthorsFound) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP();
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   const std::vector<std::tuple<std::string, std::string, std::string>> cases = {
       {"2021_a100_alltoall.log", "dgx-a100", ""},
       {"2021_a100_broadcast.log", "dgx-a100", ""},
@@ -184,9 +183,7 @@ TEST(LogDiagnosis, PublishedLogsHaveTheFaultsThatTheirAuthorsFound) {
 
 /// The instance has one 100 Gb/s NIC where the DGX-1 has four, and the run switched trees off.
 TEST(DoctorLogCommand, APublishedRunOnRingsAloneIsHealthy) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP();
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   const std::string log = TOPOPLAN_SHARED_DIR "/data/nccl-tests/logs/2019_v100_2node_all_reduce.log";
   const Outcome outcome =
       run_topoplan({"doctor", "dgx1-v100", "--nodes", "2", "--network-bandwidth", "25Gb/s", "--log", log});

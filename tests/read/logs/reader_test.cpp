@@ -7,6 +7,7 @@
 #include "read/formats/helpers.hpp"
 #include "read/logs/made_up_log.hpp"
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "topoplan/benchmark_log.hpp"
 
 namespace topoplan::test {
@@ -40,9 +41,7 @@ std::vector<std::vector<std::string>> shared_table(const std::string& name, char
 }
 
 TEST(LogReader, PublishedLogsAgreeWithTheirSweeps) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP();
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   std::map<std::string, std::vector<std::vector<std::string>>> sweeps;
   for (const auto& point : shared_table("measured.csv", ',')) {
     sweeps[point.front()].push_back(point);

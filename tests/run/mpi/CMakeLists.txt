@@ -8,11 +8,6 @@ if(TOPOPLAN_MPI_FOUND)
     topoplan_add_mpi_test(NAME MpiExecutor.Ranks${ranks} RANKS ${ranks} COMMAND $<TARGET_FILE:execute-mpi-tests>)
   endforeach()
 
-  # The network benchmark builds this itself. It is here so that the compiler's warnings and the linter see it.
-  add_executable(time-mpi ${PROJECT_SOURCE_DIR}/bench/network/time_mpi.cpp)
-  target_link_libraries(time-mpi PRIVATE topoplan::mpi)
-  set_target_properties(time-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-
   add_executable(mpi-library-tests library_test.cpp)
   target_link_libraries(mpi-library-tests PRIVATE test-support topoplan-mpi-core)
   topoplan_add_mpi_test(NAME ClusterLibrary RANKS 5 COMMAND $<TARGET_FILE:mpi-library-tests>)

@@ -4,6 +4,7 @@
 
 #include "read/formats/helpers.hpp"
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/configure.hpp"
 #include "topoplan/query.hpp"
@@ -92,9 +93,7 @@ TEST(NcclTopology, PresetsReadBackLinkForLink) {
 }
 
 TEST(NcclTopology, CapturesReadBackWithTheSameRoutes) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP();
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   int checked = 0;
   for (const std::string folder : {"nvidia-smi", "hwloc-xml", "nccl-xml", "amd"}) {
     for (const auto& entry : std::filesystem::directory_iterator(TOPOPLAN_SHARED_DIR "/data/topologies/" + folder)) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/configure.hpp"
 #include "topoplan/io.hpp"
@@ -39,9 +40,7 @@ TEST(SlurmTopology, RailsReadBackAsTheSameCluster) {
 }
 
 TEST(SlurmTopology, RealTreesReadBack) {
-  if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-    GTEST_SKIP();
-  }
+  TOPOPLAN_NEEDS_PUBLIC_DATA();
   int checked = 0;
   for (const auto& entry : std::filesystem::directory_iterator(TOPOPLAN_SHARED_DIR "/data/topologies/slurm")) {
     Topology original;

@@ -3,6 +3,7 @@
 
 #include "base/files.hpp"
 #include "support/run.hpp"
+#include "support/samples.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/mscclpp.hpp"
 
@@ -189,11 +190,7 @@ TEST(MscclppVerify, TheCommandTellsAWrongPlanFromOneItCannotRead) {
 
 class MscclppSamples : public testing::Test {
  protected:
-  void SetUp() override {
-    if (std::string_view(TOPOPLAN_SHARED_DIR).empty()) {
-      GTEST_SKIP() << "no shared data";
-    }
-  }
+  void SetUp() override { TOPOPLAN_NEEDS_PUBLIC_DATA(); }
 
   static json sample(const std::string& name) {
     return json::parse(read_file(TOPOPLAN_SHARED_DIR "/data/mscclpp-plans/mscclpp_" + name + ".json"));

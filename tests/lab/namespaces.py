@@ -3,6 +3,7 @@
 No address exists outside the namespaces, so no traffic leaves them.
 """
 
+import json
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from network.networks import Network, Wire
+from lab.networks import Network, Wire
 
 RUN_LIMIT_SECONDS = 240
 MPI_SETTINGS = {
@@ -43,6 +44,14 @@ class Lab:
             stdout=subprocess.PIPE,
             text=True,
         ).stdout
+
+    def trunk_bytes(self, number: int) -> int:
+        """What the kernel has sent over a trunk so far, headers included, in the busier direction."""
+        shown = subprocess.check_output(
+            ["ip", "-n", self.prefix + "fabric", "-s", "-j", "link", "show", f"rise{number}"]
+        )
+        counters = json.loads(shown)[0]["stats64"]
+        return int(max(counters["rx"]["bytes"], counters["tx"]["bytes"]))
 
 
 def configure(tool: str, namespace: str, words: str) -> None:

@@ -1,4 +1,5 @@
-// An ordinary MPI program: `time_mpi BYTES REPEATS` checks the six collectives and prints each one's median seconds.
+// An ordinary MPI program. `time_mpi BYTES REPEATS [COLLECTIVE]` checks the six collectives, or one, and prints each
+// one's median seconds.
 #include <mpi.h>
 
 #include <algorithm>
@@ -22,7 +23,7 @@ int input_of(int rank, int element) { return rank * 7919 + element % 4093; }
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  if (argc != 3) {
+  if (argc != 3 && argc != 4) {
     MPI_Abort(MPI_COMM_WORLD, 2);
   }
   int rank = 0;
@@ -52,6 +53,9 @@ int main(int argc, char** argv) {
        [&](int element) { return input_of(element / shard, rank * shard + element % shard); }},
   };
   for (const Case& timed : cases) {
+    if (argc == 4 && std::string(argv[3]) != timed.name) {
+      continue;
+    }
     std::vector<double> times(std::stoi(argv[2]) + 1);
     for (double& seconds : times) {
       std::copy(input.begin(), input.end(), output.begin());

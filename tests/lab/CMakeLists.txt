@@ -1,0 +1,9 @@
+add_executable(time-mpi time_mpi.cpp)
+target_link_libraries(time-mpi PRIVATE MPI::MPI_CXX)
+set_target_properties(time-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_test(NAME Lab.PreloadSparesTheUplink
+  COMMAND ${TOPOPLAN_PYTHON3} -B -m lab.uplink_test $<TARGET_FILE:time-mpi> $<TARGET_FILE:topoplan-preload>
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests
+)
+set_tests_properties(Lab.PreloadSparesTheUplink PROPERTIES PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 600)
