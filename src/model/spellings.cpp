@@ -1,7 +1,5 @@
 #include "model/spellings.hpp"
 
-#include "topoplan/topology.hpp"
-
 namespace topoplan {
 
 std::string_view to_string(NodeKind kind) { return node_kind_names.at(static_cast<std::size_t>(kind)); }

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "topoplan/topology.hpp"
+
 namespace topoplan::inline model {
 
 inline constexpr auto node_kind_names =
@@ -12,5 +14,12 @@ inline constexpr auto link_kind_names = std::to_array<std::string_view>(
     {"nvlink", "pcie", "xgmi", "xelink", "neuronlink", "shared-memory", "network", "other", "unknown"});
 inline constexpr auto link_status_names = std::to_array<std::string_view>({"active", "inactive", "unsupported"});
 inline constexpr auto origin_names = std::to_array<std::string_view>({"reported", "measured", "data-sheet", "assumed"});
+
+/// As people write it.
+constexpr std::string_view title_of(LinkKind kind) {
+  constexpr auto titles = std::to_array<std::string_view>(
+      {"NVLink", "PCIe", "xGMI", "Xe Link", "NeuronLink", "shared memory", "network", "other", "unknown kind"});
+  return titles.at(static_cast<std::size_t>(kind));
+}
 
 }  // namespace topoplan::inline model

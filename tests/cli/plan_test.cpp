@@ -42,7 +42,7 @@ TEST(PlanCommand, ReportsTheWinnerTheLimitAndItsLinks) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.err, "");
   for (const char* part : {"broadcast of", "on 3 ranks", "algorithm", "of the limit of 1 s", "bus", "1 link, 1 GB/s",
-                           "b -> c", "runners-up"}) {
+                           "c must receive the whole message", "runners-up"}) {
     EXPECT_TRUE(mentions(outcome.out, part));
   }
   EXPECT_LE(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 10);

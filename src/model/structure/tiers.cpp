@@ -102,11 +102,10 @@ std::vector<double> border_capacities(const Network& network, const Tier& tier, 
   return capacities;
 }
 
-std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only) {
+std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering) {
   std::vector<ArcIndex> arcs;
   for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
-    const std::uint32_t group = group_crossed(tier, network.arc(arc), entering);
-    if (group != absent && (only == absent || group == only)) {
+    if (group_crossed(tier, network.arc(arc), entering) != absent) {
       arcs.push_back(arc);
     }
   }

@@ -21,8 +21,8 @@ struct Tier {
 
 /// The capacity of the arcs that leave each group or, with `entering`, that enter it.
 std::vector<double> border_capacities(const Network& network, const Tier& tier, bool entering);
-/// Those arcs, of one group or, if that is `absent`, of them all.
-std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering, std::uint32_t only);
+/// Those arcs, of all the groups.
+std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering);
 
 /// The groups that `sets` has joined so far.
 Tier tier_of(const Network& network, DisjointSets& sets);

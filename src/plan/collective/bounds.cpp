@@ -1,7 +1,5 @@
 #include "plan/collective/bounds.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -12,13 +10,22 @@
 namespace topoplan::planner::collectives {
 namespace {
 
+/// By the groups that take longest. All that tie are kept, so that of GPUs that are alike none is blamed.
 template <typename Time>
-std::uint32_t slowest_group(const Tier& tier, const Time& time) {
-  std::uint32_t worst = 0;
-  for (std::uint32_t group = 1; group < tier.group_count; ++group) {
-    worst = time(group) > time(worst) ? group : worst;
+void raise_by_slowest(const Network& network, const Tier& tier, bool entering, const Time& time,
+                      congestion::Bound& bound) {
+  double longest = 0;
+  for (std::uint32_t group = 0; group < tier.group_count; ++group) {
+    longest = std::max(longest, time(group));
   }
-  return worst;
+  if (longest > bound.seconds_per_byte) {
+    Tier slowest = tier;
+    std::ranges::replace_if(
+        slowest.group, [&](std::uint32_t group) { return group != absent && time(group) < longest * (1 - 1e-12); },
+        absent);
+    bound.raise({longest, border_arcs(network, slowest, entering),
+                 entering ? congestion::Proof::inflow : congestion::Proof::outflow, std::move(slowest.group)});
+  }
 }
 
 /// The tiers of link speeds and, on a cluster, its islands and pods, which damage may keep from being such a tier.
@@ -78,9 +85,9 @@ void raise_by_gossip(const Network& network, const Tier& tier, bool entering, co
   }
   const double transfers = 2.0 * (tier.group_count - 1);
   if (const double time = transfers / capacity; time > bound.seconds_per_byte) {
-    bound.raise({time, border_arcs(network, tier, entering, absent),
-                 fmt::format("every byte must pass {} times between the {} groups{} that they join", transfers,
-                             tier.group_count, aggregated ? " and the summing switches" : "")});
+    using enum congestion::Proof;
+    const congestion::Proof sending = aggregated ? aggregated_outflow : outflow;
+    bound.raise({time, border_arcs(network, tier, entering), entering ? inflow : sending, tier.group});
   }
 }
 
@@ -94,9 +101,7 @@ void raise_by_blocks(const Network& network, const Tier& tier, bool entering, co
   const auto time = [&](std::uint32_t group) {
     return inside[group] * (1 - inside[group] / ranks) / capacities[group];
   };
-  const std::uint32_t worst = slowest_group(tier, time);
-  bound.raise({time(worst), border_arcs(network, tier, entering, worst),
-               fmt::format("this cut carries every block between {} of the ranks and the rest", inside[worst])});
+  raise_by_slowest(network, tier, entering, time, bound);
 }
 
 std::vector<std::uint32_t> hops_from(const Network& network, NodeIndex start) {
@@ -129,29 +134,28 @@ void raise_by_halves(const Network& network, NodeIndex rank, congestion::Bound& 
 }
 
 /// Tries the groups first, and runs flows only if that leaves a gap to `attained`.
-congestion::Bound spread_bound(const Job& job, bool inward, std::span<const NodeIndex> holders,
-                               const std::string& reason, double attained) {
+congestion::Bound spread_bound(const Job& job, bool inward, std::span<const NodeIndex> holders, double attained) {
   const Network& outward = job.fabric->network();
   congestion::Bound bound;
   for (const Tier* groups : groupings_of(job)) {
     const Tier& tier = *groups;
     std::vector<double> outside(tier.group_count, static_cast<double>(holders.size()));
     for (const NodeIndex holder : holders) {
-      --outside[tier.group[holder]];
+      // Even the group of an allreduce's holder needs the others' sum.
+      outside[tier.group[holder]] -= job.collective == Collective::allreduce ? 0 : 1;
     }
     const auto capacities = border_capacities(outward, tier, !inward);
     const auto time = [&](std::uint32_t group) {
       return outside[group] > 0 ? outside[group] / static_cast<double>(holders.size()) / capacities[group] : 0;
     };
-    const std::uint32_t worst = slowest_group(tier, time);
-    bound.raise({time(worst), border_arcs(outward, tier, !inward, worst), reason});
+    raise_by_slowest(outward, tier, !inward, time, bound);
   }
   if (bound.seconds_per_byte < attained * (1 - 1e-9)) {
     Cut cut = tightest_cut((inward ? job.fabric->inward() : job.fabric->outward()).network, holders);
     if (inward && outward.symmetric()) {
       std::transform(cut.arcs.begin(), cut.arcs.end(), cut.arcs.begin(), [&](ArcIndex a) { return outward.twin(a); });
     }
-    bound.raise({cut.seconds_per_byte, std::move(cut.arcs), reason});
+    bound.raise({cut.seconds_per_byte, std::move(cut.arcs)});
   }
   return bound;
 }
@@ -180,15 +184,14 @@ std::vector<double> border_times(const Job& job, const Tier& tier) {
 congestion::Bound cut_bound(const Job& job, double attained) {
   const Network& network = job.fabric->network();
   const std::span<const NodeIndex> root(&network.ranks()[job.root], 1);
-  const std::string whole = "all the data must cross this cut";
   switch (job.collective) {
     case Collective::allgather:
-      return spread_bound(job, false, network.ranks(), "every shard behind this cut must cross it", attained);
+      return spread_bound(job, false, network.ranks(), attained);
     case Collective::reducescatter:
-      return spread_bound(job, true, network.ranks(), "a sum for every shard beyond this cut must cross it", attained);
+      return spread_bound(job, true, network.ranks(), attained);
     case Collective::broadcast:
     case Collective::reduce:
-      return spread_bound(job, job.gathers(), root, whole, attained);
+      return spread_bound(job, job.gathers(), root, attained);
     default:
       break;
   }
@@ -207,7 +210,7 @@ congestion::Bound cut_bound(const Job& job, double attained) {
   }
   for (const bool inward : directions) {
     if (sums && bound.seconds_per_byte < attained * (1 - 1e-9)) {
-      bound.raise(spread_bound(job, inward, root, whole, attained));
+      bound.raise(spread_bound(job, inward, root, attained));
     }
   }
   return bound;

@@ -49,12 +49,13 @@ Dimensions halvings(std::uint32_t count) {
 }
 
 std::string describe(const Dimensions& dimensions) {
-  constexpr std::array names{"directly", "round a ring", "by doubling", "in the switch"};
+  constexpr std::array names{"direct sends", "a ring", "halving-doubling", "in-switch reduction"};
   std::string text;
   for (std::size_t number = dimensions.size(); number-- > 0;) {
     const Dimension& dimension = dimensions[number];
-    text += fmt::format("{}{} {} {}", text.empty() ? "" : ", ", dimension.size, text.empty() ? "ranks" : "groups",
-                        names[static_cast<std::size_t>(dimension.exchange)]);
+    text += fmt::format("{}{} among {} {}", text.empty() ? "" : ", then ",
+                        names[static_cast<std::size_t>(dimension.exchange)], dimension.size,
+                        text.empty() ? "ranks" : "such groups");
   }
   return text;
 }
@@ -62,7 +63,7 @@ std::string describe(const Dimensions& dimensions) {
 class Catalogue {
  public:
   explicit Catalogue(const Job& job) : job_(job), order_(job.fabric->nesting().order) {
-    add_nested("direct", {{job.ranks(), Exchange::direct}}, "every rank straight to every other");
+    add_nested("direct", {{job.ranks(), Exchange::direct}}, "each rank sends straight to every other");
     for (const auto& sizes : factorings(job.fabric->nesting())) {
       add_hierarchical(sizes);
     }
@@ -73,7 +74,7 @@ class Catalogue {
         };
         recipes_.push_back({.algorithm = "layered",
                             .build = build,
-                            .description = "the short way round each axis",
+                            .description = "the shorter way round each axis of the torus",
                             .depth = Depth::least});
       }
       return;
@@ -85,14 +86,15 @@ class Catalogue {
     recipes_.push_back(
         {.algorithm = "layered",
          .build = [alike = job.torus != nullptr](const Wiring& wiring) { return make_layered(wiring.network, alike); },
-         .description = "shortest paths, a hop at a time",
+         .description = "shortest paths, one hop in each stage",
          .depth = Depth::least,
          .work = job.torus ? 0 : layered_work(job.fabric->network())});
     if (job.collective == Collective::allreduce) {
-      add_nested("in-switch", {{job.ranks(), Exchange::in_switch}}, "the switch sums and multicasts");
+      add_nested("in-switch", {{job.ranks(), Exchange::in_switch}},
+                 "the switch reduces and multicasts, as in NVLS or SHARP");
       recipes_.push_back({.algorithm = "recursive-doubling",
                           .build = [&order = order_](const Wiring& wiring) { return make_butterfly(wiring, order); },
-                          .description = "pairs swap the whole vector",
+                          .description = "pairs of ranks exchange the whole message",
                           .self_contained = true,
                           .undivided = 1});
     }
@@ -153,7 +155,7 @@ class Catalogue {
 
   void add_halving_doubling() {
     const Dimensions dimensions = halvings(job_.ranks());
-    add_nested("halving-doubling", dimensions, "farthest partners exchange least");
+    add_nested("halving-doubling", dimensions, "the farthest pairs exchange the smallest parts");
     if (has_shards(job_.collective)) {
       const auto build = [&job = job_, dimensions](const Wiring& wiring) {
         Lane lane(job.ranks());
@@ -162,7 +164,7 @@ class Catalogue {
         }
         return make_grid(wiring, job.collective, {lane}, dimensions, true);
       };
-      recipes_.push_back({"halving-doubling", build, "in rank order, one message a stage"});
+      recipes_.push_back({"halving-doubling", build, "in rank order, without pipelining"});
     }
   }
 

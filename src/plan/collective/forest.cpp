@@ -1,12 +1,11 @@
 #include "plan/collective/forest.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "base/random.hpp"
+#include "base/words.hpp"
 
 namespace topoplan::planner::collectives {
 namespace {
@@ -88,7 +87,7 @@ class Forest : public Pattern {
 
   [[nodiscard]] std::string describe() const override {
     const bool paths = sets_.size() > network_.rank_count();
-    return fmt::format("{} weighted {}{}", parts_.size(), paths ? "path" : "tree", parts_.size() == 1 ? "" : "s");
+    return "the message is split over " + words::counted(parts_.size(), paths ? "path" : "tree");
   }
 
  private:

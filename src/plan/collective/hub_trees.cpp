@@ -94,7 +94,7 @@ class HubTrees : public Pattern {
 
   [[nodiscard]] double steps(std::uint32_t pieces) const override { return steps_ * pieces; }
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("cheap paths from {}", words::counted(hubs_.size(), "rank"));
+    return fmt::format("shortest-path trees rooted at {}", words::counted(hubs_.size(), "rank"));
   }
 
  private:

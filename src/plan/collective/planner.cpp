@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "plan/collective/bottleneck.hpp"
 #include "plan/collective/contest.hpp"
 #include "plan/collective/limiting_hosts.hpp"
 #include "plan/collective/plan_body.hpp"
@@ -59,8 +60,8 @@ class Planner::State {
     const bool uneven = has_shards(job_.collective) && size.count() % job_.ranks() != 0;
     plan.limit_seconds = bound.seconds_per_byte * (uneven ? bytes - std::fmod(bytes, job_.ranks()) : bytes);
     plan.load_seconds = best.candidate->busiest().seconds_per_byte() * bytes;
-    plan.bottleneck_reason = bound.reason;
     const Network& network = job_.fabric->network();
+    plan.bottleneck_reason = explain_bottleneck(topology_, network, bound);
     for (const ArcIndex index : bound.arcs) {
       const Arc& arc = network.arc(index);
       plan.bottleneck.push_back({network.original(arc.from), network.original(arc.to), Bandwidth(arc.capacity)});

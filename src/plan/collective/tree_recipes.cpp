@@ -71,7 +71,7 @@ Recipe quickest_tree(const Job& job) {
     trees.explore(network.ranks()[root], delays, 0);
     return make_forest(network, {{.trees = {{trees.paths_to_all()}}}});
   };
-  return {.algorithm = "tree", .build = build, .description = "quickest routes", .undivided = 1};
+  return {.algorithm = "tree", .build = build, .description = "one tree of the quickest routes", .undivided = 1};
 }
 
 /// One tree of the hierarchical forest: across the boxes on one rail, and from that rail to the rest of each box.
@@ -135,12 +135,12 @@ std::vector<Recipe> tree_recipes(const Job& job) {
              .last_resort = true,
              .work = thresholds::work_per_hub_arc * hub_count(network) * static_cast<double>(network.arcs().size())}};
   }
-  std::vector<Recipe> recipes{quickest_tree(job), flat(job, "tree", "binary", {Shape::binary}),
+  std::vector<Recipe> recipes{quickest_tree(job), flat(job, "tree", "one binary tree", {Shape::binary}),
                               flat(job, "double-tree", "two binary trees", {Shape::binary, Shape::binary_partner})};
   if (!job.rooted()) {
     return recipes;
   }
-  recipes.push_back(flat(job, "direct", "the root straight to every rank", {Shape::star}));
+  recipes.push_back(flat(job, "direct", "straight between the root and each rank", {Shape::star}));
   recipes.push_back(flat(job, "halving-doubling", "a binomial tree", {Shape::binomial}));
   for (const auto& rings : ring_sets(*job.fabric)) {
     recipes.push_back(chains(job, rings));

@@ -153,7 +153,7 @@ void CongestionProblem::raise_bound(std::vector<double> prices, double cutoff, B
   for (ArcIndex arc = 0; arc < prices.size(); ++arc) {
     most = std::max(most, earnings(arc));
   }
-  Bound proof{.reason = "no routing can relieve one without loading the others"};
+  Bound proof{.proof = Proof::prices};
   double earned = 0;
   double paid = 0;
   for (ArcIndex arc = 0; arc < prices.size(); ++arc) {

@@ -44,13 +44,15 @@ void expect_exact_bound(const Setting& setting, Collective collective, std::size
       {.collective = collective, .size = even_size, .ranks = setting.ranks, .root = root, .time_limit = Duration()});
   EXPECT_NEAR(found.limit_seconds / limit, 1, 1e-8);
 
-  // The links named are a cut, and a whole number of the holders' shares fills them for just that long.
+  // The links named are a cut, and a whole number of the holders' shares for each group that ties fills them for just
+  // that long.
   EXPECT_TRUE(bottleneck_separates(setting, found));
   double shares = 0;
   for (const LimitingLink& link : found.bottleneck) {
     shares += link.bandwidth.bytes_per_second() * limit / 840 * static_cast<double>(holders.size());
   }
-  EXPECT_NEAR(shares, std::clamp(std::round(shares), 1.0, static_cast<double>(holders.size())), 1e-6);
+  const double groups = found.bottleneck_reason.starts_with("each of") ? static_cast<double>(setting.ranks.size()) : 1;
+  EXPECT_NEAR(shares, std::clamp(std::round(shares), 1.0, groups * static_cast<double>(holders.size())), 1e-6);
 }
 
 TEST(Bounds, EqualBruteForceAndNameTheirCut) {

@@ -136,7 +136,9 @@ class ClusterAlltoall : public Pattern {
   }
 
   [[nodiscard]] double steps(std::uint32_t pieces) const override { return std::ceil(steps_) * pieces; }
-  [[nodiscard]] std::string describe() const override { return cluster_->describe() + ", by rail and over all spines"; }
+  [[nodiscard]] std::string describe() const override {
+    return cluster_->describe() + ", sending along the rails and over all spines";
+  }
 
  private:
   /// One member of a cohort.

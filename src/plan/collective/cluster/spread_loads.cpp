@@ -360,9 +360,9 @@ std::string ClusterSpread::describe() const {
   const std::size_t first = request_.origin == DataStart::root && widths.size() > 1 ? 1 : 0;
   std::string text = cluster_->describe();
   if (widths.size() > first + 1) {
-    text += fmt::format(", in groups of up to {}", widths.back());
+    text += fmt::format(", exchanging in groups of up to {}", widths.back());
   }
-  return text + ", each sending what its links allow";
+  return text + ", each with a share that fits its links";
 }
 
 std::shared_ptr<const Pattern> make_cluster_spread(std::shared_ptr<const Cluster> cluster,
