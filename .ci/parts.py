@@ -28,12 +28,12 @@ PARTS = {
 
 PUBLIC = {
     "base": "error units",
-    "model": "cluster collective damage presets query topology",
+    "model": "cluster collective damage presets query reduction topology",
     "read": "benchmark_run io",
     "plan": "assignment launch mesh parallel pick place plan routes schedule transfers",
     "advise": "benchmark_log doctor predict select",
     "write": "configure mscclpp picture report",
-    "run": "cluster_mpi execute_mpi reduction",
+    "run": "cluster_mpi execute_mpi",
 }
 
 SHARED = {
@@ -41,7 +41,7 @@ SHARED = {
     "model": "*",
     "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
     "formats/pasted_text formats/traffic_csv formats/tuner_table logs/edited logs/logged_facts",
-    "plan": "collective/layout collective/plan_words schedule/contract schedule/proof schedule/simulate "
+    "plan": "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
     "advise": "doctor/log_messages doctor/log_speed",
     "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -62,20 +63,30 @@ struct LinkLoad {
   double bytes = 0;  ///< By the plan's exact shares, which its steps round to whole elements.
 };
 
-class Plan : public Timed {
+/// The time that no schedule can beat, and what sets it.
+struct Limit {
+  double limit_seconds = 0;
+  /// The same as algbw, which does not depend on the size. Infinite if nothing has to move.
+  Bandwidth limit_bandwidth{std::numeric_limits<double>::infinity()};
+  std::vector<LimitingLink> bottleneck;  ///< The links that prove it.
+  std::string bottleneck_reason;         ///< Why they do, for people.
+  /// The hosts whose own links set the limit, if they are few. See without_hosts().
+  std::vector<std::string> limiting_hosts;
+};
+
+/// Found from the cuts of the fabric, without planning. For allreduce and alltoall, plan() may prove a longer time as
+/// it searches. Throws Error as plan() does.
+Limit limit(const Topology& topology, const PlanRequest& request);
+
+class Plan : public Timed, public Limit {
  public:
   Collective collective = Collective::allreduce;
   Bytes size{};
   std::size_t rank_count = 0;
 
-  double limit_seconds = 0;              ///< No schedule is faster.
-  std::vector<LimitingLink> bottleneck;  ///< The links that prove it.
-  std::string bottleneck_reason;         ///< Why they do, for people.
-  double load_seconds = 0;               ///< The busiest link's bytes over its bandwidth.
-  std::vector<Timed> alternatives;       ///< The other algorithms that were tried, fastest first.
-  bool search_cut_short = false;         ///< A longer time_limit might find a better plan.
-  /// The hosts whose own links set the limit, if they are few. See without_hosts().
-  std::vector<std::string> limiting_hosts;
+  double load_seconds = 0;          ///< The busiest link's bytes over its bandwidth.
+  std::vector<Timed> alternatives;  ///< The other algorithms that were tried, fastest first.
+  bool search_cut_short = false;    ///< A longer time_limit might find a better plan.
 
   std::size_t depth = 0;    ///< No byte goes through a longer chain of steps.
   std::uint64_t steps = 0;  ///< Exact if `simulated`, and otherwise at most.

@@ -58,9 +58,6 @@ struct Prediction {
   LimitedBy limit = LimitedBy::latency;
 };
 
-/// nccl-tests' busbw is its algbw (size / time) times this.
-double bus_factor(Collective collective, std::size_t ranks);
-
 /// Reduces the graph once to a few figures, and keeps no reference to it. The const calls take constant time, allocate
 /// only to throw, and may run in several threads at once.
 class Predictor {

@@ -16,36 +16,14 @@
 #include <vector>
 
 #include "topoplan/predict.hpp"
+#include "topoplan/reduction.hpp"
 
 namespace topoplan {
-
-enum class DataType : std::uint8_t {
-  int8,
-  uint8,
-  int32,
-  uint32,
-  int64,
-  uint64,
-  float16,
-  bfloat16,
-  float32,
-  float64,
-  float8_e4m3fn,
-  float8_e4m3fnuz,
-  float8_e5m2,
-  float8_e5m2fnuz,
-  float8_e4m3b15,
-};
-
-constexpr bool is_fp8(DataType type) { return type >= DataType::float8_e4m3fn; }
-std::string_view to_string(DataType type);
-/// Also takes the usual short names, such as "half", "bf16" and "e5m2". Throws Error.
-DataType parse_data_type(std::string_view text);
 
 struct CollectiveCall {
   Collective collective = Collective::allreduce;
   Bytes size{};  ///< The larger of one rank's input and output.
-  DataType type = DataType::float16;
+  ElementType type = ElementType::float16;
   bool in_place = false;
   bool cumem = false;    ///< Both buffers were mapped by cuMemMap.
   bool capture = false;  ///< The call is inside a graph capture.

@@ -34,9 +34,8 @@ PlanRequest after(const Damage& damage, const Topology& topology, PlanRequest re
   if (request.ranks.empty()) {
     throw Error("--without leaves no rank");
   }
-  const bool rooted = request.collective == Collective::broadcast || request.collective == Collective::reduce;
-  if (!rooted || request.root >= before.size()) {
-    request.root = rooted ? request.root : 0;
+  if (!is_rooted(request.collective) || request.root >= before.size()) {
+    request.root = is_rooted(request.collective) ? request.root : 0;
     return request;
   }
   const NodeIndex root = before[request.root];

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/words.hpp"
-#include "plan/collective/layout.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::cli {
@@ -40,7 +39,7 @@ std::vector<Bytes> parse_sizes(std::string_view text) {
 
 std::vector<Bytes> usable_sizes(std::vector<Bytes> sizes, Collective collective, std::size_t ranks,
                                 std::size_t element_bytes) {
-  const std::uint64_t unit = element_bytes * (planner::collectives::has_shards(collective) ? ranks : 1);
+  const std::uint64_t unit = element_bytes * (has_shards(collective) ? ranks : 1);
   for (Bytes& size : sizes) {
     size = Bytes(size.count() / unit * unit);
   }

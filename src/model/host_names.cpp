@@ -1,49 +1,56 @@
 #include "model/host_names.hpp"
 
-#include <vector>
-
 #include "base/words.hpp"
 
 namespace topoplan::inline model {
-namespace {
 
-/// "n1.example.org" gives "n1" and "n1.example".
-std::vector<std::string> shorter_names(const std::string& name) {
-  constexpr std::size_t longest_dns_name = 253;
-  std::vector<std::string> names;
-  for (std::size_t dot = name.find('.'); dot <= longest_dns_name; dot = name.find('.', dot + 1)) {
-    names.push_back(name.substr(0, dot));
-  }
-  return names;
+std::string_view without_domain(std::string_view host) {
+  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return is_address || host.starts_with('.') ? host : host.substr(0, host.find('.'));
 }
 
-}  // namespace
-
 NodeIndex HostNames::add(std::string_view name, NodeIndex number) {
-  const auto [entry, is_new] = by_name_.emplace(words::lower(name), number);
+  const auto [entry, is_new] = by_name_.try_emplace(std::string(name), number);
   if (is_new) {
-    for (std::string& shorter : shorter_names(entry->first)) {
-      by_shorter_name_.emplace(std::move(shorter), number);
-    }
+    by_small_name_.emplace(words::lower(name) + '.', number);
   }
   return entry->second;
 }
 
-std::optional<NodeIndex> HostNames::find(std::string_view name) const {
-  const std::string wanted = words::lower(name);
-  if (const auto exact = by_name_.find(wanted); exact != by_name_.end()) {
-    return exact->second;
+std::vector<NodeIndex> HostNames::matches(std::string_view name) const {
+  if (const auto exact = by_name_.find(std::string(name)); exact != by_name_.end()) {
+    return {exact->second};
   }
-  std::vector<NodeIndex> fitting;
-  for (auto [longer, end] = by_shorter_name_.equal_range(wanted); longer != end; ++longer) {
-    fitting.push_back(longer->second);
-  }
-  for (const std::string& shorter : shorter_names(wanted)) {
-    if (const auto known = by_name_.find(shorter); known != by_name_.end()) {
-      fitting.push_back(known->second);
+  std::vector<NodeIndex> found;
+  const auto take = [&](const std::string& start, bool or_longer) {
+    for (auto host = by_small_name_.lower_bound(start);
+         host != by_small_name_.end() && found.size() < 2 &&
+         (or_longer ? host->first.starts_with(start) : host->first == start);
+         ++host) {
+      if (found.empty() || found.front() != host->second) {
+        found.push_back(host->second);
+      }
     }
+  };
+  const std::string whole = words::lower(name) + '.';
+  const std::string bare = whole.substr(0, without_domain(name).size() + 1);
+  take(whole, false);
+  if (found.empty()) {
+    constexpr std::size_t longest_dns_name = 253;
+    for (std::size_t dot = bare.size() - 1; dot <= longest_dns_name; dot = whole.find('.', dot + 1)) {
+      take(whole.substr(0, dot + 1), false);
+    }
+    take(whole, true);
   }
-  return fitting.size() == 1 ? std::optional(fitting.front()) : std::nullopt;
+  if (found.empty()) {
+    take(bare, true);
+  }
+  return found;
+}
+
+std::optional<NodeIndex> HostNames::find(std::string_view name) const {
+  const std::vector<NodeIndex> found = matches(name);
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
 }  // namespace topoplan::inline model

@@ -29,7 +29,7 @@ std::vector<NodeIndex> listed_ranks(const Topology& topology, std::string_view l
   // A range of any length soon meets a missing or a repeated device, so this bounds the work too.
   const auto take = [&](NodeIndex index) {
     const Node& node = topology.nodes()[index];
-    if (!is_accelerator(node.kind) && node.kind != NodeKind::cpu) {
+    if (!can_be_rank(node.kind)) {
       throw Error(
           fmt::format("'{}' is a {}, and a rank must be an accelerator or a CPU", node.id, to_string(node.kind)));
     }

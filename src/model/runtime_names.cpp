@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include "model/host_names.hpp"
 
 namespace topoplan::inline model {
 namespace {
-
-std::string_view without_domain(std::string_view host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return is_address || host.starts_with('.') ? host : host.substr(0, host.find('.'));
-}
 
 std::vector<std::string> verbs_names(const Node& nic) {
   if (!nic.rdma_ports.empty()) {

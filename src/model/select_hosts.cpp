@@ -5,17 +5,11 @@
 #include <set>
 #include <unordered_map>
 
-#include "base/words.hpp"
+#include "model/host_names.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan {
 namespace {
-
-/// Without the domain, in small letters. An IP address stays whole.
-std::string short_name(std::string_view host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return words::lower(is_address ? host : host.substr(0, host.find('.')));
-}
 
 /// The nodes of no host that lie between the kept ones: those that they reach, less the dead ends.
 std::vector<NodeIndex> network_between(const Topology& cluster, const std::vector<NodeIndex>& kept) {
@@ -66,18 +60,17 @@ std::vector<NodeIndex> network_between(const Topology& cluster, const std::vecto
 
 std::vector<std::size_t> model::find_hosts(const std::vector<std::string_view>& hosts, std::string_view list,
                                            const std::unordered_map<std::string_view, std::size_t>& aliases) {
-  std::unordered_map<std::string_view, std::size_t> exact;
-  std::unordered_map<std::string, std::vector<std::size_t>> alike;
-  for (std::size_t host = 0; host < hosts.size(); ++host) {
-    exact.emplace(hosts[host], host);
-    alike[short_name(hosts[host])].push_back(host);
+  HostNames names;
+  for (NodeIndex host = 0; host < hosts.size(); ++host) {
+    names.add(hosts[host], host);
   }
-  exact.insert(aliases.begin(), aliases.end());
+  for (const auto& [alias, host] : aliases) {
+    names.add(alias, static_cast<NodeIndex>(host));
+  }
   std::vector<std::size_t> found;
   std::vector<bool> taken(hosts.size());
   for (const std::string& name : expand_hosts(list)) {
-    const auto same = exact.find(name);
-    const std::vector<std::size_t> fitting = same != exact.end() ? std::vector{same->second} : alike[short_name(name)];
+    const std::vector<NodeIndex> fitting = names.matches(name);
     if (fitting.empty()) {
       throw Error(hosts.empty() ? fmt::format("there is no host '{}': this topology names no hosts", name)
                                 : fmt::format("there is no host '{}' among this topology's {}, such as '{}'", name,

@@ -88,7 +88,8 @@ void Anatomy::list_below_switches(NodeIndex device) {
 void Anatomy::find_islands() {
   const auto carries = [&](NodeIndex end) {
     const Node& own = node(end);
-    return own.kind == NodeKind::switch_ || (is_accelerator(own.kind) && (seats_[end].is_rank || own.forwards));
+    return own.kind == NodeKind::switch_ ||
+           (is_accelerator(own.kind) && (seats_[end].is_rank || forwards_traffic(own)));
   };
   DisjointSets groups(seats_.size());
   for (const Link& link : topology_->links()) {

@@ -87,10 +87,6 @@ inline constexpr Bandwidth management_rate = 10_Gbps;
 
 constexpr NodeIndex far_end(const Link& link, NodeIndex near) { return link.from == near ? link.to : link.from; }
 
-constexpr bool is_scale_up(LinkKind kind) {
-  return kind == LinkKind::nvlink || kind == LinkKind::xgmi || kind == LinkKind::xelink || kind == LinkKind::neuronlink;
-}
-
 /// Whether the model is soldered to a board that always wires it to its peers, as SXM and OAM modules are.
 bool is_module(const hardware::GpuModel& model);
 

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "advise/doctor/checks.hpp"
-#include "topoplan/pick.hpp"
+#include "topoplan/plan.hpp"
 
 namespace topoplan::advise::diagnosis {
 namespace {
@@ -16,7 +16,7 @@ std::optional<Bandwidth> allreduce_limit(const Topology& topology, const Nodes& 
     return std::nullopt;
   }
   try {
-    return pick(topology, {.count = ranks.size(), .among = ranks}).limit;
+    return limit(topology, {.ranks = ranks}).limit_bandwidth;
   } catch (const Error&) {
     // A rank is cut off, or a link's rate is unknown. The finding stands without its figure.
     return std::nullopt;

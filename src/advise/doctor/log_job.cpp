@@ -8,6 +8,7 @@
 
 #include "base/messages.hpp"
 #include "base/words.hpp"
+#include "model/host_names.hpp"
 #include "model/neuron_families.hpp"
 #include "read/logs/edited.hpp"
 #include "topoplan/cluster.hpp"
@@ -150,17 +151,19 @@ std::vector<NodeIndex> devices_used(const std::vector<NodeIndex>& devices,
 
 /// The log's hosts in its order if the topology has them all, or else its first.
 TopologyHosts hosts_used(const TopologyHosts& offered, const LoggedHosts& logged) {
-  std::map<std::string_view, const OnHost<NodeIndex>*> by_name;
-  for (const auto& host : offered) {
-    by_name.emplace(host.name.substr(0, host.name.find('.')), &host);
+  HostNames names;
+  for (NodeIndex host = 0; host < offered.size(); ++host) {
+    names.add(offered[host].name, host);
   }
   TopologyHosts used;
+  std::vector<bool> taken(offered.size());
   for (const auto& host : logged) {
-    const auto found = by_name.extract(host.name);
-    if (!found) {
+    const std::optional<NodeIndex> found = names.find(host.name);
+    if (!found || taken[*found]) {
       return {offered.begin(), offered.begin() + static_cast<std::ptrdiff_t>(logged.size())};
     }
-    used.push_back(*found.mapped());
+    taken[*found] = true;
+    used.push_back(offered[*found]);
   }
   return used;
 }

@@ -70,9 +70,9 @@ class Call {
     const double crossings = nodes_ > 1 ? std::min(nodes_, ranks_ - 1) : 0;
     const double hops = (ranks_ - 1 - crossings) * (nodes_ > 1 ? std::max(hop_, post_) : hop_) +
                         crossings * network_hop_ * (in_node_ > 1 ? constants_.ring_crossing : 1);
-    const double sent = is_rooted() ? size_ : size_ * passes * (ranks_ - 1) / ranks_;
-    return {start_ + hops * (is_rooted() ? constants_.chain_hops : passes),
-            (sent + (is_rooted() ? 0 : own_shard * size_ / ranks_)) / ring_rate(), sent / network_rate(),
+    const double sent = is_rooted(collective_) ? size_ : size_ * passes * (ranks_ - 1) / ranks_;
+    return {start_ + hops * (is_rooted(collective_) ? constants_.chain_hops : passes),
+            (sent + (is_rooted(collective_) ? 0 : own_shard * size_ / ranks_)) / ring_rate(), sent / network_rate(),
             nodes_ > 1 ? constants_.network_ring_overlap : constants_.ring_overlap};
   }
 
@@ -137,10 +137,6 @@ class Call {
   }
 
  private:
-  [[nodiscard]] bool is_rooted() const {
-    return collective_ == Collective::broadcast || collective_ == Collective::reduce;
-  }
-
   [[nodiscard]] double link_share() const {
     if (!over_pcie_) {
       return gpu_.efficiency * (summary_.switched ? 1 : constants_.direct);
@@ -149,7 +145,7 @@ class Call {
       return constants_.pcie_switch;
     }
     return constants_.pcie_cpu * (summary_.most_islands > 2 ? constants_.pcie_crowd : 1) *
-           (summary_.devices.peer_access || is_rooted() ? 1 : constants_.pcie_staged);
+           (summary_.devices.peer_access || is_rooted(collective_) ? 1 : constants_.pcie_staged);
   }
 
   [[nodiscard]] double ring_rate() const {

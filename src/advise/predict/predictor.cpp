@@ -43,14 +43,6 @@ struct Predictor::Body {
   std::vector<std::string> warnings;
 };
 
-double bus_factor(Collective collective, std::size_t ranks) {
-  if (collective == Collective::broadcast || collective == Collective::reduce) {
-    return 1;
-  }
-  const auto count = static_cast<double>(ranks);
-  return (collective == Collective::allreduce ? 2 : 1) * (count - 1) / count;
-}
-
 Predictor::Predictor(const Topology& topology, std::vector<NodeIndex> ranks) {
   if (ranks.empty()) {
     ranks = topology.default_ranks();

@@ -98,11 +98,11 @@ MscclppChoice allgather_on_one_node(const MscclppSetup& setup, Bytes message) {
 
 }  // namespace
 
-std::string_view advise::selection::why_no_nvls(const MscclppSetup& setup, DataType type) {
+std::string_view advise::selection::why_no_nvls(const MscclppSetup& setup, ElementType type) {
   if (!setup.nvls) {
     return "the hardware lacks it";
   }
-  if (type == DataType::uint8 || type == DataType::float8_e4m3b15) {
+  if (type == ElementType::uint8 || type == ElementType::float8_e4m3b15) {
     return "switches cannot reduce this type";
   }
   if (!is_fp8(type) || setup.vendor == GpuVendor::amd) {
@@ -138,7 +138,7 @@ std::string_view advise::selection::why_plan_fails(const ExecutionPlan& plan, co
   if (call.size.count() % plan.size_step.count() != 0) {
     return "MSCCL++ takes the plan and then throws, as the size is not aligned with its chunks";
   }
-  using enum DataType;
+  using enum ElementType;
   const bool known_type =
       call.type != int8 && call.type != uint8 && call.type != int64 && call.type != uint64 && call.type != float64;
   return known_type ? "" : "MSCCL++ takes the plan and then fails, as plans do not run on this data type";

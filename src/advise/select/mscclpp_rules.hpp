@@ -6,7 +6,7 @@
 namespace topoplan::advise::selection {
 
 /// Empty if NVLS is usable for the type.
-std::string_view why_no_nvls(const MscclppSetup& setup, DataType type);
+std::string_view why_no_nvls(const MscclppSetup& setup, ElementType type);
 /// Empty if the plan serves the call.
 std::string_view why_plan_misses(const ExecutionPlan& plan, const MscclppSetup& setup, const CollectiveCall& call);
 /// MSCCL++'s message size.

@@ -10,7 +10,7 @@ namespace {
 /// NCCL's switches sum no type of one byte.
 bool type_rules_out_nvls(const CollectiveCall& call) {
   return call.collective != Collective::allgather &&
-         (call.type == DataType::int8 || call.type == DataType::uint8 || is_fp8(call.type));
+         (call.type == ElementType::int8 || call.type == ElementType::uint8 || is_fp8(call.type));
 }
 
 /// Above 8 ranks NCCL runs FP8 on a ring only as a last resort, since a long chain of sums loses precision. It passes

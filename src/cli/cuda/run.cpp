@@ -20,22 +20,6 @@ namespace {
 constexpr Duration graph_node_cost = 2_us;
 constexpr std::size_t max_gpu_ranks = 1024;
 
-run::gpu::Element element_of(DataType type) {
-  switch (type) {
-    case DataType::float32:
-      return run::gpu::Element::float32;
-    case DataType::float16:
-      return run::gpu::Element::float16;
-    case DataType::bfloat16:
-      return run::gpu::Element::bfloat16;
-    case DataType::int32:
-      return run::gpu::Element::int32;
-    default:
-      throw Error(
-          fmt::format("--dtype: the kernels take float32, float16, bfloat16 and int32, not {}", to_string(type)));
-  }
-}
-
 bool has_switch_step(const Topology& topology, const Schedule& schedule) {
   return std::any_of(schedule.steps.begin(), schedule.steps.end(), [&](const Step& step) {
     const std::vector<NodeIndex>& route = schedule.routes[step.route];
@@ -61,8 +45,11 @@ Status report_wrong_results(const std::vector<GpuRunRow>& rows) {
 class GpuRun {
  public:
   explicit GpuRun(const Arguments& arguments) : arguments_(arguments), job_(load_job(arguments)) {
-    const DataType type = arguments.find("--dtype", parse_data_type).value_or(DataType::float32);
-    setting_.element = element_of(type);
+    setting_.element = arguments.find("--dtype", parse_data_type).value_or(setting_.element);
+    if (std::ranges::count(run::gpu::kernel_types, setting_.element) == 0) {
+      throw Error(fmt::format("--dtype: the kernels take float32, float16, bfloat16 and int32, not {}",
+                              to_string(setting_.element)));
+    }
     setting_.iterations = iterations_in(arguments).value_or(setting_.iterations);
     setting_.seed = std::random_device()();
     request_ = {.collective = parse_collective(arguments.text("COLLECTIVE")),
@@ -75,7 +62,8 @@ class GpuRun {
     if (arguments.has("--schedule")) {
       read_schedule();
     }
-    head_ = {request_.collective, to_string(type), setting_.iterations, node_ids(job_.topology, request_.ranks)};
+    head_ = {request_.collective, to_string(setting_.element), setting_.iterations,
+             node_ids(job_.topology, request_.ranks)};
     seat_ranks();
     if (!given_) {
       sizes_ = rounded(sizes_);
@@ -113,7 +101,7 @@ class GpuRun {
 
  private:
   [[nodiscard]] std::vector<Bytes> rounded(const std::vector<Bytes>& sizes) const {
-    return usable_sizes(sizes, request_.collective, request_.ranks.size(), run::gpu::bytes_of(setting_.element));
+    return usable_sizes(sizes, request_.collective, request_.ranks.size(), size_of(setting_.element));
   }
 
   void read_schedule() {

@@ -112,7 +112,7 @@ void Network::set_ranks(const Topology& topology, std::vector<NodeIndex> ranks) 
     if (node >= nodes.size()) {
       throw Error(fmt::format("rank {} is node {}, but there are {} nodes", rank, node, nodes.size()));
     }
-    if (!is_accelerator(nodes[node].kind) && nodes[node].kind != NodeKind::cpu) {
+    if (!can_be_rank(nodes[node].kind)) {
       throw Error(fmt::format("'{}' is a {}, which cannot be a rank", nodes[node].id, to_string(nodes[node].kind)));
     }
     if (std::exchange(rank_of_[node], rank) != absent) {
@@ -124,7 +124,7 @@ void Network::set_ranks(const Topology& topology, std::vector<NodeIndex> ranks) 
 void Network::take_links(const Topology& topology, bool aggregation) {
   for (NodeIndex number = 0; number < node_count(); ++number) {
     const Node& node = topology.nodes()[original(number)];
-    forwards_.push_back(node.forwards || !is_accelerator(node.kind));
+    forwards_.push_back(forwards_traffic(node));
     aggregates_.push_back(aggregation && node.aggregates);
   }
 

@@ -104,28 +104,13 @@ void raise_by_blocks(const Network& network, const Tier& tier, bool entering, co
   raise_by_slowest(network, tier, entering, time, bound);
 }
 
-std::vector<std::uint32_t> hops_from(const Network& network, NodeIndex start) {
-  std::vector<std::uint32_t> hops(network.node_count(), absent);
-  std::vector queue{start};
-  hops[start] = 0;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const ArcIndex arc : network.out(queue[next])) {
-      if (const NodeIndex far = network.arc(arc).to; hops[far] == absent) {
-        hops[far] = hops[queue[next]] + 1;
-        queue.push_back(far);
-      }
-    }
-  }
-  return hops;
-}
-
 /// Cuts between the nodes that are nearer to one end of a direct link and the rest. On a torus, even a damaged one,
 /// those are the halves along each axis.
 void raise_by_halves(const Network& network, NodeIndex rank, congestion::Bound& bound) {
-  const std::vector<std::uint32_t> own = hops_from(network, rank);
+  const std::vector<std::uint32_t> own = network.hops_from({&rank, 1});
   for (const ArcIndex arc : network.out(rank).first(std::min(network.out(rank).size(), thresholds::most_halvings))) {
     if (const NodeIndex neighbour = network.arc(arc).to; network.is_rank(neighbour)) {
-      Tier cut{hops_from(network, neighbour), 2};
+      Tier cut{network.hops_from({&neighbour, 1}), 2};
       std::transform(own.begin(), own.end(), cut.group.begin(), cut.group.begin(),
                      [](std::uint32_t here, std::uint32_t there) { return here < there ? 0 : 1; });
       raise_by_blocks(network, cut, false, bound);

@@ -10,16 +10,16 @@
 namespace topoplan::planner::collectives {
 namespace {
 
-void check(const PlanRequest& request) {
+void check(const PlanRequest& request, std::size_t ranks) {
   const auto names = algorithm_names();
   if (!request.algorithm.empty() && std::find(names.begin(), names.end(), request.algorithm) == names.end()) {
     throw Error(fmt::format("there is no algorithm '{}'; choose from {}", request.algorithm, fmt::join(names, ", ")));
   }
-  if (request.ranks.empty()) {
+  if (ranks == 0) {
     throw Error("the topology has no accelerators and no CPUs, so there are no ranks");
   }
-  if (request.root >= request.ranks.size()) {
-    throw Error(fmt::format("the root is rank {}, but the ranks are 0 to {}", request.root, request.ranks.size() - 1));
+  if (request.root >= ranks) {
+    throw Error(fmt::format("the root is rank {}, but the ranks are 0 to {}", request.root, ranks - 1));
   }
   if (!(request.message_cost.seconds() >= 0) || request.message_cost > Duration(3600) ||
       !(request.time_limit.seconds() >= 0)) {
@@ -39,12 +39,12 @@ Schedule Job::empty_schedule(Bytes size) const {
 }
 
 Job job_of(const Topology& topology, const PlanRequest& request) {
-  check(request);
+  const std::vector<NodeIndex> ranks = request.ranks.empty() ? topology.default_ranks() : request.ranks;
+  check(request, ranks.size());
   Job job{nullptr, request.collective};
-  Network network =
-      Network::canonical(topology, request.ranks, request.aggregation && job.collective == Collective::allreduce);
-  const auto rank_at = [&](std::size_t place) { return network.rank_of(network.node_for(request.ranks[place])); };
-  std::vector<Rank> places(request.ranks.size());
+  Network network = Network::canonical(topology, ranks, request.aggregation && job.collective == Collective::allreduce);
+  const auto rank_at = [&](std::size_t place) { return network.rank_of(network.node_for(ranks[place])); };
+  std::vector<Rank> places(ranks.size());
   for (Rank place = 0; place < places.size(); ++place) {
     places[rank_at(place)] = place;
   }

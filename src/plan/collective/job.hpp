@@ -21,11 +21,8 @@ struct Job {
   std::shared_ptr<const std::vector<Rank>> places{};  ///< Of each rank, in the list that the caller gave.
 
   [[nodiscard]] Rank ranks() const { return fabric->network().rank_count(); }
-  [[nodiscard]] bool rooted() const { return collective == Collective::broadcast || collective == Collective::reduce; }
-  [[nodiscard]] bool gathers() const {
-    return collective == Collective::allreduce || collective == Collective::reducescatter ||
-           collective == Collective::reduce;
-  }
+  [[nodiscard]] bool rooted() const { return is_rooted(collective); }
+  [[nodiscard]] bool gathers() const { return reduces(collective); }
   [[nodiscard]] bool spreads() const { return !gathers() || collective == Collective::allreduce; }
 
   /// Without steps, and in the caller's terms.

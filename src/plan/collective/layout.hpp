@@ -6,20 +6,10 @@
 #include <numeric>
 #include <span>
 
+#include "base/range.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan::planner::collectives {
-
-/// Whether the collective fixes which part of the vector belongs to which rank.
-constexpr bool has_shards(Collective collective) {
-  return collective == Collective::allgather || collective == Collective::reducescatter ||
-         collective == Collective::alltoall;
-}
-
-struct Range {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-};
 
 /// Cuts fall on multiples of 16 bytes or, if the size or the shard is none, of its largest power-of-two factor. So no
 /// cut ever splits an element.
@@ -43,7 +33,8 @@ class Layout {
     if (sharded_ && !places_.empty()) {
       number = blocks_ ? places_[number / ranks_] * ranks_ + places_[number % ranks_] : places_[number];
     }
-    return sharded_ ? Range{start(number), start(number + 1)} : slice(whole(), number, 1, ranks_);
+    return sharded_ ? Range{shard_start(size_, ranks_, number), shard_start(size_, ranks_, number + 1)}
+                    : slice(whole(), number, 1, ranks_);
   }
 
   /// `from` and `to` run from 0 to 1.
@@ -56,9 +47,6 @@ class Layout {
   }
 
  private:
-  [[nodiscard]] std::uint64_t start(std::uint64_t number) const {
-    return size_ / ranks_ * number + (size_ % ranks_ * number + ranks_ - 1) / ranks_;
-  }
   [[nodiscard]] std::uint64_t cut(Range range, double fraction) const {
     const std::uint64_t units = (range.end - range.begin) / unit_;
     return range.begin + unit_ * static_cast<std::uint64_t>(std::llround(static_cast<double>(units) * fraction));

@@ -47,11 +47,7 @@ double Plan::efficiency() const { return seconds > 0 ? limit_seconds / seconds :
 Bandwidth Plan::algorithm_bandwidth() const { return seconds > 0 ? size / Duration(seconds) : Bandwidth(); }
 
 Bandwidth Plan::bus_bandwidth() const {
-  if (collective == Collective::broadcast || collective == Collective::reduce) {
-    return algorithm_bandwidth();
-  }
-  const double others = 1 - 1 / static_cast<double>(rank_count);
-  return algorithm_bandwidth() * (collective == Collective::allreduce ? 2 * others : others);
+  return seconds > 0 ? algorithm_bandwidth() * bus_factor(collective, rank_count) : Bandwidth();
 }
 
 Schedule Plan::schedule() const { return body().unroll(size, {}); }

@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <optional>
 #include <set>
 
-#include "plan/collective/bottleneck.hpp"
 #include "plan/collective/contest.hpp"
-#include "plan/collective/limiting_hosts.hpp"
+#include "plan/collective/limit.hpp"
 #include "plan/collective/plan_body.hpp"
 
 namespace topoplan {
@@ -54,19 +52,8 @@ class Planner::State {
       return plan;
     }
     static_cast<Timed&>(plan) = timed(best);
-    const planner::congestion::Bound& bound = *ranking.bound;
-    const auto bytes = static_cast<double>(size.count());
-    // Shards that are not all of one size may be a byte short of their share.
-    const bool uneven = has_shards(job_.collective) && size.count() % job_.ranks() != 0;
-    plan.limit_seconds = bound.seconds_per_byte * (uneven ? bytes - std::fmod(bytes, job_.ranks()) : bytes);
-    plan.load_seconds = best.candidate->busiest().seconds_per_byte() * bytes;
-    const Network& network = job_.fabric->network();
-    plan.bottleneck_reason = explain_bottleneck(topology_, network, bound);
-    for (const ArcIndex index : bound.arcs) {
-      const Arc& arc = network.arc(index);
-      plan.bottleneck.push_back({network.original(arc.from), network.original(arc.to), Bandwidth(arc.capacity)});
-    }
-    plan.limiting_hosts = limiting_hosts(topology_, job_, bound.seconds_per_byte);
+    static_cast<Limit&>(plan) = limit_of(topology_, job_, *ranking.bound, size);
+    plan.load_seconds = best.candidate->busiest().seconds_per_byte() * static_cast<double>(size.count());
     plan.search_cut_short = ranking.cut_short;
     std::set<std::string> listed{plan.algorithm};
     for (const Timing& timing : timings) {
@@ -85,12 +72,8 @@ class Planner::State {
   std::optional<Contest> contest_;
 };
 
-Planner::Planner(const Topology& topology, PlanRequest request) {
-  if (request.ranks.empty()) {
-    request.ranks = topology.default_ranks();
-  }
-  state_ = std::make_unique<State>(topology, std::move(request));
-}
+Planner::Planner(const Topology& topology, PlanRequest request)
+    : state_(std::make_unique<State>(topology, std::move(request))) {}
 
 Planner::Planner(Planner&& other) noexcept = default;
 Planner& Planner::operator=(Planner&& other) noexcept = default;

@@ -41,7 +41,8 @@ class Search {
     if (fastest_ == infinity) {
       throw Error(fmt::format("found no {} free devices that all reach each other", count_));
     }
-    return {nodes_of(choice), Bandwidth(1 / rated_.at(choice).seconds_per_byte), exhaustive};
+    const PlanRequest request{.collective = collective_, .ranks = nodes_of(choice)};
+    return {request.ranks, limit(topology_, request).limit_bandwidth, exhaustive};
   }
 
  private:

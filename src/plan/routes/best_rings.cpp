@@ -25,10 +25,8 @@ struct ScaleUp {
 ScaleUp scale_up_of(const Topology& topology, const Network& network) {
   ScaleUp fabric{std::vector<double>(network.arcs().size())};
   for (const Link& link : topology.links()) {
-    const bool chosen = link.kind == LinkKind::nvlink || link.kind == LinkKind::xgmi || link.kind == LinkKind::xelink ||
-                        link.kind == LinkKind::neuronlink;
     const ArcIndex arc = network.find(link.from, link.to);
-    if (!chosen || link.status != LinkStatus::active || arc == absent) {
+    if (!is_scale_up(link.kind) || link.status != LinkStatus::active || arc == absent) {
       continue;
     }
     const double capacity = link.bandwidth.value().bytes_per_second();

@@ -20,20 +20,11 @@ Contract::Contract(const Schedule& schedule)
   }
 }
 
-bool Contract::sums() const {
-  return collective_ == Collective::allreduce || collective_ == Collective::reducescatter ||
-         collective_ == Collective::reduce;
+Range Contract::shard(std::size_t rank) const {
+  return {shard_start(size_, ranks_, rank), shard_start(size_, ranks_, rank + 1)};
 }
 
-Contract::Range Contract::shard(std::size_t rank) const {
-  // ceil(place * size / ranks), in two terms because the product may not fit.
-  const auto start = [&](std::uint64_t place) {
-    return size_ / ranks_ * place + (size_ % ranks_ * place + ranks_ - 1) / ranks_;
-  };
-  return {start(rank), start(rank + 1)};
-}
-
-Contract::Range Contract::input(std::size_t rank) const {
+Range Contract::input(std::size_t rank) const {
   switch (collective_) {
     case Collective::allgather:
       return shard(rank);

@@ -2,24 +2,20 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
+#include "base/range.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan::planner::scheduling {
 
 class Contract {
  public:
-  /// The first byte and one past the last.
-  using Range = std::pair<std::uint64_t, std::uint64_t>;
-
   /// The schedule must have a rank. Throws Error if it is too large.
   explicit Contract(const Schedule& schedule);
 
   /// The length of the vector.
   [[nodiscard]] std::uint64_t extent() const { return collective_ == Collective::alltoall ? size_ * ranks_ : size_; }
-  /// Whether each byte of the result sums all ranks' inputs, or is one rank's.
-  [[nodiscard]] bool sums() const;
+  [[nodiscard]] bool sums() const { return reduces(collective_); }
   [[nodiscard]] Range input(std::size_t rank) const;
   /// The first byte of the rank's result at or after `from`; extent() or more if there is none.
   [[nodiscard]] std::uint64_t next_output(std::size_t rank, std::uint64_t from) const;

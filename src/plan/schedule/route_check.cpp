@@ -16,7 +16,7 @@ std::string fault_in_ranks(const Topology& topology, const Schedule& schedule) {
       return fmt::format("a rank is node {}, but there are {} nodes", rank, seen.size());
     }
     const Node& node = topology.nodes()[rank];
-    if (!is_accelerator(node.kind) && node.kind != NodeKind::cpu) {
+    if (!can_be_rank(node.kind)) {
       return fmt::format("'{}' is a {}, but a rank must be an accelerator or a CPU", node.id, to_string(node.kind));
     }
     if (seen[rank]) {
@@ -76,7 +76,7 @@ std::string RouteCheck::examine(const std::vector<NodeIndex>& route) const {
   }
   for (std::size_t hop = 1; hop < route.size(); ++hop) {
     const Node& from = nodes_[route[hop - 1]];
-    if (hop > 1 && is_accelerator(from.kind) && !from.forwards) {
+    if (hop > 1 && !forwards_traffic(from)) {
       return fmt::format("its route passes through '{}', which does not forward", from.id);
     }
     if (!std::binary_search(hops_.begin(), hops_.end(), std::pair(route[hop - 1], route[hop]))) {

@@ -19,7 +19,7 @@ std::vector<TransferRequest> load_transfers(const Topology& topology, const std:
         fail_at(row.line, error.what());
       }
       for (const NodeIndex end : {transfers.back().from, transfers.back().to}) {
-        if (const Node& node = topology.nodes()[end]; !is_accelerator(node.kind) && node.kind != NodeKind::cpu) {
+        if (const Node& node = topology.nodes()[end]; !can_be_rank(node.kind)) {
           fail_at(row.line, fmt::format("'{}' is a {}, which holds no data", node.id, to_string(node.kind)));
         }
       }

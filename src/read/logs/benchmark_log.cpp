@@ -281,7 +281,7 @@ class LogReader {
   }
 
   std::size_t line_ = 0;
-  HostNames hosts_;
+  SeenHosts hosts_;
   std::optional<std::vector<Collective>> command_;
   DraftRun draft_;
   std::vector<Stretch> stretches_;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 
 /// How much of a word such as "-1node00" comes before the host's name.
-std::size_t glued_length(std::string_view word, const HostNames& hosts, bool follows_number) {
+std::size_t glued_length(std::string_view word, const SeenHosts& hosts, bool follows_number) {
   constexpr std::size_t longest_number = 12;
   for (std::size_t length = 0; length < std::min(word.size(), longest_number); ++length) {
     if (hosts.contains(word.substr(length)) && (length == 0 || follows_number)) {
@@ -35,7 +35,7 @@ std::string plain_line(std::string_view line) {
   return plain;
 }
 
-std::optional<LogMessage> take_message(std::string_view& line, HostNames& hosts) {
+std::optional<LogMessage> take_message(std::string_view& line, SeenHosts& hosts) {
   constexpr std::string_view info = "NCCL INFO";
   const std::size_t mark = std::min(line.find(info), line.find("NCCL WARN"));
   if (mark == npos) {

@@ -44,7 +44,7 @@ cudaGraphNode_t add_copy(cudaGraph_t graph, std::span<const cudaGraphNode_t> aft
 }
 
 cudaGraphNode_t add_sum(cudaGraph_t graph, std::span<const cudaGraphNode_t> after, const gpu::Work& work,
-                        const RankMemory& memory, gpu::Element element) {
+                        const RankMemory& memory, ElementType element) {
   SumArguments arguments{memory.address(work.target), {}, 0, work.bytes};
   for (const gpu::Site& source : work.sources) {
     arguments.sources[arguments.source_count++] = memory.address(source);
@@ -63,7 +63,7 @@ cudaGraphNode_t add_sum(cudaGraph_t graph, std::span<const cudaGraphNode_t> afte
 
 }  // namespace
 
-GraphExecutor::GraphExecutor(const gpu::WorkGraph& graph, const RankMemory& memory, gpu::Element element) {
+GraphExecutor::GraphExecutor(const gpu::WorkGraph& graph, const RankMemory& memory, ElementType element) {
   connect_gpus(graph, memory.gpus());
   cudaGraph_t handle = nullptr;
   check_cuda(cudaGraphCreate(&handle, 0), "create a graph");

@@ -9,7 +9,7 @@ class GraphExecutor {
  public:
   /// Turns on peer access between the GPUs that exchange data, and throws Error if two of them cannot have it. The
   /// memory must outlive the executor.
-  GraphExecutor(const gpu::WorkGraph& graph, const RankMemory& memory, gpu::Element element);
+  GraphExecutor(const gpu::WorkGraph& graph, const RankMemory& memory, ElementType element);
 
   void enqueue(const Stream& stream) const;
 

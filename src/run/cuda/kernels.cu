@@ -10,7 +10,7 @@ __global__ void __launch_bounds__(block_threads) sum(const __grid_constant__ Sum
 
 }  // namespace
 
-void* sum_kernel(gpu::Element element) {
+void* sum_kernel(ElementType element) {
   return visit_format(element, [](auto format) { return reinterpret_cast<void*>(&sum<decltype(format)>); });
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "run/gpu/element.hpp"
+#include "run/gpu/kernel_limits.hpp"
 
 namespace topoplan::run::cuda {
 
@@ -27,6 +27,6 @@ constexpr std::uint32_t sum_blocks(std::uint32_t bytes) {
 }
 
 /// For cudaKernelNodeParams::func, with sum_blocks blocks of block_threads threads.
-void* sum_kernel(gpu::Element element);
+void* sum_kernel(ElementType element);
 
 }  // namespace topoplan::run::cuda

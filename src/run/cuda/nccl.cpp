@@ -29,11 +29,11 @@ void check_nccl(nccl::Status status) {
   }
 }
 
-nccl::Type nccl_type(gpu::Element element) {
-  return element == gpu::Element::float32    ? nccl::float32
-         : element == gpu::Element::float16  ? nccl::float16
-         : element == gpu::Element::bfloat16 ? nccl::bfloat16
-                                             : nccl::int32;
+nccl::Type nccl_type(ElementType element) {
+  return element == ElementType::float32    ? nccl::float32
+         : element == ElementType::float16  ? nccl::float16
+         : element == ElementType::bfloat16 ? nccl::bfloat16
+                                            : nccl::int32;
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ Nccl::Nccl(const std::vector<int>& gpus) : streams_(gpus.begin(), gpus.end()) {
   }
 }
 
-void Nccl::enqueue(const Schedule& schedule, gpu::Element element, const RankMemory& memory) const {
+void Nccl::enqueue(const Schedule& schedule, ElementType element, const RankMemory& memory) const {
   check_nccl(NCCL(ncclGroupStart)());
   for (std::uint32_t rank = 0; rank < communicators_.size(); ++rank) {
     enqueue_rank(schedule, element, memory, rank);
@@ -65,11 +65,11 @@ void Nccl::enqueue(const Schedule& schedule, gpu::Element element, const RankMem
   check_nccl(NCCL(ncclGroupEnd)());
 }
 
-void Nccl::enqueue_rank(const Schedule& schedule, gpu::Element element, const RankMemory& memory,
+void Nccl::enqueue_rank(const Schedule& schedule, ElementType element, const RankMemory& memory,
                         std::uint32_t rank) const {
   const std::byte* input = memory.address({rank, {execution::Buffer::input}});
   std::byte* output = memory.address({rank, {execution::Buffer::output}});
-  const std::size_t count = schedule.size.count() / gpu::bytes_of(element);
+  const std::size_t count = schedule.size.count() / size_of(element);
   const std::size_t shard = count / communicators_.size();
   const nccl::Type type = nccl_type(element);
   const auto root = static_cast<int>(schedule.root);
@@ -89,7 +89,7 @@ void Nccl::enqueue_rank(const Schedule& schedule, gpu::Element element, const Ra
       return check_nccl(NCCL(ncclBroadcast)(output, output, count, type, root, own, stream));
     case Collective::alltoall:
       for (int peer = 0; peer < static_cast<int>(communicators_.size()); ++peer) {
-        const std::size_t offset = peer * shard * gpu::bytes_of(element);
+        const std::size_t offset = peer * shard * size_of(element);
         check_nccl(NCCL(ncclSend)(input + offset, shard, type, peer, own, stream));
         check_nccl(NCCL(ncclRecv)(output + offset, shard, type, peer, own, stream));
       }

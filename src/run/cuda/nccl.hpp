@@ -19,14 +19,14 @@ class Nccl {
   [[nodiscard]] static std::string version();
   [[nodiscard]] std::span<const Stream> streams() const { return streams_; }
   /// The schedule's collective, with its steps ignored. Its shards must be equal, and of whole elements.
-  void enqueue(const Schedule& schedule, gpu::Element element, const RankMemory& memory) const;
+  void enqueue(const Schedule& schedule, ElementType element, const RankMemory& memory) const;
 
  private:
   struct Destroy {
     void operator()(nccl::Communicator communicator) const;
   };
 
-  void enqueue_rank(const Schedule& schedule, gpu::Element element, const RankMemory& memory, std::uint32_t rank) const;
+  void enqueue_rank(const Schedule& schedule, ElementType element, const RankMemory& memory, std::uint32_t rank) const;
 
   std::vector<Stream> streams_;
   std::vector<std::unique_ptr<ncclComm, Destroy>> communicators_;

@@ -37,11 +37,11 @@ struct Bfloat16 {
 
 /// Calls `visit` with the format of this element. Unsigned sums wrap as signed ones should.
 template <typename Visitor>
-auto visit_format(gpu::Element element, Visitor visit) {
-  return element == gpu::Element::float32    ? visit(Plain<float>())
-         : element == gpu::Element::float16  ? visit(Float16())
-         : element == gpu::Element::bfloat16 ? visit(Bfloat16())
-                                             : visit(Plain<std::uint32_t>());
+auto visit_format(ElementType element, Visitor visit) {
+  return element == ElementType::float32    ? visit(Plain<float>())
+         : element == ElementType::float16  ? visit(Float16())
+         : element == ElementType::bfloat16 ? visit(Bfloat16())
+                                            : visit(Plain<std::uint32_t>());
 }
 
 template <typename Format>

@@ -37,7 +37,7 @@ TrialResult check_and_time(const gpu::TrialData& data, const RankMemory& memory,
 
 TrialResult run_schedule(const Schedule& schedule, const TrialSetting& setting) {
   const gpu::TrialData data(schedule, setting.element, setting.seed);
-  const gpu::WorkGraph graph = gpu::work_graph(schedule, gpu::bytes_of(setting.element));
+  const gpu::WorkGraph graph = gpu::work_graph(schedule, size_of(setting.element));
   const RankMemory memory = filled_memory(data, setting, graph.scratch_bytes);
   const GraphExecutor executor(graph, memory, setting.element);
   const Stream stream(setting.gpus.front());

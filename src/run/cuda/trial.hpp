@@ -8,7 +8,7 @@ namespace topoplan::run::cuda {
 
 struct TrialSetting {
   std::vector<int> gpus;  ///< For each rank.
-  gpu::Element element = gpu::Element::float32;
+  ElementType element = ElementType::float32;
   int iterations = 20;
   std::uint32_t seed = 0;
 };

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "plan/collective/layout.hpp"
-
 namespace topoplan::run::execution {
 
 Grain default_grain(std::uint64_t size, std::size_t ranks) {
@@ -18,22 +16,18 @@ Grain default_grain(std::uint64_t size, std::size_t ranks) {
 
 Cells::Cells(Collective collective, std::uint64_t size, std::size_t ranks, const Grain& grain)
     : size_(size),
-      shards_(planner::collectives::has_shards(collective) ? ranks : 1),
-      cell_bytes_(std::min(grain.cell_bytes, shard_start(1))),
+      shards_(has_shards(collective) ? ranks : 1),
+      cell_bytes_(std::min(grain.cell_bytes, start_of(1))),
       passes_((size + grain.pass_bytes - 1) / grain.pass_bytes) {}
-
-std::uint64_t Cells::shard_start(std::uint64_t shard) const {
-  return size_ / shards_ * shard + (size_ % shards_ * shard + shards_ - 1) / shards_;
-}
 
 Cell Cells::at(std::uint64_t offset) const {
   __extension__ using Wide = unsigned __int128;
   const auto shard = static_cast<std::uint64_t>(Wide{offset} * shards_ / size_);
-  const std::uint64_t start = shard_start(shard);
+  const std::uint64_t start = start_of(shard);
   const std::uint64_t number = (offset - start) / cell_bytes_;
   const std::uint64_t within = number * cell_bytes_;
   return {.begin = start + within,
-          .end = std::min(start + within + cell_bytes_, shard_start(shard + 1)),
+          .end = std::min(start + within + cell_bytes_, start_of(shard + 1)),
           .shard = shard,
           .within = within,
           .pass = number % passes_};

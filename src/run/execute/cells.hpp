@@ -33,7 +33,7 @@ class Cells {
   Cells(Collective collective, std::uint64_t size, std::size_t ranks, const Grain& grain);
 
   [[nodiscard]] Cell at(std::uint64_t offset) const;
-  [[nodiscard]] std::uint64_t shard_start(std::uint64_t shard) const;
+  [[nodiscard]] std::uint64_t start_of(std::uint64_t shard) const { return shard_start(size_, shards_, shard); }
   [[nodiscard]] std::uint64_t longest() const { return cell_bytes_; }
   [[nodiscard]] std::uint64_t passes() const { return passes_; }
 

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <type_traits>
 
 #include "topoplan/error.hpp"
@@ -83,15 +84,12 @@ auto visit_type(ElementType type, Visitor visit) {
       return visit(0.0);
     case ElementType::long_double:
       return visit(0.0L);
+    default:
+      throw Error("the executor cannot combine " + std::string(to_string(type)) + " in host memory");
   }
-  throw Error("unknown element type");
 }
 
 }  // namespace
-
-std::size_t size_of(ElementType type) {
-  return visit_type(type, [](auto element) { return sizeof element; });
-}
 
 Combine run::execution::combiner(ElementType type, Reduction reduction) {
   return visit_type(type, [reduction]<typename T>(T /*element*/) -> Combine {

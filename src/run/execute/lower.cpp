@@ -8,7 +8,7 @@
 #include <span>
 #include <tuple>
 
-#include "plan/collective/layout.hpp"
+#include "base/range.hpp"
 #include "run/execute/program.hpp"
 #include "run/execute/program_builder.hpp"
 #include "topoplan/error.hpp"
@@ -19,8 +19,8 @@ namespace {
 /// The part of a transfer that lies in one cell.
 struct Message {
   const Transfer* transfer;
-  std::uint64_t cell;                 ///< Its first byte.
-  planner::collectives::Range range;  ///< Counted from there.
+  std::uint64_t cell;  ///< Its first byte.
+  Range range;         ///< Counted from there.
 
   [[nodiscard]] std::uint32_t bytes() const { return static_cast<std::uint32_t>(range.end - range.begin); }
   [[nodiscard]] auto turn() const { return std::tuple(transfer->group, cell); }
@@ -30,18 +30,16 @@ struct CellState {
   std::optional<Place> input;
   std::optional<Place> output;
   std::optional<Place> home;
-  std::vector<planner::collectives::Range>
-      unchanged;  ///< What lies in the input and not at home, counted from the cell's start.
+  std::vector<Range> unchanged;  ///< What lies in the input and not at home, counted from the cell's start.
   std::uint64_t bytes = 0;
   std::size_t messages_left = 0;
 };
 
 /// Removes `cut` from the ranges, and returns what they had of it.
-std::vector<planner::collectives::Range> take(std::vector<planner::collectives::Range>& ranges,
-                                              planner::collectives::Range cut) {
-  std::vector<planner::collectives::Range> taken;
-  std::vector<planner::collectives::Range> kept;
-  for (const planner::collectives::Range range : ranges) {
+std::vector<Range> take(std::vector<Range>& ranges, Range cut) {
+  std::vector<Range> taken;
+  std::vector<Range> kept;
+  for (const Range range : ranges) {
     if (range.begin < cut.begin) {
       kept.push_back({range.begin, std::min(range.end, cut.begin)});
     }
@@ -68,19 +66,16 @@ class Lowering {
     std::vector<std::vector<Message>> passes(cells_.passes());
     std::uint64_t granule = 0;
     for (const Transfer& transfer : role_.transfers) {
-      for_cells({transfer.offset, transfer.offset + transfer.bytes},
-                [&](const Cell& cell, planner::collectives::Range range) {
-                  passes[cell.pass].push_back({&transfer, cell.begin, range});
-                  if (transfer.operation == Operation::reduce) {
-                    granule = std::gcd(granule, std::gcd(cell.begin + range.begin, cell.begin + range.end));
-                  }
-                });
+      for_cells({transfer.offset, transfer.offset + transfer.bytes}, [&](const Cell& cell, Range range) {
+        passes[cell.pass].push_back({&transfer, cell.begin, range});
+        if (transfer.operation == Operation::reduce) {
+          granule = std::gcd(granule, std::gcd(cell.begin + range.begin, cell.begin + range.end));
+        }
+      });
     }
     // These must reach the output even if no step touches them.
     std::vector<std::vector<std::uint64_t>> own_cells(cells_.passes());
-    for_cells(own_range(), [&](const Cell& cell, planner::collectives::Range /*range*/) {
-      own_cells[cell.pass].push_back(cell.begin);
-    });
+    for_cells(own_range(), [&](const Cell& cell, Range /*range*/) { own_cells[cell.pass].push_back(cell.begin); });
 
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
       add_pass(passes[pass], own_cells[pass]);
@@ -93,19 +88,19 @@ class Lowering {
 
  private:
   template <typename Visitor>
-  void for_cells(planner::collectives::Range range, Visitor visit) const {
+  void for_cells(Range range, Visitor visit) const {
     while (range.begin < range.end) {
       const Cell cell = cells_.at(range.begin);
-      visit(cell, planner::collectives::Range{range.begin - cell.begin, std::min(range.end, cell.end) - cell.begin});
+      visit(cell, Range{range.begin - cell.begin, std::min(range.end, cell.end) - cell.begin});
       range.begin = cell.end;
     }
   }
 
-  [[nodiscard]] planner::collectives::Range own_range() const {
-    const std::uint64_t shard = role_.collective == Collective::alltoall             ? role_.rank * (role_.ranks + 1)
-                                : planner::collectives::has_shards(role_.collective) ? role_.rank
-                                                                                     : 0;
-    return {cells_.shard_start(shard), cells_.shard_start(shard + 1)};
+  [[nodiscard]] Range own_range() const {
+    const std::uint64_t shard = role_.collective == Collective::alltoall ? role_.rank * (role_.ranks + 1)
+                                : has_shards(role_.collective)           ? role_.rank
+                                                                         : 0;
+    return {cells_.start_of(shard), cells_.start_of(shard + 1)};
   }
 
   [[nodiscard]] std::optional<Place> input_of(const Cell& cell) const {
@@ -129,7 +124,7 @@ class Lowering {
       case Collective::reducescatter:
         return when(cell.shard == role_.rank, {Buffer::output, cell.within});
       case Collective::alltoall: {
-        const planner::collectives::Range own = own_range();
+        const Range own = own_range();
         return when(cell.shard % role_.ranks == role_.rank,
                     {Buffer::output, cell.shard / role_.ranks * (own.end - own.begin) + cell.within});
       }
@@ -187,17 +182,16 @@ class Lowering {
         {.kind = Task::Kind::copy, .bytes = static_cast<std::uint32_t>(bytes), .target = target, .source = source});
   }
 
-  void bring_home(CellState& state, planner::collectives::Range range) {
-    for (const planner::collectives::Range part : take(state.unchanged, range)) {
+  void bring_home(CellState& state, Range range) {
+    for (const Range part : take(state.unchanged, range)) {
       copy(home_of(state) + part.begin, *state.input + part.begin, part.end - part.begin);
     }
   }
 
   /// Where the range can be read in one piece.
-  Place locate(CellState& state, planner::collectives::Range range) {
-    if (std::any_of(state.unchanged.begin(), state.unchanged.end(), [&](planner::collectives::Range part) {
-          return part.begin <= range.begin && range.end <= part.end;
-        })) {
+  Place locate(CellState& state, Range range) {
+    if (std::any_of(state.unchanged.begin(), state.unchanged.end(),
+                    [&](Range part) { return part.begin <= range.begin && range.end <= part.end; })) {
       return *state.input + range.begin;
     }
     bring_home(state, range);

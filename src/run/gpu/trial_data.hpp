@@ -11,8 +11,9 @@
 #include <span>
 #include <vector>
 
-#include "plan/collective/layout.hpp"
+#include "base/range.hpp"
 #include "run/gpu/work_graph.hpp"
+#include "topoplan/schedule.hpp"
 
 namespace topoplan::run::gpu {
 
@@ -23,7 +24,7 @@ class TrialData {
 
   /// Ignores the steps. Throws Error if a sum's size or shards are no whole elements, or if it has more ranks than the
   /// type can count: 256 for bfloat16, and 2,048 for float16.
-  TrialData(const Schedule& schedule, Element element, std::uint32_t seed);
+  TrialData(const Schedule& schedule, ElementType element, std::uint32_t seed);
 
   [[nodiscard]] std::uint64_t buffer_bytes(std::uint32_t rank, execution::Buffer buffer) const;
   void write_inputs(const Write& write) const;
@@ -33,7 +34,7 @@ class TrialData {
  private:
   /// A range of the logical vector, and the places that hold it.
   struct Piece {
-    planner::collectives::Range range;
+    Range range;
     std::vector<Site> sites;
   };
 
@@ -41,10 +42,10 @@ class TrialData {
   void draw_tables();
   /// Of one rank's input, the part that starts at `offset` is a stretch of the table that starts at this byte.
   [[nodiscard]] std::size_t table_offset(std::uint32_t rank, std::uint64_t offset) const;
-  [[nodiscard]] std::span<const std::byte> input(std::uint32_t rank, planner::collectives::Range block) const;
-  void compute_result(planner::collectives::Range block, std::vector<std::byte>& result) const;
+  [[nodiscard]] std::span<const std::byte> input(std::uint32_t rank, Range block) const;
+  void compute_result(Range block, std::vector<std::byte>& result) const;
 
-  Element element_;
+  ElementType element_;
   std::uint32_t seed_;
   std::uint32_t ranks_;
   bool sums_;

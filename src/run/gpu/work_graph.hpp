@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "run/execute/program.hpp"
-#include "run/gpu/element.hpp"
+#include "run/gpu/kernel_limits.hpp"
 
 namespace topoplan::run::gpu {
 

@@ -77,7 +77,7 @@ std::string compress_ranks(const std::vector<int>& ranks) {
 struct NumberedName {
   explicit NumberedName(std::string_view name) {
     constexpr std::string_view numerals = "0123456789";
-    const std::size_t end = name.substr(0, name.find('.')).find_last_of(numerals) + 1;
+    const std::size_t end = without_domain(name).find_last_of(numerals) + 1;
     const std::size_t start = name.substr(0, end).find_last_not_of(numerals) + 1;
     prefix = name.substr(0, start);
     digits = name.substr(start, end - start);

@@ -24,11 +24,6 @@ struct Call {
   MPI_Datatype send_type = type;
 };
 
-constexpr bool reduces(Collective collective) {
-  return collective == Collective::allreduce || collective == Collective::reducescatter ||
-         collective == Collective::reduce;
-}
-
 /// In `count` items. MPI requires this to be the same on all ranks, whatever their datatypes.
 std::uint64_t bytes_of(int count, MPI_Datatype type);
 

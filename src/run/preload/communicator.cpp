@@ -7,7 +7,6 @@
 #include <bit>
 
 #include "base/random.hpp"
-#include "plan/collective/layout.hpp"
 #include "run/mpi/mpi_check.hpp"
 #include "run/preload/environment.hpp"
 #include "run/preload/resize.hpp"
@@ -40,7 +39,7 @@ class StandInCall {
     // Only a reduction has the same datatype on every rank.
     call_.type = call_.send_type = reduces(model.collective) ? model.type : MPI_INT64_T;
     call_.count = call_.send_count = static_cast<int>(bytes / bytes_of(1, call_.type));
-    const std::uint64_t whole = bytes * (planner::collectives::has_shards(model.collective) ? ranks : 1);
+    const std::uint64_t whole = bytes * (has_shards(model.collective) ? ranks : 1);
     input_.resize(whole);
     output_.resize(whole);
     call_.send = input_.data();
@@ -120,7 +119,7 @@ int Communicator::run(const Call& call) {
 }
 
 Bytes Communicator::size_of(const Call& call) const {
-  return Bytes(bytes_of(call.count, call.type) * (planner::collectives::has_shards(call.collective) ? ranks_ : 1));
+  return Bytes(bytes_of(call.count, call.type) * (has_shards(call.collective) ? ranks_ : 1));
 }
 
 bool Communicator::worth_asking(const CallClass& kind) {
@@ -258,9 +257,8 @@ void Communicator::challenge(const CallClass& kind, Choice& choice, const Call& 
 
 void Communicator::tell(const CallClass& kind, std::string_view what) const {
   if (rank_ == 0 && is_verbose()) {
-    const bool rooted = kind.collective == Collective::broadcast || kind.collective == Collective::reduce;
     explain(fmt::format("{} from {} on {} ranks{} {}", to_string(kind.collective), to_string(kind.least), ranks_,
-                        rooted ? fmt::format(", root {},", kind.root) : "", what));
+                        is_rooted(kind.collective) ? fmt::format(", root {},", kind.root) : "", what));
   }
 }
 

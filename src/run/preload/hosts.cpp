@@ -16,10 +16,6 @@ namespace {
 /// Between two ranks of one host. It only has to be well above the network's rate, to keep traffic inside hosts.
 constexpr LinkProperties shared_memory{.kind = LinkKind::shared_memory, .bandwidth = 100_GBps};
 
-bool carries_host_memory(LinkKind kind) {
-  return kind != LinkKind::nvlink && kind != LinkKind::xgmi && kind != LinkKind::xelink && kind != LinkKind::neuronlink;
-}
-
 /// Each node belongs to the host that is nearest to it. Traffic must cross a border between two hosts' regions, so what
 /// is needed are the borders and the shortest ways from them to hosts.
 std::vector<bool> needed_between(const Topology& network, std::span<const NodeIndex> hosts) {
@@ -68,7 +64,7 @@ Hosts::Hosts(const Topology& topology) {
     }
   }
   for (const Link& link : topology.links()) {
-    if (merged[link.from] != merged[link.to] && carries_host_memory(link.kind)) {
+    if (merged[link.from] != merged[link.to] && !is_scale_up(link.kind)) {
       network_.add_link(merged[link.from], merged[link.to], link);
     }
   }

@@ -2,7 +2,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "plan/collective/layout.hpp"
 #include "run/mpi/mpi_check.hpp"
 #include "run/preload/communicator.hpp"
 
@@ -69,7 +68,7 @@ bool is_small(const Call& call) {
   constexpr std::uint64_t least_bytes = 32 << 10;
   int ranks = 1;
   if (call.comm == MPI_COMM_NULL || call.root < 0 ||
-      (planner::collectives::has_shards(call.collective) && PMPI_Comm_size(call.comm, &ranks) != MPI_SUCCESS)) {
+      (has_shards(call.collective) && PMPI_Comm_size(call.comm, &ranks) != MPI_SUCCESS)) {
     return true;
   }
   return bytes_of(call.count, call.type) * ranks < (world->always() ? 1 : least_bytes);

@@ -2,13 +2,11 @@
 
 #include <numeric>
 
-#include "plan/collective/layout.hpp"
-
 namespace topoplan::run::preload {
 
 // Any map of offsets that keeps their order and the shards' borders keeps a schedule valid.
 Schedule resized(const Schedule& schedule, Bytes size) {
-  const std::uint64_t shards = planner::collectives::has_shards(schedule.collective) ? schedule.ranks.size() : 1;
+  const std::uint64_t shards = has_shards(schedule.collective) ? schedule.ranks.size() : 1;
   const std::uint64_t unit = std::gcd(widest_element, size.count() / shards);
   const auto stretch = [&](std::uint64_t offset) {
     return unit * static_cast<std::uint64_t>(__uint128_t{offset} * (size.count() / unit) / schedule.size.count());

@@ -14,7 +14,7 @@ namespace topoplan::write::msccl {
 namespace {
 
 void check_request(const Topology& topology, const MscclppRequest& request) {
-  if (request.collective == Collective::broadcast || request.collective == Collective::reduce) {
+  if (is_rooted(request.collective)) {
     throw Error(
         fmt::format("an MSCCL++ plan has no root, so it cannot be a {}; choose allreduce, allgather, "
                     "reducescatter or alltoall",

@@ -23,7 +23,7 @@ class Dataflow {
  public:
   Dataflow(const Schedule& schedule, const Flow& flow) : schedule_(schedule), ranks_(count_of(schedule.ranks)) {
     const Collective collective = schedule.collective;
-    const bool sums = collective == Collective::allreduce || collective == Collective::reducescatter;
+    const bool sums = reduces(collective);
     const bool spreads = collective == Collective::allreduce || collective == Collective::allgather;
     const std::uint32_t origin = collective == Collective::alltoall ? flow.segment / ranks_ : flow.segment;
     for (std::uint32_t rank = 0; rank < ranks_; ++rank) {

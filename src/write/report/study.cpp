@@ -115,8 +115,7 @@ class Inquiry {
     if (request_.root > 0 && request_.root >= all_ranks_.size()) {
       throw Error(fmt::format("the root is rank {}, but there are only {}", request_.root, all_ranks_.size()));
     }
-    if (!all_ranks_.empty() &&
-        (study_.collective == Collective::broadcast || study_.collective == Collective::reduce)) {
+    if (!all_ranks_.empty() && is_rooted(study_.collective)) {
       study_.root = all_ranks_[request_.root];
     }
     assume(intact_.warnings());

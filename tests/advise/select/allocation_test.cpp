@@ -49,7 +49,7 @@ TEST(HotPath, AllocatesNothing) {
       for (Bytes size = 1_B; size <= 4_GiB; size = size * 2) {
         const CollectiveCall call{.collective = static_cast<Collective>(variant / 32),
                                   .size = size,
-                                  .type = (variant & 4U) != 0 ? DataType::float8_e5m2 : DataType::float16,
+                                  .type = (variant & 4U) != 0 ? ElementType::float8_e5m2 : ElementType::float16,
                                   .cumem = (variant & 8U) != 0,
                                   .capture = (variant & 16U) != 0};
         answers += select_mscclpp(setup, call).algorithm.empty() ? 0 : 1;

@@ -80,7 +80,7 @@ TEST(ExecutionPlans, SaysWhenMscclppTakesAPlanAndFails) {
   folder.write("a.json", plan_text("", R"({"input_chunks": 4}, {"input_chunks": 4})"));
   EXPECT_EQ(select_with_plans(folder.path("")).err, "");
   const MscclppSetup setup{.world_size = 2, .ranks_per_node = 2, .plans = load_execution_plans(folder.path(""))};
-  EXPECT_TRUE(mentions(select_mscclpp(setup, {.size = 1_MiB, .type = DataType::float64}).warning, "data type"));
+  EXPECT_TRUE(mentions(select_mscclpp(setup, {.size = 1_MiB, .type = ElementType::float64}).warning, "data type"));
 }
 
 TEST(ExecutionPlans, OurExportsClaimOnlyASizeThatRuns) {

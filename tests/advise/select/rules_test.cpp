@@ -51,13 +51,13 @@ TEST(MscclppRules, Capability10WithSymmetricMemory) {
   expect_bands(setup, {.cumem = true}, {{"nvls_packet", 32_KiB}, {"packet", 64_KiB}, {"nvls_zero_copy", any_size}});
   const std::vector<Band> copying{{"nvls_packet", 32_KiB}, {"packet", 1_MiB}, {"rsag_zero_copy", any_size}};
   expect_bands(setup, {}, copying);
-  expect_bands(setup, {.type = DataType::uint8, .cumem = true}, copying);
+  expect_bands(setup, {.type = ElementType::uint8, .cumem = true}, copying);
 }
 
 TEST(MscclppRules, WarnsOfNvlsPacketOnlyWhereNvlsIsUnusable) {
   EXPECT_TRUE(select_mscclpp(box_of(100, true), {.size = 32_KiB}).warning.empty());
   EXPECT_FALSE(select_mscclpp(box_of(100, false), {.size = 32_KiB}).warning.empty());
-  EXPECT_FALSE(select_mscclpp(box_of(100, true), {.size = 32_KiB, .type = DataType::uint8}).warning.empty());
+  EXPECT_FALSE(select_mscclpp(box_of(100, true), {.size = 32_KiB, .type = ElementType::uint8}).warning.empty());
   EXPECT_TRUE(select_mscclpp(box_of(100, false), {.size = 32_KiB + 1_B}).warning.empty());
 }
 

@@ -5,7 +5,10 @@
 
 #include "plan/collective/checks.hpp"
 #include "support/brute_force.hpp"
+#include "topoplan/cluster.hpp"
 #include "topoplan/damage.hpp"
+#include "topoplan/io.hpp"
+#include "topoplan/pick.hpp"
 
 namespace topoplan::test {
 namespace {
@@ -14,7 +17,7 @@ namespace {
 constexpr Bytes even_size{840};
 
 /// Whether some rank has no way left to another once the plan's bottleneck is taken out.
-bool bottleneck_separates(const Setting& setting, const Plan& plan) {
+bool bottleneck_separates(const Setting& setting, const Limit& plan) {
   Capacities open = capacities_of(setting);
   for (const LimitingLink& link : plan.bottleneck) {
     EXPECT_DOUBLE_EQ(link.bandwidth.bytes_per_second(), open[link.from][link.to]);
@@ -39,10 +42,14 @@ void expect_exact_bound(const Setting& setting, Collective collective, std::size
   const bool gathers = collective == Collective::reducescatter || collective == Collective::reduce;
   const auto holders = rooted ? std::vector{setting.ranks[root]} : setting.ranks;
   const double limit = 840 * slowest_cut(setting, holders, gathers ? Flow::inward : Flow::outward);
-  const Plan found = plan(
-      setting.topology,
-      {.collective = collective, .size = even_size, .ranks = setting.ranks, .root = root, .time_limit = Duration()});
+  const PlanRequest request{
+      .collective = collective, .size = even_size, .ranks = setting.ranks, .root = root, .time_limit = Duration()};
+  const Plan found = plan(setting.topology, request);
   EXPECT_NEAR(found.limit_seconds / limit, 1, 1e-8);
+  const Limit unplanned = topoplan::limit(setting.topology, request);
+  EXPECT_NEAR(unplanned.limit_seconds / limit, 1, 1e-8);
+  EXPECT_NEAR((even_size / unplanned.limit_bandwidth).seconds() / limit, 1, 1e-8);
+  EXPECT_TRUE(bottleneck_separates(setting, unplanned));
 
   // The links named are a cut, and a whole number of the holders' shares for each group that ties fills them for just
   // that long.
@@ -65,6 +72,17 @@ TEST(Bounds, EqualBruteForceAndNameTheirCut) {
       expect_exact_bound(setting, collective, random() % setting.ranks.size());
     }
   }
+}
+
+TEST(Bounds, AreTheSameWithoutAPlanAndForPickedDevices) {
+  const Topology cluster = damaged(replicate(load("dgx-a100"), 6), {.without = {"node1/nic2"}});
+  for (const Collective collective : {Collective::allreduce, Collective::allgather, Collective::alltoall}) {
+    const PlanRequest request{.collective = collective, .size = 48_MiB, .search = false};
+    const Limit found = limit(cluster, request);
+    EXPECT_DOUBLE_EQ(found.limit_seconds, plan(cluster, request).limit_seconds);
+    EXPECT_EQ(found.limit_bandwidth, pick(cluster, {.count = 48, .collective = collective}).limit);
+  }
+  EXPECT_EQ(limit(cluster, {.size = 1_GiB, .ranks = {cluster.default_ranks().front()}}).limit_seconds, 0);
 }
 
 // A bound is for all schedules, so that of one search must hold against the schedules of every other.

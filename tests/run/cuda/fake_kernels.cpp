@@ -5,7 +5,7 @@
 
 namespace topoplan::run::cuda {
 
-void* sum_kernel(gpu::Element element) {
+void* sum_kernel(ElementType element) {
   return visit_format(element, []<typename Format>(Format /*format*/) -> void* {
     static test::FakeKernel kernel{SumThread<Format>::run, sizeof(typename Format::Stored)};
     return &kernel;

@@ -23,7 +23,7 @@ TEST_F(GpuSchedules, RunEveryAlgorithmInEveryType) {
       const std::vector<Plan> plans = every_plan(setting, collective, size, 20_ns);
       ASSERT_FALSE(plans.empty());
       for (const Plan& planned : plans) {
-        const auto element = static_cast<run::gpu::Element>(++turn % 4);
+        const auto element = run::gpu::kernel_types.at(++turn % run::gpu::kernel_types.size());
         EXPECT_EQ(
             run::cuda::run_schedule(planned.schedule(), {seats_for(setting.ranks.size()), element, 1, turn}).wrong, 0)
             << name << " " << to_string(collective) << " " << planned.algorithm << " " << turn;
@@ -36,7 +36,7 @@ TEST_F(GpuSchedules, NoticeAMissingStep) {
   for (const Collective collective : all_collectives) {
     Schedule schedule = plan(load("switch:4"), {collective, 4_KiB}).schedule();
     schedule.steps.pop_back();
-    EXPECT_GT(run::cuda::run_schedule(schedule, {seats_for(4), run::gpu::Element::bfloat16, 1}).wrong, 0)
+    EXPECT_GT(run::cuda::run_schedule(schedule, {seats_for(4), ElementType::bfloat16, 1}).wrong, 0)
         << to_string(collective);
   }
 }
@@ -77,7 +77,7 @@ TEST_F(GpuSchedules, RunStepsThatNoPlannerWouldWrite) {
     }
     memory.finish();
     const run::cuda::Stream stream(0);
-    const run::cuda::GraphExecutor executor(graph, memory, run::gpu::Element::float32);
+    const run::cuda::GraphExecutor executor(graph, memory, ElementType::float32);
     executor.enqueue(stream);
     memory.finish();
     for (std::uint32_t rank = 0; rank < inputs.size(); ++rank) {
@@ -102,7 +102,7 @@ TEST_F(GpuNccl, AgreesOnEveryCollective) {
   for (const Collective collective : all_collectives) {
     Schedule schedule = empty_schedule(collective, ranks * std::uint64_t{4004}, ranks);
     schedule.root = ranks - 1;
-    for (const run::gpu::Element element : {run::gpu::Element::float32, run::gpu::Element::int32}) {
+    for (const ElementType element : {ElementType::float32, ElementType::int32}) {
       EXPECT_EQ(run::cuda::run_nccl(nccl, schedule, {peers(), element, 1}).wrong, 0) << to_string(collective);
     }
   }

@@ -10,7 +10,6 @@
 namespace topoplan::test {
 namespace {
 
-using run::gpu::Element;
 using GpuKernels = OnGpus;
 
 /// A binary float of 16 bits, by its definition.
@@ -33,34 +32,34 @@ struct SmallFloat {
   }
 };
 
-SmallFloat small_float(Element element) {
-  return element == Element::float16 ? SmallFloat{10, 15} : SmallFloat{7, 127};
+SmallFloat small_float(ElementType element) {
+  return element == ElementType::float16 ? SmallFloat{10, 15} : SmallFloat{7, 127};
 }
 
 /// Floats of either sign, from 0 to 2, with some zeros.
-std::uint32_t random_bits(Element element, std::mt19937& random) {
-  if (element == Element::int32) {
+std::uint32_t random_bits(ElementType element, std::mt19937& random) {
+  if (element == ElementType::int32) {
     return static_cast<std::uint32_t>(random());
   }
   const float size = std::ldexp(std::uniform_real_distribution<float>(1, 2)(random), -static_cast<int>(random() % 20));
   const float number = (random() % 2 == 0 ? 1.0F : -1.0F) * (random() % 8 == 0 ? 0 : size);
-  return element == Element::float32 ? std::bit_cast<std::uint32_t>(number) : small_float(element).nearest(number);
+  return element == ElementType::float32 ? std::bit_cast<std::uint32_t>(number) : small_float(element).nearest(number);
 }
 
-std::uint32_t right_sum(Element element, const std::vector<std::uint32_t>& summands) {
+std::uint32_t right_sum(ElementType element, const std::vector<std::uint32_t>& summands) {
   std::uint32_t whole = 0;
   float real = -0.0F;
   for (const std::uint32_t bits : summands) {
     whole += bits;
-    real += run::gpu::bytes_of(element) == 4 ? std::bit_cast<float>(bits) : small_float(element).value(bits);
+    real += size_of(element) == 4 ? std::bit_cast<float>(bits) : small_float(element).value(bits);
   }
-  return element == Element::int32     ? whole
-         : element == Element::float32 ? std::bit_cast<std::uint32_t>(real)
-                                       : small_float(element).nearest(real);
+  return element == ElementType::int32     ? whole
+         : element == ElementType::float32 ? std::bit_cast<std::uint32_t>(real)
+                                           : small_float(element).nearest(real);
 }
 
 struct SumCase {
-  Element element;
+  ElementType element;
   std::uint32_t count;
   std::vector<std::uint64_t> offsets;  ///< In elements: the target's, then each source's.
   bool in_place = false;               ///< The first source is the target.
@@ -68,7 +67,7 @@ struct SumCase {
 
 /// Each operand has a rank of its own, with wiped bytes around it that must stay so.
 void expect_right_sum(const SumCase& sum, const std::vector<int>& seats, std::mt19937& random) {
-  const std::size_t width = run::gpu::bytes_of(sum.element);
+  const std::size_t width = size_of(sum.element);
   const std::uint64_t room = (sum.count + 64) * width;
   const run::cuda::RankMemory memory(seats, std::vector<run::cuda::BufferSizes>(seats.size(), {0, room, 0}));
   run::gpu::Work work{
@@ -101,12 +100,10 @@ void expect_right_sum(const SumCase& sum, const std::vector<int>& seats, std::mt
                               << testing::PrintToString(sum.offsets);
 }
 
-constexpr std::array all_elements{Element::float32, Element::float16, Element::bfloat16, Element::int32};
-
 TEST_F(GpuKernels, SumAtEveryAlignment) {
   std::mt19937 random(3);
-  for (const Element element : all_elements) {
-    const std::uint64_t lanes = 16 / run::gpu::bytes_of(element);
+  for (const ElementType element : run::gpu::kernel_types) {
+    const std::uint64_t lanes = 16 / size_of(element);
     for (std::uint64_t target = 0; target < lanes; ++target) {
       for (std::uint64_t source = 0; source < lanes; ++source) {
         for (const std::uint32_t count : {1, 7, 45}) {
@@ -119,8 +116,8 @@ TEST_F(GpuKernels, SumAtEveryAlignment) {
 
 TEST_F(GpuKernels, SumManySourcesOverSeveralBlocks) {
   std::mt19937 random(4);
-  for (const Element element : all_elements) {
-    const auto block = static_cast<std::uint32_t>(16384 / run::gpu::bytes_of(element));
+  for (const ElementType element : run::gpu::kernel_types) {
+    const auto block = static_cast<std::uint32_t>(16384 / size_of(element));
     expect_right_sum({element, block, {0, 0, 0}}, seats_for(3), random);
     expect_right_sum({element, 2 * block + 1501, {3, 3, 0, 11}, true}, seats_for(4), random);
     SumCase widest{element, 1100, {1}};

@@ -44,7 +44,7 @@ Schedule tangle(Collective collective, std::mt19937& random) {
   const planner::scheduling::Contract contract(schedule);
   std::vector<std::vector<bool>> held(ranks, std::vector<bool>(contract.extent()));
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
-    std::fill(held[rank].begin() + contract.input(rank).first, held[rank].begin() + contract.input(rank).second, true);
+    std::fill(held[rank].begin() + contract.input(rank).begin, held[rank].begin() + contract.input(rank).end, true);
   }
   auto before_group = held;
   for (int attempt = 0; attempt < 150; ++attempt) {

@@ -39,7 +39,7 @@ void prepare(Player& player, const Role& role, const planner::scheduling::Contra
   player.output_bytes = output_offsets(contract, role.rank).size();
   player.output.resize(player.output_bytes);
   if (in_place || role.collective == Collective::broadcast) {
-    const auto start = role.collective == Collective::allgather ? contract.input(role.rank).first : 0;
+    const auto start = role.collective == Collective::allgather ? contract.input(role.rank).begin : 0;
     player.output.resize(std::max(player.output_bytes, player.input.size()));
     std::copy(player.input.begin(), player.input.end(), player.output.data() + start);
     player.input = {};
@@ -140,7 +140,7 @@ std::vector<Data> run_by_definition(const Schedule& schedule, const std::vector<
   std::map<NodeIndex, Data> views;
   for (std::size_t rank = 0; rank < inputs.size(); ++rank) {
     Data& view = views[schedule.ranks[rank]] = Data(contract.extent());
-    std::copy(inputs[rank].begin(), inputs[rank].end(), view.data() + contract.input(rank).first);
+    std::copy(inputs[rank].begin(), inputs[rank].end(), view.data() + contract.input(rank).begin);
   }
   for (auto step = schedule.steps.begin(); step != schedule.steps.end();) {
     const auto end = std::find_if(step + 1, schedule.steps.end(), [](const Step& s) { return !s.with_previous; });

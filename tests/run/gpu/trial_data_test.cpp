@@ -29,12 +29,11 @@ std::uint64_t wrong_in(const run::gpu::TrialData& data, const std::vector<Data>&
 TEST(TrialData, AcceptsTheDefinedResultAndNothingElse) {
   const Topology box = load("switch:3");
   for (const Collective collective : all_collectives) {
-    for (const auto& [element, type] : {std::pair(run::gpu::Element::float32, ElementType::float32),
-                                        std::pair(run::gpu::Element::int32, ElementType::int32)}) {
+    for (const ElementType type : {ElementType::float32, ElementType::int32}) {
       SCOPED_TRACE(to_string(collective));
       const bool only_copies = collective == Collective::allgather || collective == Collective::alltoall;
       Schedule schedule = plan(box, {collective, Bytes(only_copies ? 1001 : 1200), {}, 1}).schedule();
-      const run::gpu::TrialData data(schedule, element, 7);
+      const run::gpu::TrialData data(schedule, type, 7);
       const std::vector<Data> inputs = inputs_of(data, schedule);
       std::vector<Data> outputs = run_by_definition(schedule, inputs, type);
       for (std::uint32_t rank = 0; rank < 3; ++rank) {
@@ -52,18 +51,17 @@ TEST(TrialData, AcceptsTheDefinedResultAndNothingElse) {
 TEST(TrialData, DiffersBetweenRanksBlocksAndSeeds) {
   constexpr std::ptrdiff_t block = 1 << 20;
   const Schedule schedule = empty_schedule(Collective::allreduce, 2 * block, 2);
-  const auto inputs = inputs_of({schedule, run::gpu::Element::int32, 1}, schedule);
+  const auto inputs = inputs_of({schedule, ElementType::int32, 1}, schedule);
   EXPECT_FALSE(inputs[0] == inputs[1]);
   EXPECT_FALSE(std::equal(inputs[0].begin(), inputs[0].begin() + block, inputs[0].begin() + block));
-  EXPECT_FALSE(inputs == inputs_of({schedule, run::gpu::Element::int32, 2}, schedule));
+  EXPECT_FALSE(inputs == inputs_of({schedule, ElementType::int32, 2}, schedule));
 }
 
 TEST(TrialData, RefusesSumsThatItCannotCheck) {
   const Schedule many = empty_schedule(Collective::allreduce, 16, 257);
-  EXPECT_THROW(run::gpu::TrialData(many, run::gpu::Element::bfloat16, 0), Error);
-  EXPECT_NO_THROW(run::gpu::TrialData(many, run::gpu::Element::float16, 0));
-  EXPECT_THROW(run::gpu::TrialData(empty_schedule(Collective::reducescatter, 16, 3), run::gpu::Element::int32, 0),
-               Error);
+  EXPECT_THROW(run::gpu::TrialData(many, ElementType::bfloat16, 0), Error);
+  EXPECT_NO_THROW(run::gpu::TrialData(many, ElementType::float16, 0));
+  EXPECT_THROW(run::gpu::TrialData(empty_schedule(Collective::reducescatter, 16, 3), ElementType::int32, 0), Error);
 }
 
 }  // namespace

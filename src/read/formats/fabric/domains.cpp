@@ -24,9 +24,9 @@ struct Slot {
 
 /// Nothing for a name without a number, or one made of an IP address, such as ip-10-0-3-17.
 std::optional<Slot> slot_of(std::string_view host) {
-  const std::string name = words::lower(host.substr(0, host.find('.')));
+  const std::string name = words::lower(without_domain(host));
   const std::vector<std::string_view> parts = words::split(name, '-');
-  const bool is_address = words::whole_number(name) ||
+  const bool is_address = name.find_first_not_of("0123456789.") == std::string::npos ||
                           (parts.size() >= 4 && std::all_of(parts.end() - 4, parts.end(), words::whole_number));
   const std::size_t end = name.find_last_of("0123456789") + 1;
   if (is_address || end == 0) {

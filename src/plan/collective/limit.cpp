@@ -1,4 +1,4 @@
-#include "plan/collective/limiting_hosts.hpp"
+#include "plan/collective/limit.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "plan/collective/bottleneck.hpp"
 #include "plan/collective/bounds.hpp"
 #include "plan/congestion/thresholds.hpp"
 
@@ -14,7 +15,10 @@ namespace topoplan {
 
 using namespace planner::collectives;
 
-std::vector<std::string> planner::collectives::limiting_hosts(const Topology& topology, const Job& job, double limit) {
+namespace {
+
+/// In the order of their ranks' ids. `limit` is in seconds per byte. A root's host is never among them.
+std::vector<std::string> limiting_hosts(const Topology& topology, const Job& job, double limit) {
   const Network& network = job.fabric->network();
   std::vector<const Tier*> tiers{&job.fabric->tiers().front()};
   if (job.structure) {
@@ -45,6 +49,30 @@ std::vector<std::string> planner::collectives::limiting_hosts(const Topology& to
                                                                                       : std::vector<std::string>();
 }
 
+}  // namespace
+
+Limit planner::collectives::limit_of(const Topology& topology, const Job& job, const congestion::Bound& bound,
+                                     Bytes size) {
+  Limit limit;
+  // Shards that are not all of one size may be a byte short of their share.
+  const std::uint64_t bytes = size.count() - (has_shards(job.collective) ? size.count() % job.ranks() : 0);
+  limit.limit_seconds = bound.seconds_per_byte * static_cast<double>(bytes);
+  limit.limit_bandwidth = Bandwidth(1 / bound.seconds_per_byte);
+  limit.bottleneck_reason = explain_bottleneck(topology, job.fabric->network(), bound);
+  const Network& network = job.fabric->network();
+  for (const ArcIndex index : bound.arcs) {
+    const Arc& arc = network.arc(index);
+    limit.bottleneck.push_back({network.original(arc.from), network.original(arc.to), Bandwidth(arc.capacity)});
+  }
+  limit.limiting_hosts = limiting_hosts(topology, job, bound.seconds_per_byte);
+  return limit;
+}
+
+Limit limit(const Topology& topology, const PlanRequest& request) {
+  const Job job = job_of(topology, request);
+  return job.ranks() > 1 ? limit_of(topology, job, cut_bound(job), request.size) : Limit();
+}
+
 PlanRequest without_hosts(const Topology& topology, PlanRequest request, const std::vector<std::string>& hosts) {
   const std::unordered_set<std::string_view> names(hosts.begin(), hosts.end());
   const std::vector<NodeIndex> before = request.ranks.empty() ? topology.default_ranks() : request.ranks;
@@ -54,8 +82,7 @@ PlanRequest without_hosts(const Topology& topology, PlanRequest request, const s
     if (before[place] >= topology.nodes().size() || !names.contains(topology.nodes()[before[place]].host)) {
       request.root = place == root ? request.ranks.size() : request.root;
       request.ranks.push_back(before[place]);
-    } else if (place == root &&
-               (request.collective == Collective::broadcast || request.collective == Collective::reduce)) {
+    } else if (place == root && is_rooted(request.collective)) {
       throw Error(fmt::format("the root is on '{}'", topology.nodes()[before[place]].host));
     }
   }
