@@ -40,7 +40,7 @@ auto naming(const std::string& name, Read read) {
 
 bool gives_alone(const Source& part, const Topology& whole, const LoadOptions& options) {
   try {
-    return parse_topology(*part.text, options) == whole;
+    return parse_topology(part.text.value(), options) == whole;
   } catch (const Error&) {
     return false;
   }

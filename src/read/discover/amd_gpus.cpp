@@ -84,7 +84,7 @@ LinkProperties xgmi_link(std::uint64_t megabytes, const hwloc::Accelerator& gpu,
   } else if (!gpu.name.starts_with("MI3")) {
     // Before the MI300, a pair may have one, two or four links.
     link.bandwidth_origin = Origin::assumed;
-    warnings.push_back("the driver gives no rate for some xGMI links; assumed " + to_string(*link.bandwidth));
+    warnings.push_back("the driver gives no rate for some xGMI links; assumed " + to_string(link.bandwidth.value()));
   }
   return link;
 }

@@ -222,7 +222,7 @@ class NvmlSurvey {
     const auto count = static_cast<int>(links.size());
     const std::optional<LinkProperties> nominal = nominal_links(gpu, links.front(), count);
     LinkProperties bundle = nominal.value_or(hardware::assumed(hardware::nvlink(2, count)));
-    const Bandwidth usual = *bundle.bandwidth * (1.0 / count);
+    const Bandwidth usual = bundle.bandwidth.value() * (1.0 / count);
     Bandwidth total;
     for (const unsigned link : links) {
       const std::optional<Bandwidth> speed = speed_of(gpu, link);

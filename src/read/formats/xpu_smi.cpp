@@ -52,7 +52,7 @@ std::optional<Cell> cell_of(std::string_view word) {
     }
   }
   const std::optional<int> lanes = number_after("XL", word);
-  return lanes > 0 ? std::optional(Cell{Relation::nvlink, *lanes}) : std::nullopt;
+  return lanes > 0 ? std::optional(Cell{Relation::nvlink, lanes.value()}) : std::nullopt;
 }
 
 /// The label that ends with this word; empty if none does.
@@ -143,11 +143,12 @@ void add_tile_links(const std::vector<Row>& rows, Topology& box) {
       const Cell cell = rows[a].cells[b];
       if (cell.same_card) {
         box.add_link(a, b, hardware::between_intel_tiles());
-        box.warn(fmt::format("the matrix gives no rate for MDF; assumed {}", to_string(*box.links().back().bandwidth)));
+        box.warn(fmt::format("the matrix gives no rate for MDF; assumed {}",
+                             to_string(box.links().back().bandwidth.value())));
       } else if (cell.lanes > 0) {
         box.add_link(a, b, hardware::xelink(cell.lanes));
         box.warn(fmt::format("the matrix gives no rate for Xe Link; assumed {} for four lanes",
-                             to_string(*hardware::xelink(4).bandwidth)));
+                             to_string(hardware::xelink(4).bandwidth.value())));
       }
     }
   }
@@ -191,7 +192,7 @@ Topology read(std::string_view text, const LoadOptions& options) {
   add_tile_links(rows, box);
   // Only the Data Center GPU Max has tiles or Xe Links, and it is Gen5.
   const LinkProperties pcie = given_pcie(options, box.links().empty() ? 4 : 5, box);
-  nvidia_smi::add_pcie_tree(matrix, {pcie, hardware::socket_link(*pcie.generation), std::nullopt}, box);
+  nvidia_smi::add_pcie_tree(matrix, {pcie, hardware::socket_link(pcie.generation.value()), std::nullopt}, box);
   return box;
 }
 

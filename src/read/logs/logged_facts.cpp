@@ -40,7 +40,7 @@ void refit(Link& link, const hardware::GpuModel& model, bool pcie_too) {
   }
   if (link.kind == LinkKind::nvlink || link.kind == LinkKind::xgmi) {
     const LinkProperties one = link.kind == LinkKind::nvlink ? hardware::nvlink(model, 1) : hardware::xgmi(model);
-    link.bandwidth = *one.bandwidth * link.count;
+    link.bandwidth = one.bandwidth.value() * link.count;
     link.generation = one.generation;
     link.bandwidth_origin = one.bandwidth_origin;
   } else if (pcie_too && link.kind == LinkKind::pcie) {

@@ -51,7 +51,8 @@ void read_rocm_pair(const JsonValue& member, Report& report) {
       if (pair.size() != 3 || !small_number(pair[0]) || !small_number(pair[2])) {
         member.fail("the key must end in the numbers of two GPUs, as in \"0 and 1\"");
       }
-      report.add_cell(table, *small_number(pair[0]), *small_number(pair[2]), text_of(member), member.line());
+      report.add_cell(table, small_number(pair[0]).value(), small_number(pair[2]).value(), text_of(member),
+                      member.line());
     }
   }
 }

@@ -58,8 +58,8 @@ std::vector<Wire> wires_of(const Report& report, Topology& box) {
   const auto gpus = static_cast<NodeIndex>(report.gpus.size());
   for (NodeIndex a = 0; a < gpus; ++a) {
     for (NodeIndex b = a + 1; b < gpus; ++b) {
-      const int from = *box.nodes()[a].ordinal;
-      const int to = *box.nodes()[b].ordinal;
+      const int from = box.nodes()[a].ordinal.value();
+      const int to = box.nodes()[b].ordinal.value();
       if (is_wired(report, from, to, box)) {
         wires.push_back({a, b, count_in(report.find(Table::bandwidth, from, to))});
       }
@@ -87,7 +87,7 @@ void add_cpus(const Report& report, const LinkProperties& pcie, Topology& box) {
     const NodeIndex cpu = box.add_node(
         {.id = fmt::format("cpu{}", number), .kind = NodeKind::cpu, .host = BoxBuilder::host, .ordinal = number});
     for (NodeIndex earlier = first_cpu; earlier < cpu; ++earlier) {
-      box.add_link(earlier, cpu, hardware::socket_link(*pcie.generation));
+      box.add_link(earlier, cpu, hardware::socket_link(pcie.generation.value()));
     }
     for (const NodeIndex gpu : gpus) {
       box.add_link(gpu, cpu, pcie);

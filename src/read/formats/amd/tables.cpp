@@ -133,7 +133,7 @@ class TableReader {
   /// GPU0 0000:0c:00.0 32 Gb/s 512 Gb/s XGMI. The second figure is that of one link.
   void take_link_rate(std::span<const std::string> row) {
     if (row.size() >= 6 && row[3] == "gb/s" && row[5] == "gb/s" && small_number(row[4]).value_or(0) > 0) {
-      const Bandwidth rate = 1_Gbps * *small_number(row[4]);
+      const Bandwidth rate = 1_Gbps * small_number(row[4]).value();
       report_.link_rate = std::min(rate, report_.link_rate.value_or(rate));
     }
   }
@@ -157,7 +157,7 @@ class TableReader {
   /// amd-smi lists its GPUs in the order of their numbers.
   int number_of(const std::string& label) {
     return is_bus_id(label) ? by_bus_id_.try_emplace(label, static_cast<int>(by_bus_id_.size())).first->second
-                            : *gpu_number(label);
+                            : gpu_number(label).value();
   }
 
   void check_shape() const {
@@ -198,7 +198,7 @@ class TableReader {
     }
     for (std::size_t from = 0; from < rows_.size(); ++from) {
       for (std::size_t to = 0; to < rows_.size(); ++to) {
-        report_.add_cell(*table_, numbers[from], numbers[to], rows_[from].cells[to], rows_[from].line);
+        report_.add_cell(table_.value(), numbers[from], numbers[to], rows_[from].cells[to], rows_[from].line);
       }
     }
     table_.reset();

@@ -82,7 +82,7 @@ void add_partitioned(const Degrees& partitions, std::size_t gpus, const LinkProp
   const std::size_t each = partitions.size() / gpus;
   LinkProperties inside = between;
   inside.count = 1;
-  inside.bandwidth = *between.bandwidth * static_cast<double>(gpus - 1);
+  inside.bandwidth = between.bandwidth.value() * static_cast<double>(gpus - 1);
   std::vector<NodeIndex> hubs;
   std::size_t place = 0;
   for (const auto& [partition, peers] : partitions) {
@@ -122,7 +122,7 @@ void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
   } else if (!rate.model || rate.model_guessed) {
     one.bandwidth_origin = Origin::assumed;
     box.warn(fmt::format("the input does not name the GPU; assumed the xGMI of an {}, {} a link; --gpu settles it",
-                         model.name, to_string(*one.bandwidth)));
+                         model.name, to_string(one.bandwidth.value())));
   }
   if (complete_counts(wires, model, mi250_board, box)) {
     one.bandwidth_origin = Origin::assumed;
@@ -135,14 +135,14 @@ void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
           degrees.size(), gpus, model.name));
     }
     one.count = model.name == "MI300A" ? 2 : 1;
-    one.bandwidth = *one.bandwidth * one.count;
+    one.bandwidth = one.bandwidth.value() * one.count;
     add_partitioned(degrees, gpus, hardware::assumed(one), box);
     return;
   }
   for (const Wire& wire : wires) {
     LinkProperties link = one;
     link.count = wire.count.value_or(1);
-    link.bandwidth = *one.bandwidth * link.count;
+    link.bandwidth = one.bandwidth.value() * link.count;
     box.add_link(wire.a, wire.b, link);
   }
 }

@@ -143,7 +143,7 @@ Cabling Subnet::cabling() const {
   }
   for (const Wire& wire : wires_) {
     if (ends[wire.from.first] && ends[wire.to.first] && wire.from.first != wire.to.first) {
-      cabling.cables.push_back({*ends[wire.from.first], *ends[wire.to.first], wire.rate});
+      cabling.cables.push_back({ends[wire.from.first].value(), ends[wire.to.first].value(), wire.rate});
     }
   }
   const auto is_missing = [](const Device& device) { return !device.is_listed && !is_aggregation_node(device); };

@@ -44,7 +44,7 @@ class Completer {
         assumed.empty() ? "the file does not show NVLinks, so none is assumed; `nvidia-smi topo -m` shows them"
                         : fmt::format("the file does not show NVLinks; assumed for {} {} GPUs: {}; `nvidia-smi topo "
                                       "-m` shows the real ones",
-                                      gpus_.size(), first_.model->name, assumed));
+                                      gpus_.size(), first_.model.value().name, assumed));
   }
 
   void xgmi() {
@@ -111,7 +111,7 @@ class Completer {
 
   /// A card may lack its bridges, but a module's board is always wired.
   [[nodiscard]] bool is_module() const {
-    return (is("P100") || is("V100") || is("A100") || is("A800") || first_.model->nvls) &&
+    return (is("P100") || is("V100") || is("A100") || is("A800") || first_.model.value().nvls) &&
            !mentions(first_.name, "PCIe");
   }
 
@@ -186,9 +186,9 @@ class Completer {
     }
     if (first_.model && first_.model->name.starts_with("MI3") && gpus_.size() <= 8) {
       const LinkProperties link =
-          hardware::link(LinkKind::xgmi, *hardware::xgmi(*first_.model).bandwidth, is("MI300A") ? 2 : 1);
+          hardware::link(LinkKind::xgmi, hardware::xgmi(*first_.model).bandwidth.value(), is("MI300A") ? 2 : 1);
       mesh(gpus_, link);
-      return fmt::format("a full mesh of {} at {} a pair", first_.model->name, to_string(*link.bandwidth));
+      return fmt::format("a full mesh of {} at {} a pair", first_.model->name, to_string(link.bandwidth.value()));
     }
     return "";
   }

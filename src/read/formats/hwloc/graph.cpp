@@ -93,7 +93,7 @@ class Builder {
       }
     }
     if (machine_.cpus.size() > 1) {
-      box_.warn("the rate between NUMA domains is not reported; assumed " + to_string(*link.bandwidth));
+      box_.warn("the rate between NUMA domains is not reported; assumed " + to_string(link.bandwidth.value()));
     }
   }
 
@@ -107,7 +107,7 @@ class Builder {
       link.bandwidth_origin = Origin::assumed;
       box_.warn(
           fmt::format("some PCIe links report no rate, as in a virtual machine; assumed {}; --pcie-gen settles it",
-                      to_string(*link.bandwidth)));
+                      to_string(link.bandwidth.value())));
     }
     return link;
   }

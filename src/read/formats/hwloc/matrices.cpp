@@ -73,7 +73,7 @@ LinkProperties reported_nvlink(const Accelerator& gpu, double megabytes) {
   link.bandwidth_origin = Origin::reported;
   if (gpu.model && gpu.model->nvlinks > 0) {
     link.generation = gpu.model->nvlink_generation;
-    const double one = hardware::nvlink(*link.generation, 1).bandwidth->bytes_per_second();
+    const double one = hardware::nvlink(*link.generation, 1).bandwidth.value().bytes_per_second();
     link.count = static_cast<int>(std::clamp(std::round(megabytes * megabyte / one), 1.0, 1e6));
   }
   return link;

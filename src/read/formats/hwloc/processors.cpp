@@ -35,7 +35,7 @@ std::optional<Processor> processor_of(pugi::xml_node package, std::string_view m
                  small_number(info(package, "CPUModelNumber"))};
   // Linux adds the extended family to the base of 15, and NCCL shifts it first: Zen 3's 25 is NCCL's 175.
   if (make.family > 15) {
-    make.family = 15 + 16 * (*make.family - 15);
+    make.family = 15 + 16 * (make.family.value() - 15);
   }
   return machine == "x86_64" || (machine.empty() && make.family) ? std::optional(make) : std::nullopt;
 }

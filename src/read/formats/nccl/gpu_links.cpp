@@ -48,7 +48,7 @@ class ListedLinks {
     Counts nvlinks;
     Counts xgmi;
     for (NodeIndex gpu = 0; gpu < gpus_.size(); ++gpu) {
-      const Gpu& listed = *gpus_[gpu].device->gpu;
+      const Gpu& listed = gpus_[gpu].device->gpu.value();
       add_nvlinks_of(gpu, nvlinks);
       for (const Peer& peer : listed.xgmi) {
         count_direct(gpu, peer, xgmi);
@@ -60,7 +60,7 @@ class ListedLinks {
       }
     }
     for (const amd::Wire& wire : pairs_in(nvlinks)) {
-      box_.add_link(wire.a, wire.b, nvlink(wire.a, *wire.count));
+      box_.add_link(wire.a, wire.b, nvlink(wire.a, wire.count.value()));
     }
     add_xgmi(pairs_in(xgmi));
   }
@@ -92,7 +92,7 @@ class ListedLinks {
   /// The class says what a link leads to. The address of a switch means nothing.
   void add_nvlinks_of(NodeIndex gpu, Counts& direct) {
     std::int64_t switched = 0;
-    for (const Peer& peer : gpus_[gpu].device->gpu->nvlinks) {
+    for (const Peer& peer : gpus_[gpu].device->gpu.value().nvlinks) {
       if (peer.target_class == cpu_class) {
         box_.add_link(gpu, cpus_[gpus_[gpu].device->cpu], nvlink(gpu, peer.count));
       } else if (peer.target_class ? is_gpu_class(*peer.target_class)
@@ -177,17 +177,17 @@ void add_mesh(NodeIndex gpus, const LinkProperties& link, Topology& box) {
 }
 
 void add_cube_mesh(Topology& box) {
-  const Topology dgx1 = *builtin_topology("dgx1-v100");
+  const Topology dgx1 = builtin_topology("dgx1-v100").value();
   for (const Link& link : dgx1.links()) {
     if (link.kind == LinkKind::nvlink) {
-      box.add_link(link.from, link.to, hardware::assumed(hardware::nvlink(*link.generation, link.count)));
+      box.add_link(link.from, link.to, hardware::assumed(hardware::nvlink(link.generation.value(), link.count)));
     }
   }
 }
 
 /// Wires the GPUs as the board that they are sold on does, and returns its description; empty if there is none.
 std::string_view add_usual_wiring(const std::vector<FoundGpu>& gpus, const LoadOptions& options, Topology& box) {
-  const GpuModel& model = *gpus.front().model;
+  const GpuModel& model = gpus.front().model.value();
   const auto count = static_cast<NodeIndex>(gpus.size());
   if (model.kind == NodeKind::rocm) {
     if (!model.name.starts_with("MI3") || count != 8) {
@@ -237,13 +237,13 @@ void complete_skeleton(const std::vector<FoundGpu>& gpus, const LoadOptions& opt
   const bool identified = std::all_of(gpus.begin(), gpus.end(), [&](const FoundGpu& gpu) {
     return gpu.model && gpu.product == first.product && gpu.host == first.host;
   });
-  if (gpus.size() == 1 || (identified && first.kind == NodeKind::cuda && first.model->nvlinks == 0)) {
+  if (gpus.size() == 1 || (identified && first.kind == NodeKind::cuda && first.model.value().nvlinks == 0)) {
     return;
   }
   const std::string_view wiring = identified ? add_usual_wiring(gpus, options, box) : "";
   if (!wiring.empty()) {
     box.warn(fmt::format("this PCI skeleton lists no links between GPUs; assumed {}, as usual for {} {}s", wiring,
-                         gpus.size(), first.model->name));
+                         gpus.size(), first.model.value().name));
   } else {
     box.warn(
         fmt::format("{}; {}", symptoms::bare_skeleton, identified ? dump_advice : "--gpu adds the model's usual ones"));

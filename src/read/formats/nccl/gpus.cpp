@@ -67,7 +67,8 @@ FoundGpu identify(const Device& device, const System& system, const LoadOptions&
 bool take_numbers(std::vector<FoundGpu>& gpus) {
   std::set<std::pair<std::size_t, int>> taken;
   for (FoundGpu& gpu : gpus) {
-    const std::optional<int> number = gpu.device->gpu ? gpu.device->gpu->number : std::nullopt;
+    const std::optional<Gpu>& listed = gpu.device->gpu;
+    const std::optional<int> number = listed ? listed->number : std::nullopt;
     if (!number || !taken.emplace(gpu.host, *number).second) {
       return false;
     }

@@ -56,7 +56,7 @@ class Builder {
     for (const FoundGpu& gpu : gpus_) {
       const std::string id = fmt::format("gpu{}", gpu.ordinal);
       Node node = gpu.product.empty() ? Node{.id = id, .kind = gpu.kind, .ordinal = gpu.ordinal}
-                                      : hardware::gpu_node(*gpu.model, id, gpu.ordinal);
+                                      : hardware::gpu_node(gpu.model.value(), id, gpu.ordinal);
       node.bus_id = gpu.device->bus_id;
       nodes_[gpu.device - system_.devices.data()] = add(gpu.host, std::move(node));
     }
@@ -89,7 +89,8 @@ class Builder {
     const std::optional<int> generation = options_.pcie_generation ? options_.pcie_generation : device.generation;
     const LinkProperties link = hardware::pcie(generation.value_or(usual_generation()), device.lanes.value_or(16));
     if (generation && device.lanes) {
-      if (*link.bandwidth < 15_GBps && !options_.pcie_generation && (device.gpu || device.has_children) && !slow_) {
+      if (link.bandwidth.value() < 15_GBps && !options_.pcie_generation && (device.gpu || device.has_children) &&
+          !slow_) {
         slow_ = true;
         box_.warn(fmt::format("line {}: {} is only Gen{} x{}; an idle or virtual port can report less than it carries",
                               device.line, device.bus_id, *generation, *device.lanes));
@@ -121,7 +122,7 @@ class Builder {
     // A GPU on C2C has a PCI address whether or not it has a PCIe link.
     const bool only_c2c = device.gpu && device.gpu->c2c_megabytes > 0 && !device.generation && !device.lanes;
     if (node && !only_c2c) {
-      const NodeIndex above = device.parent ? *nodes_[*device.parent] : cpus_[device.cpu];
+      const NodeIndex above = device.parent ? nodes_[*device.parent].value() : cpus_[device.cpu];
       box_.add_link({slot_of(device), *node, above, static_cast<std::uint32_t>(device.line)});
     }
   }

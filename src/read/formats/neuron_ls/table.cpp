@@ -104,7 +104,7 @@ class TableReader {
 
   /// Prose and the output of other tools have sizes and addresses too, but not after nothing but numbers.
   [[nodiscard]] bool is_damaged_row(std::optional<Span> address, std::optional<Memory> memory) const {
-    const Words before = words_.first(memory ? memory->begin : address->begin);
+    const Words before = words_.first(memory ? memory->begin : address.value().begin);
     return before.size() >= 2 && is_number_list(before[0]) && is_number_list(before[1]) &&
            (!memory || std::all_of(before.begin(), before.end(), is_number_list));
   }

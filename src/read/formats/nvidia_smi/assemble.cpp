@@ -197,7 +197,7 @@ class Assembler {
       const Row* row = rows_[place];
       const std::string& label = row != nullptr ? row->label : header_.labels[place];
       Device device{.label = label, .is_gpu = is_gpu(label), .line = row != nullptr ? row->line : header_.line};
-      device.ordinal = device.is_gpu ? *number_after("GPU", label) : number_after("NIC", label).value_or(nics++);
+      device.ordinal = device.is_gpu ? number_after("GPU", label).value() : number_after("NIC", label).value_or(nics++);
       if (const auto name = found_.nic_names.find(label); name != found_.nic_names.end()) {
         device.nic_name = name->second;
       } else if (!device.is_gpu && !number_after("NIC", label)) {

@@ -67,7 +67,7 @@ class LinkStates {
   }
 
   Tally tally_of(const Device& gpu, int shown) {
-    const Ports& ports = *gpu.ports;
+    const Ports& ports = gpu.ports.value();
     if (!ports.none_active && ports.listed == ports.active && ports.listed < shown) {
       box_.warn(fmt::format("the list of {}'s links on line {} seems cut short, at {} of {}; kept the matrix's",
                             gpu.label, ports.line, ports.listed, shown));
@@ -79,7 +79,7 @@ class LinkStates {
     if (tally.unplaced > 0) {
       box_.warn(fmt::format("{} has {} of its {} NVLinks inactive", gpu.label, tally.unplaced, usable));
     }
-    const Bandwidth nominal = *hardware::nvlink(model_, 1).bandwidth;
+    const Bandwidth nominal = hardware::nvlink(model_, 1).bandwidth.value();
     if (ports.slowest && !hardware::is_nominal(*ports.slowest, nominal)) {
       tally.odd_rate = ports.slowest;
       box_.warn(fmt::format("{} reports an NVLink at {}, not the {}'s {}; took that for all its links", gpu.label,

@@ -143,7 +143,8 @@ std::optional<GpuModel> guess_model(const Matrix& matrix, const std::vector<Isla
   }
   const GpuModel model = hardware::gpu_model(guess.model);
   box.warn(fmt::format("the matrix does not name the GPU; assumed {}, with NVLink {} at {} a link{}; --gpu settles it",
-                       model.name, model.nvlink_generation, topoplan::to_string(*hardware::nvlink(model, 1).bandwidth),
+                       model.name, model.nvlink_generation,
+                       topoplan::to_string(hardware::nvlink(model, 1).bandwidth.value()),
                        guess.look_alikes.empty() ? "" : fmt::format(" ({} can look the same)", guess.look_alikes)));
   return model;
 }
@@ -209,7 +210,8 @@ GpuModel with_listed_ports(const GpuModel& guess, const Matrix& matrix, const st
 
 class Wirer {
  public:
-  Wirer(const Matrix& matrix, const GpuChoice& gpu, Topology& box) : matrix_(matrix), gpu_(gpu), box_(box) {}
+  Wirer(const Matrix& matrix, const GpuModel& model, bool guessed, Topology& box)
+      : matrix_(matrix), model_(model), guessed_(guessed), box_(box) {}
 
   void add_direct(const Island& island) {
     for (const std::size_t a : island.gpus) {
@@ -223,8 +225,8 @@ class Wirer {
 
   /// Traffic is striped over all the NVSwitches, so they act as one.
   void add_switched(const Island& island) {
-    Node hub{.id = fmt::format("nvs{}", switches_++), .kind = NodeKind::switch_, .aggregates = gpu_.model->nvls};
-    if (gpu_.model->name.starts_with("GB")) {
+    Node hub{.id = fmt::format("nvs{}", switches_++), .kind = NodeKind::switch_, .aggregates = model_.nvls};
+    if (model_.name.starts_with("GB")) {
       hub.name = "NVL72";
       box_.warn("the matrix shows one tray of a rack; assumed an NVL72, whose trays --nodes joins by NVLink");
     } else {
@@ -237,17 +239,18 @@ class Wirer {
     }
   }
 
-  void finish() { add_with_states(matrix_, *gpu_.model, std::move(wired_), box_); }
+  void finish() { add_with_states(matrix_, model_, std::move(wired_), box_); }
 
  private:
   void connect(std::size_t a, std::size_t b, int count) {
-    LinkProperties link = hardware::nvlink(*gpu_.model, count);
-    link.bandwidth_origin = gpu_.guessed ? Origin::assumed : link.bandwidth_origin;
+    LinkProperties link = hardware::nvlink(model_, count);
+    link.bandwidth_origin = guessed_ ? Origin::assumed : link.bandwidth_origin;
     wired_.push_back({link, static_cast<NodeIndex>(a), static_cast<NodeIndex>(b)});
   }
 
   const Matrix& matrix_;
-  const GpuChoice& gpu_;
+  const GpuModel& model_;
+  bool guessed_;
   Topology& box_;
   std::vector<Link> wired_;
   int switches_ = 0;
@@ -255,7 +258,7 @@ class Wirer {
 
 /// Whether a few GPUs of an NVSwitch box, as a container shows them, would print the same cells.
 bool could_be_part_of_switched_box(const Island& island, const GpuChoice& gpu) {
-  const bool uses_every_port = island.widest == gpu.model->nvlinks && island.widest >= 6;
+  const bool uses_every_port = island.widest == gpu.model.value().nvlinks && island.widest >= 6;
   const bool like_dgx2 = gpu.guessed && !gpu.on_grace && island.widest == hardware::gpu_model("V100").nvlinks;
   return island.could_be_switched && (uses_every_port || like_dgx2);
 }
@@ -303,12 +306,16 @@ void add_nvlinks(const Matrix& matrix, const GpuChoice& gpu, const LoadOptions& 
   if (islands.empty() && options.nvlink) {
     box.warn("--nvlink has no effect, as the matrix shows no NVLink");
   }
-  Wirer wirer(matrix, gpu, box);
+  if (!gpu.model) {
+    return;  // NVLinks would have given it a guess.
+  }
+  const GpuModel& model = *gpu.model;
+  Wirer wirer(matrix, model, gpu.guessed, box);
   for (const Island& island : islands) {
-    if (const std::string fault = objection(island, *gpu.model, options.nvlink); !fault.empty()) {
+    if (const std::string fault = objection(island, model, options.nvlink); !fault.empty()) {
       fail_at(island.busiest->line, fault + (gpu.guessed ? ", and no known GPU fits" : ""));
     }
-    if (is_switched(island, *gpu.model, options.nvlink)) {
+    if (is_switched(island, model, options.nvlink)) {
       wirer.add_switched(island);
       continue;
     }
@@ -320,7 +327,7 @@ void add_nvlinks(const Matrix& matrix, const GpuChoice& gpu, const LoadOptions& 
                       island.widest, island.gpus.size()));
     }
   }
-  if (gpu.model && gpu.model->nvlinks > 0) {
+  if (model.nvlinks > 0) {
     wirer.finish();
   }
 }

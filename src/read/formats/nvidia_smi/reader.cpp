@@ -21,7 +21,7 @@ Node node_for(const Device& device, const GpuChoice& gpu) {
             .ordinal = device.ordinal,
             .name = device.nic_name};
   if (device.is_gpu && !gpu.guessed) {
-    node = hardware::gpu_node(*gpu.model, node.id, device.ordinal);
+    node = hardware::gpu_node(gpu.model.value(), node.id, device.ordinal);
   }
   node.host = BoxBuilder::host;
   return node;
@@ -35,7 +35,7 @@ HostLinks host_links(const Matrix& matrix, const GpuChoice& gpu, const LoadOptio
     links.pcie.bandwidth_origin = Origin::assumed;
     box.warn(
         fmt::format("the matrix does not give the PCIe generation; assumed Gen{} x16 at {}; --pcie-gen {}settles it",
-                    generation, topoplan::to_string(*links.pcie.bandwidth), gpu.model ? "" : "or --gpu "));
+                    generation, topoplan::to_string(links.pcie.bandwidth.value()), gpu.model ? "" : "or --gpu "));
   }
   if (gpu.on_grace) {
     links.gpu_to_cpu = hardware::nvlink_c2c();

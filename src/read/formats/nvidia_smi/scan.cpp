@@ -185,7 +185,7 @@ class Scanner {
       if (row.cells.size() == Matrix::max_devices) {
         fail_at(found_.last_line, fmt::format("a matrix can have at most {} devices", Matrix::max_devices));
       }
-      row.cells.push_back(*parse_cell(words[at]));
+      row.cells.push_back(parse_cell(words[at]).value());
       found_.says_soc = found_.says_soc || same_word(words[at], "SOC");
     }
     for (; row.after.size() < most_affinities && is_affinity(word_at(words, at)); ++at) {

@@ -71,7 +71,7 @@ class StatusScanner {
       return;
     }
     if (link < ports_.listed) {
-      fail_at(line_, fmt::format("link {} of GPU {} is out of order; is a GPU's heading missing?", link, *gpu_));
+      fail_at(line_, fmt::format("link {} of GPU {} is out of order; is a GPU's heading missing?", link, gpu_.value()));
     }
     if (link >= most_ports) {
       fail_at(line_, fmt::format("no GPU has a link {}", link));
