@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
 #include <string_view>
 
 namespace topoplan::inline base {
@@ -16,6 +17,10 @@ constexpr bool same_letter(char a, char b) { return to_lower(a) == to_lower(b); 
 /// Equal but for letter case.
 constexpr bool same_word(std::string_view a, std::string_view b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_letter);
+}
+
+constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::any_of(choices, [&](std::string_view choice) { return same_word(word, choice); });
 }
 
 /// Like starts_with, in either letter case.

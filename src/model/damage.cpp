@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <set>
 
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "topoplan/cluster.hpp"
 
@@ -68,10 +68,8 @@ std::vector<std::size_t> links_named(const Topology& topology, std::string_view 
 }
 
 double parse_share(std::string_view text) {
-  const std::string_view number = words::trim(text.substr(0, text.size() - 1));
-  double percent = 0;
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), percent);
-  if (error != std::errc() || end != number.data() + number.size() || !(percent > 0) || !std::isfinite(percent)) {
+  const double percent = real_number(words::trim(text.substr(0, text.size() - 1))).value_or(0);
+  if (percent <= 0) {
     throw Error(fmt::format("'{}' is not a share above 0%", text));
   }
   return percent / 100;

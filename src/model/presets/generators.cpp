@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "model/hardware.hpp"
 #include "model/presets/box_builder.hpp"
@@ -120,10 +121,8 @@ void read_sides(std::string_view text, Shape& shape) {
 
 /// "4" or "4:1".
 double read_oversubscription(std::string_view text) {
-  double ratio = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), ratio);
-  const std::string_view rest = text.substr(static_cast<std::size_t>(end - text.data()));
-  if (error != std::errc() || !(rest.empty() || rest == ":1") || !(ratio >= 1 && ratio <= 1e6)) {
+  const double ratio = real_number(text.substr(0, text.size() - (text.ends_with(":1") ? 2 : 0))).value_or(0);
+  if (ratio < 1 || ratio > 1e6) {
     throw Error(fmt::format("the oversubscription must be a number from 1 to 1000000, not '{}'", text));
   }
   return ratio;

@@ -8,6 +8,7 @@
 #include "base/letters.hpp"
 #include "base/lines.hpp"
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "base/words.hpp"
 #include "topoplan/error.hpp"
@@ -94,10 +95,6 @@ struct Layout {
   std::string unit{};  // Of sizes that have none.
   std::size_t unit_column = npos;
 };
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> names) {
-  return std::any_of(names.begin(), names.end(), [&](std::string_view name) { return same_word(word, name); });
-}
 
 bool is_unit(std::string_view word) {
   return is_one_of(word, {"b", "byte", "bytes", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib"});
@@ -214,10 +211,8 @@ Bytes read_size(std::string_view cell, std::string_view unit, const Layout& layo
 
 /// Spreadsheets and data frames may write the number 3 as 3.0, 3,00 or 3E+00.
 std::string read_name(const std::string& cell) {
-  double value = 0;
-  if (mentions(cell, "e+") &&
-      std::from_chars(cell.data(), cell.data() + cell.size(), value).ptr == cell.data() + cell.size()) {
-    return fmt::format("{}", value);
+  if (const auto value = real_number(cell); value && mentions(cell, "e+")) {
+    return fmt::format("{}", *value);
   }
   const std::size_t point = cell.find_first_not_of("0123456789");
   const bool whole = point != npos && point > 0 && is_one_of(cell.substr(point), {".0", ".00", ",0", ",00"});

@@ -75,11 +75,4 @@ Words words_of(std::string_view line) {
   return is_csv ? split_at(" \t\",") : found;
 }
 
-std::optional<double> number_in(std::string_view word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  const bool whole = error == std::errc() && end == word.data() + word.size();
-  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace topoplan::read::logs

@@ -25,7 +25,4 @@ std::optional<LogMessage> take_message(std::string_view& line, SeenHosts& hosts)
 /// Blanks and the separators of pasted tables divide words. Commas do so only where nothing else does.
 Words words_of(std::string_view line);
 
-/// Nothing unless the whole word is a finite number.
-std::optional<double> number_in(std::string_view word);
-
 }  // namespace topoplan::read::logs

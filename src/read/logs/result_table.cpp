@@ -9,6 +9,7 @@
 #include "base/letters.hpp"
 #include "base/lines.hpp"
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 
 namespace topoplan::read::logs {
@@ -48,14 +49,14 @@ bool is_unchecked(std::string_view cell) { return same_word(cell, "N/A"); }
 
 /// rccl-tests stars an error that is past its threshold.
 bool is_cell(std::string_view word) {
-  return is_unchecked(word) || number_in(word.substr(0, word.size() - (word.ends_with('*') ? 1 : 0)));
+  return is_unchecked(word) || real_number(word.substr(0, word.size() - (word.ends_with('*') ? 1 : 0)));
 }
 
 /// Old versions print the largest deviation, which is seldom zero, where new ones count the wrong values.
-bool shows_wrong_values(std::string_view cell) { return cell.ends_with('*') || number_in(cell).value_or(0) >= 1; }
+bool shows_wrong_values(std::string_view cell) { return cell.ends_with('*') || real_number(cell).value_or(0) >= 1; }
 
 double figure(const PrintedRow& row, std::size_t cell) {
-  const std::optional<double> value = number_in(row.cells[cell]);
+  const std::optional<double> value = real_number(row.cells[cell]);
   if (!value || *value < 0) {
     fail_at(row.line, fmt::format("expected a time or a bandwidth such as 12.34, not '{}'", excerpt(row.cells[cell])));
   }

@@ -6,6 +6,7 @@
 #include "base/json_reader.hpp"
 #include "base/letters.hpp"
 #include "base/lines.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "read/formats/amd/report.hpp"
 
@@ -48,11 +49,12 @@ void read_rocm_pair(const JsonValue& member, Report& report) {
   for (const auto& [name, table] : rocm_keys) {
     if (const std::string start = fmt::format("{}{}", name, rocm_pair); begins_with(key, start)) {
       const std::vector<std::string_view> pair = words::split(key.substr(start.size()), ' ');
-      if (pair.size() != 3 || !small_number(pair[0]) || !small_number(pair[2])) {
+      const auto from = small_number(pair.front());
+      const auto to = small_number(pair.back());
+      if (pair.size() != 3 || !from || !to) {
         member.fail("the key must end in the numbers of two GPUs, as in \"0 and 1\"");
       }
-      report.add_cell(table, small_number(pair[0]).value(), small_number(pair[2]).value(), text_of(member),
-                      member.line());
+      report.add_cell(table, *from, *to, text_of(member), member.line());
     }
   }
 }

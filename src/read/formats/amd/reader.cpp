@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "model/presets/box_builder.hpp"
 #include "read/formats/amd/report.hpp"

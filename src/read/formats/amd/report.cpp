@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 
 namespace topoplan::read::amd {
@@ -27,11 +28,6 @@ std::string_view wanted_instead(Table table, std::string_view cell) {
 }
 
 }  // namespace
-
-std::optional<int> small_number(std::string_view text) {
-  const auto number = text.size() <= 9 ? words::whole_number(text) : std::nullopt;
-  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
 
 void Report::add_gpu(int gpu, std::size_t line) {
   gpus.try_emplace(gpu);

@@ -37,9 +37,6 @@ struct Report {
   std::optional<Bandwidth> link_rate;  ///< From `amd-smi xgmi`.
 };
 
-/// A number of up to nine digits.
-std::optional<int> small_number(std::string_view text);
-
 bool shows_tables(std::string_view text);
 Report read_tables(std::string_view text);
 

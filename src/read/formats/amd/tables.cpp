@@ -7,6 +7,7 @@
 
 #include "base/letters.hpp"
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "read/formats/amd/report.hpp"
 #include "read/formats/pasted_text.hpp"

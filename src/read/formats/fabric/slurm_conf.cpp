@@ -11,10 +11,6 @@
 namespace topoplan::read::fabric {
 namespace {
 
-bool is_among(std::string_view key, std::initializer_list<std::string_view> keys) {
-  return std::any_of(keys.begin(), keys.end(), [&](std::string_view known) { return same_word(key, known); });
-}
-
 std::optional<Shape> shape_named(std::string_view key) {
   if (same_word(key, "SwitchName")) {
     return Shape::tree;
@@ -29,7 +25,7 @@ std::optional<Shape> shape_named(std::string_view key) {
 }
 
 /// These steer the scheduler, and say nothing of the wiring.
-bool is_about_scheduling(std::string_view key) { return is_among(key, {"BlockSizes", "AggregatedBlock"}); }
+bool is_about_scheduling(std::string_view key) { return is_one_of(key, {"BlockSizes", "AggregatedBlock"}); }
 
 /// The word before the first equals sign. What precedes it may be a log's prefix.
 std::string_view first_key(std::string_view line) {
@@ -111,7 +107,7 @@ SlurmEntry read_entry(std::string_view text, std::size_t line, Shape shape) {
     }
     if (field != nullptr) {
       *field = value;
-    } else if (!is_among(key, {"LinkSpeed", "Level", "BlockIndex", "BlockSize", "RingIndex", "RingSize"})) {
+    } else if (!is_one_of(key, {"LinkSpeed", "Level", "BlockIndex", "BlockSize", "RingIndex", "RingSize"})) {
       fail_at(line, fmt::format("unknown key '{}'; expected {}", excerpt(key), keys_of(shape)));
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "read/formats/wrapped_xml.hpp"
 #include "topoplan/error.hpp"
@@ -54,9 +55,8 @@ std::optional<double> Document::number(pugi::xml_node element, const char* attri
   }
   // Old versions of hwloc print in the user's locale.
   std::replace(text.begin(), text.end(), ',', '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !(value >= 0 && value <= most)) {
+  const double value = real_number(text).value_or(-1);
+  if (value < 0 || value > most) {
     fail(element, fmt::format("{} must be a number from 0 to {}, not '{}'", attribute, most, excerpt(text)));
   }
   return value;
@@ -86,27 +86,6 @@ CpuSet Document::cpuset(pugi::xml_node object) const {
 
 std::string_view info(pugi::xml_node object, const char* name) {
   return words::trim(text_of(object.find_child_by_attribute("info", "name", name), "value"));
-}
-
-std::optional<std::uint32_t> hexadecimal(std::string_view digits) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
-  return error == std::errc() && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
-}
-
-std::string to_list(const CpuSet& cpus) {
-  std::string list;
-  for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
-    if (!cpus[cpu]) {
-      continue;
-    }
-    if (cpu == 0 || !cpus[cpu - 1]) {
-      list += fmt::format("{}{}", list.empty() ? "" : ",", cpu);
-    } else if (cpu + 1 == cpus.size() || !cpus[cpu + 1]) {
-      list += fmt::format("-{}", cpu);
-    }
-  }
-  return list;
 }
 
 }  // namespace topoplan::read::hwloc

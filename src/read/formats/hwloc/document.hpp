@@ -41,9 +41,4 @@ inline std::string_view text_of(pugi::xml_node element, const char* attribute) {
 /// The value of the object's <info> of this name, or "".
 std::string_view info(pugi::xml_node object, const char* name);
 
-std::optional<std::uint32_t> hexadecimal(std::string_view digits);
-
-/// Such as "0-15,32-47".
-std::string to_list(const CpuSet& cpus);
-
 }  // namespace topoplan::read::hwloc

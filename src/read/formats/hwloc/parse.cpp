@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "model/pci_ids.hpp"
 #include "model/presets/box_builder.hpp"
@@ -133,7 +134,7 @@ class Parser {
       if (cores_.size() == max_cpus) {
         document_.fail(object, fmt::format("a machine can have at most {} NUMA domains", max_cpus));
       }
-      machine_.cpus.push_back({std::string(name), to_list(cores), memory});
+      machine_.cpus.push_back({std::string(name), number_list(cores), memory});
       cores_.push_back(cores);
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 
 namespace topoplan::read::hwloc {
@@ -21,18 +22,14 @@ void collect(pugi::xml_node object, const Fits& fits, std::vector<pugi::xml_node
   }
 }
 
-std::optional<int> small_number(std::string_view text) {
-  const auto number = words::whole_number(text);
-  return number && *number < 4096 ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
 /// `machine` is what uname gives.
 std::optional<Processor> processor_of(pugi::xml_node package, std::string_view machine) {
   if (machine == "aarch64" || machine.starts_with("ppc64")) {
     return Processor{.arch = machine == "aarch64" ? "arm64" : "ppc64"};
   }
-  Processor make{"x86_64", std::string(info(package, "CPUVendor")), small_number(info(package, "CPUFamilyNumber")),
-                 small_number(info(package, "CPUModelNumber"))};
+  Processor make{"x86_64", std::string(info(package, "CPUVendor")),
+                 small_number(info(package, "CPUFamilyNumber"), 4095),
+                 small_number(info(package, "CPUModelNumber"), 4095)};
   // Linux adds the extended family to the base of 15, and NCCL shifts it first: Zen 3's 25 is NCCL's 175.
   if (make.family > 15) {
     make.family = 15 + 16 * (make.family.value() - 15);

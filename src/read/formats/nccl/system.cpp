@@ -10,6 +10,7 @@
 #include <pugixml.hpp>
 
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "model/runtime_names.hpp"
 #include "read/formats/pasted_text.hpp"
@@ -27,25 +28,18 @@ constexpr std::size_t absent = std::string_view::npos;
 std::string cores_in(std::string_view mask) {
   std::vector<bool> set;
   for (const char digit : std::string(mask.rbegin(), mask.rend())) {
-    unsigned value = 0;
     if (digit == ',') {
       continue;
     }
-    if (std::from_chars(&digit, &digit + 1, value, 16).ec != std::errc()) {
+    const auto value = hexadecimal({&digit, 1});
+    if (!value) {
       return {};
     }
     for (unsigned bit = 0; bit < 4; ++bit) {
-      set.push_back((value >> bit & 1U) != 0);
+      set.push_back((*value >> bit & 1U) != 0);
     }
   }
-  std::vector<std::string> runs;
-  for (auto start = std::find(set.begin(), set.end(), true); start != set.end();) {
-    const auto end = std::find(start, set.end(), false);
-    const auto first = start - set.begin();
-    runs.push_back(end - start == 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, end - set.begin() - 1));
-    start = std::find(end, set.end(), true);
-  }
-  return fmt::to_string(fmt::join(runs, ","));
+  return number_list(set);
 }
 
 /// From "16 GT/s" or "16.0 GT/s PCIe". Nothing for "" or "Unknown".
@@ -118,11 +112,8 @@ class Parser {
     if (text.empty()) {
       return std::nullopt;
     }
-    const bool hex = text.starts_with("0x");
-    int value = 0;
-    const auto [end, error] =
-        std::from_chars(text.data() + (hex ? 2 : 0), text.data() + text.size(), value, hex ? 16 : 10);
-    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    const auto value = text.starts_with("0x") ? parse_number<int>(text.substr(2), 16) : parse_number<int>(text);
+    if (!value || *value < least || *value > most) {
       fail_at(line_of(node), fmt::format("the {} of a <{}> must be a whole number from {} to {}, not '{}'", key,
                                          node.name(), least, most, excerpt(text)));
     }

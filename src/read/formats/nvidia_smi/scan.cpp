@@ -8,6 +8,7 @@
 
 #include "base/letters.hpp"
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "base/words.hpp"
 #include "read/formats/pasted_text.hpp"
 
@@ -20,10 +21,6 @@ using Words = std::span<const std::string_view>;
 constexpr std::size_t max_rows = 200'000;
 constexpr std::size_t most_affinities = 3;
 constexpr std::array relation_names = {"X"sv, "PIX"sv, "PXB"sv, "PHB"sv, "NODE"sv, "SYS"sv};
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::any_of(choices.begin(), choices.end(), [&](std::string_view choice) { return same_word(word, choice); });
-}
 
 std::string_view word_at(Words words, std::size_t at) { return at < words.size() ? words[at] : ""; }
 
@@ -39,7 +36,7 @@ std::optional<Cell> parse_cell(std::string_view word) {
   return same_word(word, "SOC") ? std::optional(Cell{Relation::sys}) : std::nullopt;
 }
 
-bool is_p2p_status(std::string_view word) { return is_among(word, {"OK", "CNS", "GNS", "TNS", "NS", "DR", "U"}); }
+bool is_p2p_status(std::string_view word) { return is_one_of(word, {"OK", "CNS", "GNS", "TNS", "NS", "DR", "U"}); }
 
 bool is_affinity(std::string_view word) {
   return same_word(word, "N/A") || (!word.empty() && word.find_first_not_of("0123456789-,") == std::string_view::npos);
@@ -51,7 +48,7 @@ bool is_label(std::string_view word) {
 }
 
 bool is_heading(std::string_view word) {
-  return is_label(word) || is_among(word, {"CPU", "GPU", "NUMA", "Affinity", "ID"});
+  return is_label(word) || is_one_of(word, {"CPU", "GPU", "NUMA", "Affinity", "ID"});
 }
 
 /// Some RDMA devices' names do hold a capital, so only a name that is all capitals is changed.
@@ -71,7 +68,7 @@ std::vector<std::string_view> unglue(Words words) {
   for (const std::string_view word : words) {
     std::size_t start = 0;
     for (std::size_t at = 1; at < word.size(); ++at) {
-      if (is_digit(word[at - 1]) && is_among(word.substr(at, 3), {"GPU", "NIC", "mlx", "CPU"})) {
+      if (is_digit(word[at - 1]) && is_one_of(word.substr(at, 3), {"GPU", "NIC", "mlx", "CPU"})) {
         parts.push_back(word.substr(start, at - start));
         start = at;
       }
@@ -109,7 +106,7 @@ std::size_t first_column(Words words) {
 
 bool starts_row(Words words, std::size_t at) {
   // Behind a host's name, a line of the legend starts like a row.
-  if (!is_label(words[at]) || is_among(word_at(words, at + 2), {"Self", "Connection"})) {
+  if (!is_label(words[at]) || is_one_of(word_at(words, at + 2), {"Self", "Connection"})) {
     return false;
   }
   const std::string_view next = word_at(words, at + 1);
@@ -243,18 +240,19 @@ class Scanner {
     found_.asks_pcie_only = found_.asks_pcie_only || (same_word(word, "topo") && same_word(next, "mp"));
     found_.says_soc = found_.says_soc || (same_word(word, "SOC") && same_word(next, "Connection"));
     in_nic_legend_ = in_nic_legend_ || (same_word(word, "NIC") && same_word(next, "Legend"));
-    if (in_nic_legend_ && number_after("NIC", word) && is_label(next) && !is_among(next.substr(0, 3), {"GPU", "NIC"})) {
+    if (in_nic_legend_ && number_after("NIC", word) && is_label(next) &&
+        !is_one_of(next.substr(0, 3), {"GPU", "NIC"})) {
       found_.nic_names.emplace(usual_case(word), usual_case(next));
     }
     // "GPU 0: NVIDIA H100", "GPU 0,1,2,3: NVIDIA H100" or "Product Name : NVIDIA H100"
     const bool is_key = (is_digit(word[0]) && is_affinity(word)) ||
                         (same_word(word, "Name") && at > 0 && same_word(words[at - 1], "Product"));
-    if (is_key && is_among(next, {"NVIDIA", "Tesla", "GeForce", "Quadro"}) &&
+    if (is_key && is_one_of(next, {"NVIDIA", "Tesla", "GeForce", "Quadro"}) &&
         found_.listed_gpus.size() < Matrix::max_devices) {
       constexpr std::size_t longest_name = 6;
       const Words name = words.subspan(at + 1, std::min(longest_name, words.size() - at - 1));
       const auto end = std::find_if(name.begin(), name.end(), [](std::string_view part) {
-        return is_among(part, {"UUID", "On", "Off"});
+        return is_one_of(part, {"UUID", "On", "Off"});
       });
       found_.listed_gpus.push_back({excerpt(fmt::to_string(fmt::join(name.begin(), end, " "))), found_.last_line});
     }
@@ -279,9 +277,7 @@ std::string to_string(Cell cell) {
 }
 
 std::optional<int> number_after(std::string_view stem, std::string_view word) {
-  constexpr std::uint64_t most = 999'999;
-  const auto number = begins_with(word, stem) ? words::whole_number(word.substr(stem.size())) : std::nullopt;
-  return number && *number <= most ? std::optional(static_cast<int>(*number)) : std::nullopt;
+  return begins_with(word, stem) ? small_number(word.substr(stem.size()), 999'999) : std::nullopt;
 }
 
 bool is_usual_label(std::string_view word) {

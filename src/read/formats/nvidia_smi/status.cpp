@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <span>
 
 #include "base/letters.hpp"
 #include "base/messages.hpp"
+#include "base/numbers.hpp"
 #include "read/formats/nvidia_smi/scan.hpp"
 #include "read/formats/pasted_text.hpp"
 
@@ -23,10 +23,8 @@ constexpr std::array peer_words = {"X"sv, "OK"sv, "U"sv, "CNS"sv, "GNS"sv, "TNS"
 std::optional<Bandwidth> rate_in(std::string_view figure, std::string_view unit) {
   std::string digits(figure);
   std::replace(digits.begin(), digits.end(), ',', '.');
-  double rate = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), rate);
-  const bool whole = error == std::errc() && end == digits.data() + digits.size();
-  return whole && same_word(unit, "GB/s") && rate >= 0 && rate < 1e6 ? std::optional(1_GBps * rate) : std::nullopt;
+  const double rate = real_number(digits).value_or(-1);
+  return same_word(unit, "GB/s") && rate >= 0 && rate < 1e6 ? std::optional(1_GBps * rate) : std::nullopt;
 }
 
 class StatusScanner {
