@@ -44,6 +44,7 @@ SHARED = {
     "plan": "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
     "advise": "doctor/log_messages doctor/log_speed",
+    "write": "results/*",
     "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",
 }
 

@@ -30,6 +30,7 @@ struct TimedTransfer {
   Duration start{};
   Duration finish{};
   std::vector<Stream> streams{};  ///< None if there is nothing to move.
+  TransferRequest request{};
 };
 
 struct TransferPlan {

@@ -13,8 +13,6 @@
 namespace topoplan::inline base {
 namespace {
 
-bool needs_no_escape(char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; }
-
 /// Where the digits that start at `from` end.
 std::size_t after_digits(std::string_view text, std::size_t from) {
   while (from < text.size() && text[from] >= '0' && text[from] <= '9') {
@@ -128,12 +126,7 @@ void JsonScanner::fail_for_want_of(std::string_view expected) const {
   fail_at(line_, fmt::format("not valid JSON: expected {}, not '{}'", expected, excerpt(found, 20)));
 }
 
-std::string json_string(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), needs_no_escape)) {
-    std::string quoted(text.size() + 2, '"');
-    text.copy(&quoted[1], text.size());
-    return quoted;
-  }
+std::string escaped_json(std::string_view text) {
   try {
     return nlohmann::json(text).dump();
   } catch (const nlohmann::json::type_error&) {

@@ -58,7 +58,10 @@ class JsonScanner {
   std::uint32_t line_ = 1;
 };
 
+constexpr bool needs_no_escape(char letter) {
+  return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+}
 /// The text as a JSON string, quotes included. Throws Error if it is not UTF-8.
-std::string json_string(std::string_view text);
+std::string escaped_json(std::string_view text);
 
 }  // namespace topoplan::inline base

@@ -6,27 +6,12 @@
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
-#include "cli/node_ids.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
 namespace {
-
-Json findings_json(const Topology& topology, const std::vector<Finding>& findings) {
-  std::vector<Json> entries;
-  entries.reserve(findings.size());
-  for (const Finding& finding : findings) {
-    entries.push_back(Json::object({{"severity", to_string(finding.severity)},
-                                    {"check", finding.check},
-                                    {"message", finding.message},
-                                    {"evidence", finding.evidence},
-                                    {"cost", finding.cost},
-                                    {"fix", finding.fix},
-                                    {"nodes", node_ids(topology, finding.nodes)}}));
-  }
-  return entries;
-}
 
 void print_findings(const std::vector<Finding>& findings) {
   std::size_t faults = 0;
@@ -61,7 +46,10 @@ Status run_doctor(const Arguments& arguments) {
   std::vector<Finding> findings = doctor(job.topology, {.ranks = job.ranks, .sysfs = sysfs_of(arguments)});
   const std::vector<CheckedRun> runs = check_log(arguments, job, std::move(logged), findings);
   if (arguments.json()) {
-    print_json(Json::object({{"findings", findings_json(job.topology, findings)}, {"runs", runs_json(runs)}}));
+    print_json([&](JsonWriter& json) {
+      json.object({{"findings", [&] { write_result(json, job.topology, findings); }},
+                   {"runs", json.each(runs, [&](const CheckedRun& run) { write_run(json, job.topology, run); })}});
+    });
   } else {
     print_runs(runs);
     print_findings(findings);

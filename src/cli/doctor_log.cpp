@@ -4,23 +4,22 @@
 #include <set>
 
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "read/logs/edited.hpp"
 #include "read/logs/logged_facts.hpp"
 
 namespace topoplan::cli {
 namespace {
 
-Json logged_row_json(const BenchmarkRow& row, const Prediction* predicted) {
-  Json::Members members = {{"bytes", row.size},  {"seconds", row.time}, {"in_place_seconds", row.in_place_time},
-                           {"busbw", row.busbw}, {"wrong", row.wrong},  {"line", row.line}};
-  if (predicted != nullptr) {
-    members.insert(members.end(), {{"predicted_seconds", predicted->time},
-                                   {"predicted_low_seconds", predicted->low},
-                                   {"predicted_high_seconds", predicted->high},
-                                   {"predicted_busbw", predicted->busbw},
-                                   {"ratio", predicted->time.seconds() / row.time.seconds()}});
-  }
-  return Json::object(members);
+void write_row(JsonWriter& json, const Topology& topology, const BenchmarkRow& row, const Prediction* predicted) {
+  json.object([&] {
+    write::results::write_fields(json, topology, row);
+    if (predicted != nullptr) {
+      json.members({{"predicted_seconds", predicted->time},
+                    {"predicted_busbw", predicted->busbw},
+                    {"ratio", predicted->time.seconds() / row.time.seconds()}});
+    }
+  });
 }
 
 const Prediction* prediction_for(const CheckedRun& checked, std::size_t row) {
@@ -103,24 +102,13 @@ std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, st
   return checked;
 }
 
-Json runs_json(const std::vector<CheckedRun>& runs) {
-  std::vector<Json> entries;
-  for (const CheckedRun& checked : runs) {
-    const auto& [run, diagnosis] = checked;
-    std::vector<Json> rows;
-    for (std::size_t row = 0; row < run.rows.size(); ++row) {
-      rows.push_back(logged_row_json(run.rows[row], prediction_for(checked, row)));
-    }
-    entries.push_back(
-        Json::object({{"line", run.line},
-                      {"collective", diagnosis.collective ? Json(to_string(*diagnosis.collective)) : Json()},
-                      {"ranks", diagnosis.ranks},
-                      {"hosts", diagnosis.hosts},
-                      {"lone_hosts", run.lone_hosts},
-                      {"notes", diagnosis.notes},
-                      {"rows", rows}}));
-  }
-  return entries;
+void write_run(JsonWriter& json, const Topology& topology, const CheckedRun& checked) {
+  const BenchmarkRun& run = checked.run;
+  const auto row = [&](const BenchmarkRow& one) {
+    write_row(json, topology, one, prediction_for(checked, &one - run.rows.data()));
+  };
+  write_result(json, topology, checked.diagnosis,
+               {{"line", run.line}, {"lone_hosts", run.lone_hosts}, {"rows", json.each(run.rows, row)}});
 }
 
 void print_runs(const std::vector<CheckedRun>& runs) {

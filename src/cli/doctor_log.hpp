@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/json.hpp"
+#include "base/json_writer.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/benchmark_log.hpp"
 
@@ -27,7 +27,7 @@ struct CheckedRun {
 std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<BenchmarkRun> runs,
                                   std::vector<Finding>& findings);
 
-Json runs_json(const std::vector<CheckedRun>& runs);
+void write_run(JsonWriter& json, const Topology& topology, const CheckedRun& checked);
 void print_runs(const std::vector<CheckedRun>& runs);
 
 }  // namespace topoplan::cli

@@ -5,34 +5,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 
 namespace topoplan::cli {
 namespace {
-
-Json mesh_json(const Mesh& mesh) {
-  std::vector<Json> axes;
-  axes.reserve(mesh.axes.size());
-  for (const MeshAxis& axis : mesh.axes) {
-    axes.push_back(Json::object(
-        {{"fabric", axis.fabric}, {"size", axis.size}, {"geometry", axis.geometry}, {"wired", axis.wired}}));
-  }
-  std::vector<Json> placements;
-  placements.reserve(mesh.placements.size());
-  for (const CorePlacement& place : mesh.placements) {
-    placements.push_back(Json::object(
-        {{"input_index", place.input_index}, {"nc_id", place.nc_id}, {"chip", place.chip}, {"core", place.core}}));
-  }
-  return Json::object({{"family", mesh.family},
-                       {"size", mesh.size},
-                       {"chips", mesh.chips},
-                       {"cores_per_chip", mesh.cores_per_chip},
-                       {"lnc", mesh.lnc},
-                       {"core_ids", mesh.lnc == 2 ? "logical" : "physical"},
-                       {"inter_chip", mesh.inter_chip},
-                       {"axes", axes},
-                       {"placements", placements},
-                       {"warnings", mesh.warnings}});
-}
 
 void print_mesh(const Mesh& mesh) {
   print_line("Instance    {}{}", mesh.family, mesh.size == "unknown" ? "" : " " + mesh.size);
@@ -65,11 +41,7 @@ Status run_mesh(const Arguments& arguments) {
   for (const std::string& warning : result.warnings) {
     print_note(warning);
   }
-  if (arguments.json()) {
-    print_json(mesh_json(result));
-  } else {
-    print_mesh(result);
-  }
+  arguments.json() ? print_result({}, result) : print_mesh(result);
   return Status::done;
 }
 

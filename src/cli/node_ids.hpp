@@ -7,22 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "topoplan/topology.hpp"
+#include "model/fields.hpp"
 
 namespace topoplan::cli {
-
-inline std::vector<std::string> node_ids(const Topology& topology, const std::vector<NodeIndex>& nodes) {
-  std::vector<std::string> ids(nodes.size());
-  std::transform(nodes.begin(), nodes.end(), ids.begin(), [&](NodeIndex node) { return topology.nodes()[node].id; });
-  return ids;
-}
 
 /// For people: a long list is cut short.
 inline std::string id_list(const Topology& topology, std::vector<NodeIndex> nodes, std::string_view separator) {
   constexpr std::size_t most_shown = 32;
   const std::size_t count = nodes.size();
   nodes.resize(std::min(count, most_shown));
-  return fmt::format("{}{}", fmt::join(node_ids(topology, nodes), separator),
+  return fmt::format("{}{}", fmt::join(ids_of(topology, nodes), separator),
                      count > most_shown ? fmt::format(" and {} more (see --json)", count - most_shown) : "");
 }
 

@@ -41,7 +41,11 @@ void print_line(std::string_view line) {
   std::puts(printable(line).c_str());
 }
 
-void print_json(const Json& result) { print_line(result.text()); }
+void print_json(const JsonBody& body) { print_line(json_text(body)); }
+
+void print_json(JsonObject members) {
+  print_json([&](JsonWriter& json) { json.object(members); });
+}
 
 void print_note(std::string_view message) { print_remark("note", message); }
 

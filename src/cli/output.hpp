@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "cli/json.hpp"
+#include "base/json_writer.hpp"
 
 namespace topoplan::cli {
 
@@ -28,7 +28,9 @@ void print_line(fmt::format_string<First, Rest...> format, First&& first, Rest&&
   print_line(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
 }
 
-void print_json(const Json& result);
+/// For what only a command has. The library's results go through print_result.
+void print_json(const JsonBody& body);
+void print_json(JsonObject members);
 
 /// On standard error. A note says how the input was read and what was assumed; a warning, what is wrong with a result.
 void print_note(std::string_view message);

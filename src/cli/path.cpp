@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/routes.hpp"
@@ -20,12 +21,7 @@ Status run_path(const Arguments& arguments) {
     print_warning("the time leaves out the latencies that are unknown");
   }
   if (arguments.json()) {
-    print_json(Json::object({{"route", node_ids(topology, route.route)},
-                             {"hops", hops},
-                             {"relays", node_ids(topology, route.relays)},
-                             {"bandwidth", route.bandwidth},
-                             {"latency", route.latency},
-                             {"seconds", route.time}}));
+    print_result(topology, route);
     return Status::done;
   }
   print_line("route      {}", id_list(topology, route.route, " -> "));

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
-#include "model/runtime_names.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan::cli {
@@ -42,23 +40,12 @@ Status run_pick(const Arguments& arguments) {
   const Collective collective = arguments.find("--collective", parse_collective).value_or(Collective::allreduce);
   const Job job = load_job(arguments);
   const Picked picked = pick(job.topology, {count, collective, job.ranks, busy_devices(job.topology, arguments)});
-  const auto in_slurm = slurm_names(job.topology);
-  std::vector<std::string> ids;
-  std::vector<std::string> hosts;
-  std::set<std::string_view> seen;
-  for (const NodeIndex device : picked.devices) {
-    const Node& node = job.topology.nodes()[device];
-    ids.push_back(node.id);
-    if (!node.host.empty() && seen.insert(node.host).second) {
-      hosts.emplace_back(in_slurm.at(node.host));
-    }
-  }
   if (arguments.json()) {
-    print_json(Json::object(
-        {{"devices", ids}, {"hosts", hosts}, {"limit_bandwidth", picked.limit}, {"exhaustive", picked.exhaustive}}));
+    print_result(job.topology, picked);
     return Status::done;
   }
-  print_line("devices  {}", fmt::join(ids, ","));
+  const auto hosts = write::results::picked_hosts_of(picked, job.topology);
+  print_line("devices  {}", fmt::join(ids_of(job.topology, picked.devices), ","));
   if (!hosts.empty()) {
     print_line("hosts    {}", fmt::join(hosts, ","));
   }

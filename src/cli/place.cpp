@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/place_report.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "read/formats/traffic_csv.hpp"
 #include "topoplan/launch.hpp"
@@ -165,7 +166,12 @@ Status run_place(const Arguments& arguments) {
   const Launch launch(job.topology, placement.devices);
   write_files(arguments, launch);
   if (arguments.json()) {
-    print_json(placement_json(job.topology, placement, launch));
+    print_json([&](JsonWriter& json) {
+      json.object([&] {
+        write::results::write_fields(json, job.topology, placement);
+        write::results::write_fields(json, job.topology, launch);
+      });
+    });
   } else {
     print_placement(job.topology, placement, launch, request.objective);
   }

@@ -11,16 +11,6 @@ namespace {
 
 constexpr std::size_t most_ranks_shown = 64;
 
-Json known(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json link_json(const Topology& topology, const std::optional<BusiestLink>& link) {
-  return link ? Json::object({{"from", topology.nodes()[link->from].id},
-                              {"to", topology.nodes()[link->to].id},
-                              {"bytes", link->bytes},
-                              {"seconds", link->time}})
-              : Json();
-}
-
 void print_ranks(const Topology& topology, const Placement& placement, const Launch& launch, std::size_t shown) {
   using Row = std::array<std::string, 4>;
   const auto cell = [](const std::string& text) { return text.empty() ? "-" : printable(text); };
@@ -54,33 +44,6 @@ void print_masks_to_unset(const Launch& launch) {
 }
 
 }  // namespace
-
-Json placement_json(const Topology& topology, const Placement& placement, const Launch& launch) {
-  std::vector<Json> devices;
-  for (const NodeIndex device : placement.devices) {
-    devices.emplace_back(topology.nodes()[device].id);
-  }
-  std::vector<Json> ranks;
-  for (const Launch::Rank& rank : launch.ranks()) {
-    ranks.push_back(Json::object({{"host", known(launch.hosts()[rank.host].name)},
-                                  {"local_rank", rank.local_rank},
-                                  {"nic", known(rank.nic)},
-                                  {"nic_name", known(rank.nic_name)},
-                                  {"cores", known(rank.cores)}}));
-  }
-  std::vector<Json> hosts;
-  for (const Launch::Host& host : launch.hosts()) {
-    hosts.push_back(Json::object({{"host", known(host.name)}, {"environment", known(host.visible_devices)}}));
-  }
-  return Json::object({{"devices", devices},
-                       {"cost", placement.cost},
-                       {"optimal", placement.optimal},
-                       {"naive_cost", placement.naive_cost},
-                       {"busiest_link", link_json(topology, placement.busiest)},
-                       {"naive_busiest_link", link_json(topology, placement.naive_busiest)},
-                       {"ranks", ranks},
-                       {"hosts", hosts}});
-}
 
 void print_placement(const Topology& topology, const Placement& placement, const Launch& launch,
                      PlaceObjective objective) {

@@ -9,6 +9,7 @@
 #include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_report.hpp"
+#include "cli/print_result.hpp"
 #include "cli/progress.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
@@ -131,17 +132,30 @@ bool check_outputs(const Arguments& arguments, std::size_t sizes) {
   return option_of.contains("-");
 }
 
+void write_outcome(JsonWriter& json, const Topology& topology, const Outcome& outcome) {
+  json.object([&] {
+    write::results::write_fields(json, topology, outcome.plan);
+    const auto compare = [&](std::string_view key, const std::optional<Plan>& other) {
+      if (other) {
+        const Plan& plan = *other;
+        json.member(key, [&] {
+          write_result<Timed>(json, topology, plan,
+                              {{"limit_seconds", plan.limit_seconds}, {"ranks", plan.rank_count}});
+        });
+      }
+    };
+    compare("undamaged", outcome.undamaged);
+    compare("without_limiting_hosts", outcome.without_limiting_hosts);
+  });
+}
+
 void report(const Arguments& arguments, const Topology& topology, const std::vector<Outcome>& outcomes) {
-  if (!arguments.json()) {
+  if (arguments.json()) {
+    print_each_size("plans", outcomes,
+                    [&](JsonWriter& json, const Outcome& one) { write_outcome(json, topology, one); });
+  } else {
     outcomes.size() == 1 ? print_plan(topology, outcomes.front()) : print_sweep(topology, outcomes);
-    return;
   }
-  std::vector<Json> plans;
-  plans.reserve(outcomes.size());
-  for (const Outcome& outcome : outcomes) {
-    plans.push_back(plan_json(topology, outcome));
-  }
-  print_json(plans.size() == 1 ? plans.front() : Json::object({{"plans", plans}}));
 }
 
 Status run_plan(const Arguments& arguments) {

@@ -11,13 +11,6 @@
 namespace topoplan::cli {
 namespace {
 
-Json::Members timed_json(const Timed& timed) {
-  return {{"algorithm", timed.algorithm},
-          {"description", timed.description},
-          {"seconds", timed.seconds},
-          {"simulated", timed.simulated}};
-}
-
 void print_bottleneck(const Topology& topology, const Plan& plan) {
   constexpr std::size_t most_named = 6;
   const std::size_t count = plan.bottleneck.size();
@@ -69,46 +62,6 @@ void print_notes(bool any_estimate, bool cut_short) {
 }
 
 }  // namespace
-
-Json plan_json(const Topology& topology, const Outcome& outcome) {
-  const Plan& plan = outcome.plan;
-  std::vector<Json> bottleneck;
-  for (const LimitingLink& link : plan.bottleneck) {
-    bottleneck.push_back(Json::object({{"from", topology.nodes()[link.from].id},
-                                       {"to", topology.nodes()[link.to].id},
-                                       {"bandwidth", link.bandwidth}}));
-  }
-  std::vector<Json> alternatives;
-  for (const Timed& other : plan.alternatives) {
-    alternatives.push_back(Json::object(timed_json(other)));
-  }
-  Json::Members members = timed_json(plan);
-  members.insert(members.end(),
-                 {{"collective", to_string(plan.collective)},
-                  {"bytes", plan.size},
-                  {"ranks", plan.rank_count},
-                  {"limit_seconds", plan.limit_seconds},
-                  {"load_seconds", plan.load_seconds},
-                  {"efficiency", plan.efficiency()},
-                  {"algbw", plan.algorithm_bandwidth()},
-                  {"busbw", plan.bus_bandwidth()},
-                  {"depth", plan.depth},
-                  {"steps", plan.steps},
-                  {"search_cut_short", plan.search_cut_short},
-                  {"alternatives", alternatives},
-                  {"bottleneck_reason", plan.bottleneck_reason},
-                  {"bottleneck", bottleneck},
-                  {"limiting_hosts", std::vector<Json>(plan.limiting_hosts.begin(), plan.limiting_hosts.end())}});
-  for (const auto& [name, other] : {std::pair("undamaged", &outcome.undamaged),
-                                    std::pair("without_limiting_hosts", &outcome.without_limiting_hosts)}) {
-    if (*other) {
-      Json::Members fields = timed_json(**other);
-      fields.insert(fields.end(), {{"limit_seconds", (*other)->limit_seconds}, {"ranks", (*other)->rank_count}});
-      members.emplace_back(name, Json::object(fields));
-    }
-  }
-  return Json::object(members);
-}
 
 void print_plan(const Topology& topology, const Outcome& outcome) {
   constexpr std::size_t most_shown = 4;

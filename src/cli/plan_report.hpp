@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "cli/json.hpp"
 #include "topoplan/plan.hpp"
 
 namespace topoplan::cli {
@@ -15,7 +14,6 @@ struct Outcome {
   std::optional<Plan> without_limiting_hosts{};
 };
 
-Json plan_json(const Topology& topology, const Outcome& outcome);
 void print_plan(const Topology& topology, const Outcome& outcome);
 /// A table with a row for each size, and a word wherever the choice changes.
 void print_sweep(const Topology& topology, const std::vector<Outcome>& outcomes);

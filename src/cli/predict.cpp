@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
 
@@ -14,36 +15,16 @@ namespace {
 struct SizedPrediction : Prediction {
   Bytes size;
 
-  [[nodiscard]] Bandwidth busbw_at(Duration other) const { return busbw * (time.seconds() / other.seconds()); }
   [[nodiscard]] std::string method() const {
     return algorithm && protocol ? fmt::format("{}/{}", to_string(*algorithm), to_string(*protocol)) : "-";
   }
 };
 
-Json prediction_json(const Predictor& predictor, Collective collective, const SizedPrediction& row,
-                     const std::vector<std::string>& warnings) {
-  return Json::object({{"collective", to_string(collective)},
-                       {"bytes", row.size},
-                       {"ranks", predictor.rank_count()},
-                       {"seconds", row.time},
-                       {"seconds_low", row.low},
-                       {"seconds_high", row.high},
-                       {"algbw", row.algbw},
-                       {"busbw", row.busbw},
-                       {"busbw_low", row.busbw_at(row.high)},
-                       {"busbw_high", row.busbw_at(row.low)},
-                       {"algorithm", row.algorithm ? Json(to_string(*row.algorithm)) : Json()},
-                       {"protocol", row.protocol ? Json(to_string(*row.protocol)) : Json()},
-                       {"limited_by", to_string(row.limit)},
-                       {"fitted", predictor.fitted()},
-                       {"warnings", warnings}});
-}
-
 void print_prediction(const SizedPrediction& row) {
   print_line("time        {} (likely {} to {})", to_string(row.time), to_string(row.low), to_string(row.high));
   print_line("algbw       {}", to_string(row.algbw));
-  print_line("busbw       {} (likely {} to {})", to_string(row.busbw), to_string(row.busbw_at(row.high)),
-             to_string(row.busbw_at(row.low)));
+  print_line("busbw       {} (likely {} to {})", to_string(row.busbw),
+             to_string(write::results::busbw_at(row, row.high)), to_string(write::results::busbw_at(row, row.low)));
   if (row.algorithm) {
     print_line("algorithm   {}", row.method());
   }
@@ -84,10 +65,8 @@ Status run_predict(const Arguments& arguments) {
   std::vector<std::string> warnings = job.topology.warnings();
   warnings.insert(warnings.end(), predictor.warnings().begin(), predictor.warnings().end());
   std::vector<SizedPrediction> rows;
-  std::vector<Json> objects;
   for (const Bytes size : sizes) {
     rows.push_back({predictor.predict(collective, size, options), size});
-    objects.push_back(prediction_json(predictor, collective, rows.back(), warnings));
   }
   for (const std::string& warning : predictor.warnings()) {
     print_note(warning);
@@ -96,7 +75,14 @@ Status run_predict(const Arguments& arguments) {
     print_warning("--algorithm and --protocol have no effect on alltoall or on one rank");
   }
   if (arguments.json()) {
-    print_json(rows.size() == 1 ? objects.front() : Json::object({{"predictions", objects}}));
+    print_each_size("predictions", rows, [&](JsonWriter& json, const SizedPrediction& row) {
+      write_result<Prediction>(json, job.topology, row,
+                               {{"collective", collective},
+                                {"bytes", row.size},
+                                {"ranks", predictor.rank_count()},
+                                {"fitted", predictor.fitted()},
+                                {"warnings", warnings}});
+    });
   } else {
     rows.size() == 1 ? print_prediction(rows.front()) : print_predictions(rows);
   }

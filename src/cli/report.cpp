@@ -52,7 +52,7 @@ Status run_report(const Arguments& arguments) {
   const std::string page = requested_page(arguments);
   write_file(file, [&](std::ostream& out) { out << page; });
   if (arguments.json() && file != "-") {
-    print_json(Json::object({{"file", file}, {"bytes", page.size()}}));
+    print_json({{"file", file}, {"bytes", page.size()}});
   }
   return Status::done;
 }

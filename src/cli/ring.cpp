@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/routes.hpp"
 
@@ -34,21 +35,7 @@ Status run_ring(const Arguments& arguments) {
   if (rings.relayed) {
     print_warning("no ring was found in which each device reaches the next by itself, so some devices relay");
   }
-  if (!arguments.json()) {
-    print_rings(job.topology, rings);
-    return Status::done;
-  }
-  std::vector<Json> orders(rings.side_by_side.size());
-  std::transform(rings.side_by_side.begin(), rings.side_by_side.end(), orders.begin(),
-                 [&](const DeviceRing& ring) { return Json(node_ids(job.topology, ring.order)); });
-  print_json(Json::object({{"order", node_ids(job.topology, rings.best.order)},
-                           {"route", node_ids(job.topology, rings.best.route)},
-                           {"bandwidth", rings.bandwidth},
-                           {"optimal", rings.optimal},
-                           {"relayed", rings.relayed},
-                           {"rings", orders},
-                           {"bandwidth_each", rings.bandwidth_each},
-                           {"most", rings.most}}));
+  arguments.json() ? print_result(job.topology, rings) : print_rings(job.topology, rings);
   return Status::done;
 }
 

@@ -7,6 +7,7 @@
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
@@ -93,37 +94,6 @@ Selection nccl_selection(const Arguments& arguments, const Job& job, const Colle
   return selection;
 }
 
-Json recommendation_json(const Recommendation& advice) {
-  return Json::object({{"strategy", advice.strategy},
-                       {"algorithm", advice.algorithm},
-                       {"description", advice.description},
-                       {"reason", advice.reason},
-                       {"seconds", advice.time}});
-}
-
-Json selection_json(Runtime runtime, const Selection& selection, const std::vector<std::string>& topology_warnings) {
-  std::vector<std::string> warnings = topology_warnings;
-  warnings.insert(warnings.end(), selection.warnings.begin(), selection.warnings.end());
-  Json::Members members{{"algorithm", selection.algorithm}, {"reason", selection.reason}, {"warnings", warnings}};
-  if (runtime == Runtime::mscclpp) {
-    members.emplace_back("plan", selection.plan_file ? Json(selection.plan_file->string()) : Json());
-    members.emplace_back("recommendation",
-                         selection.recommendation ? recommendation_json(*selection.recommendation) : Json());
-    return Json::object(members);
-  }
-  const std::vector<NcclChoice>& ranking = selection.ranking;
-  std::vector<Json> alternatives;
-  for (std::size_t place = 1; place < ranking.size(); ++place) {
-    alternatives.push_back(Json::object({{"algorithm", to_string(ranking[place].algorithm)},
-                                         {"protocol", to_string(ranking[place].protocol)},
-                                         {"seconds", ranking[place].time}}));
-  }
-  members.emplace_back("protocol", ranking.empty() ? Json() : Json(to_string(ranking.front().protocol)));
-  members.emplace_back("seconds", ranking.empty() ? Json() : Json(ranking.front().time));
-  members.emplace_back("alternatives", alternatives);
-  return Json::object(members);
-}
-
 void print_selection(const Selection& selection) {
   print_line("algorithm       {}", selection.algorithm.value_or("none"));
   if (!selection.ranking.empty()) {
@@ -157,13 +127,13 @@ Status run_select(const Arguments& arguments) {
                             .cumem = arguments.has("--cumem"),
                             .capture = arguments.has("--capture")};
   const Job job = load_job(arguments);
-  const Selection selection =
+  Selection selection =
       runtime == Runtime::mscclpp ? mscclpp_selection(arguments, job, call) : nccl_selection(arguments, job, call);
   for (const std::string& warning : selection.warnings) {
     print_warning(warning);
   }
-  arguments.json() ? print_json(selection_json(*runtime, selection, job.topology.warnings()))
-                   : print_selection(selection);
+  selection.warnings.insert(selection.warnings.begin(), job.topology.warnings().begin(), job.topology.warnings().end());
+  arguments.json() ? print_result(job.topology, selection) : print_selection(selection);
   return Status::done;
 }
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
-#include <unordered_set>
 
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/query.hpp"
 
@@ -113,33 +113,6 @@ void print_links(const Topology& topology) {
       });
 }
 
-struct Census {
-  std::size_t accelerators = 0;
-  std::size_t hosts = 0;
-  std::size_t nics = 0;
-  FabricClass fabric = FabricClass::single;
-};
-
-/// Of the whole topology or, where the user `selected` the ranks, of those and their hosts.
-Census census_of(const Job& job, bool selected) {
-  const std::vector<Node>& nodes = job.topology.nodes();
-  Census census{.fabric = classify(job.topology, job.ranks)};
-  std::unordered_set<std::string_view> hosts;
-  for (const NodeIndex rank : job.ranks) {
-    census.accelerators += is_accelerator(nodes[rank].kind) ? 1 : 0;
-    hosts.insert(nodes[rank].host);
-  }
-  for (const Node& node : nodes) {
-    if (!selected && (node.kind == NodeKind::cpu || node.kind == NodeKind::nic)) {
-      hosts.insert(node.host);
-    }
-    census.nics += node.kind == NodeKind::nic && (node.host.empty() || hosts.contains(node.host)) ? 1 : 0;
-  }
-  // Devices that name no host are one box, unless others do name theirs.
-  census.hosts = hosts.size() - (hosts.size() > 1 ? hosts.count("") : 0);
-  return census;
-}
-
 /// All the ranks if they fit; else the first, and no more than fill the first host.
 std::vector<NodeIndex> matrix_devices(const Job& job, bool listed) {
   if (job.ranks.size() <= (listed ? most_selected_matrix_devices : most_matrix_devices)) {
@@ -201,25 +174,16 @@ void print_remainder(const Job& job, std::size_t shown) {
   }
 }
 
-Json matrix_json(const Topology& topology, const std::vector<NodeIndex>& devices) {
-  std::vector<std::string> ids(devices.size());
-  std::transform(devices.begin(), devices.end(), ids.begin(),
-                 [&](NodeIndex each) { return topology.nodes()[each].id; });
-  return Json::object({{"devices", ids}, {"bandwidth", bandwidth_matrix(topology, devices)}});
-}
-
 Status run_show(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const bool selected = arguments.has("--devices") || arguments.has("--devices-per-node");
-  const Census census = census_of(job, selected);
+  const auto census = write::results::census_of(job.topology, job.ranks, selected);
   const std::vector<NodeIndex> shown = matrix_devices(job, arguments.has("--devices"));
   if (arguments.json()) {
-    print_json(Json::object({{"accelerators", census.accelerators},
-                             {"hosts", census.hosts},
-                             {"nics", census.nics},
-                             {"class", to_string(census.fabric)},
-                             {"warnings", job.topology.warnings()},
-                             {"matrix", matrix_json(job.topology, shown)}}));
+    print_result(job.topology, census,
+                 {{"warnings", job.topology.warnings()},
+                  {"matrix", JsonObject{{"devices", ids_of(job.topology, shown)},
+                                        {"bandwidth", bandwidth_matrix(job.topology, shown)}}}});
     return Status::done;
   }
   print_line("{}{} on {} with {}; class {}", selected ? "Selected: " : "",

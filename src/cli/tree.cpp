@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/node_ids.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/routes.hpp"
 
@@ -35,26 +36,7 @@ Status run_tree(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const auto root = arguments.find("--root", [&](const std::string& text) { return root_named(job, text); });
   const SpanningTree tree = widest_tree(job.topology, job.ranks, {.root = root, .reduce = arguments.has("--reduce")});
-  if (!arguments.json()) {
-    print_tree(job.topology, tree);
-    return Status::done;
-  }
-  const auto& nodes = job.topology.nodes();
-  Json::Members parents;
-  Json::Members children;
-  for (const SpanningTree::Member& member : tree.members) {
-    if (member.parent) {
-      parents.emplace_back(nodes[member.device].id, nodes[*member.parent].id);
-    }
-    children.emplace_back(nodes[member.device].id, node_ids(job.topology, member.children));
-  }
-  print_json(Json::object({{"root", nodes[tree.root].id},
-                           {"parent", Json::object(parents)},
-                           {"children", Json::object(children)},
-                           {"depth", tree.depth},
-                           {"bandwidth", tree.bandwidth},
-                           {"shared_bandwidth", tree.shared_bandwidth},
-                           {"optimal", tree.optimal}}));
+  arguments.json() ? print_result(job.topology, tree) : print_tree(job.topology, tree);
   return Status::done;
 }
 

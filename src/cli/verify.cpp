@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
 #include "cli/trace_argument.hpp"
 #include "plan/schedule/verify_input.hpp"
@@ -24,10 +25,7 @@ Status verify_execution_plan(const Arguments& arguments, std::string_view text) 
     print_warning(warning);
   }
   if (arguments.json()) {
-    print_json(Json::object({{"valid", verdict.valid},
-                             {"seconds", Json()},
-                             {"fault", verdict.valid ? Json() : Json(verdict.fault)},
-                             {"sizes", verdict.sizes}}));
+    print_result(job.topology, verdict, {{"seconds", std::nullopt}});
   } else if (verdict.valid) {
     print_line("valid: the MSCCL++ plan computes its collective with no deadlock and no data race (proven at {}{})",
                to_string(verdict.sizes.front()),
@@ -60,10 +58,7 @@ Status run_verify(const Arguments& arguments) {
     }
   }
   if (arguments.json()) {
-    print_json(Json::object({{"valid", verdict.valid},
-                             {"seconds", verdict.valid ? Json(verdict.time) : Json()},
-                             {"fault", verdict.valid ? Json() : Json(verdict.fault)},
-                             {"step", verdict.step}}));
+    print_result(topology, verdict);
   } else if (verdict.valid) {
     print_line("valid: the schedule computes its collective in {}", to_string(verdict.time));
   } else if (verdict.step) {

@@ -22,4 +22,9 @@ constexpr std::string_view title_of(LinkKind kind) {
   return titles.at(static_cast<std::size_t>(kind));
 }
 
+constexpr auto spellings(NodeKind /*any*/) { return node_kind_names; }
+constexpr auto spellings(LinkKind /*any*/) { return link_kind_names; }
+constexpr auto spellings(LinkStatus /*any*/) { return link_status_names; }
+constexpr auto spellings(Origin /*any*/) { return origin_names; }
+
 }  // namespace topoplan::inline model

@@ -5,10 +5,10 @@
 #include "cli/backend_commands.hpp"
 #include "cli/cuda/commands.hpp"
 #include "cli/cuda/run_report.hpp"
-#include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
+#include "model/fields.hpp"
 #include "run/cuda/probes.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/select.hpp"
@@ -63,7 +63,7 @@ class GpuRun {
       read_schedule();
     }
     head_ = {request_.collective, to_string(setting_.element), setting_.iterations,
-             node_ids(job_.topology, request_.ranks)};
+             ids_of(job_.topology, request_.ranks)};
     seat_ranks();
     if (!given_) {
       sizes_ = rounded(sizes_);
@@ -93,7 +93,7 @@ class GpuRun {
       }
     }
     if (arguments_.json()) {
-      print_json(gpu_run_json(head_, rows));
+      print_gpu_json(head_, rows);
     }
     finish_output();
     return report_wrong_results(rows);

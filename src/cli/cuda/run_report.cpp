@@ -22,6 +22,22 @@ double share_of_copy(const GpuRunRow& row) {
   return copy > 0 ? rate_of(row.ours.traffic, row.ours.time) / copy : 0;
 }
 
+void write_row(JsonWriter& json, const GpuRunHead& head, const GpuRunRow& row) {
+  const double memory_rate = rate_of(row.ours.traffic, row.ours.time);
+  json.object({{"bytes", row.size},
+               {"algorithm", row.algorithm},
+               {"seconds", row.ours.time},
+               {"algbw", rate_of(row.size, row.ours.time)},
+               {"busbw", bus_rate(head, row)},
+               {"wrong", row.ours.wrong},
+               {"predicted_seconds", row.predicted_seconds},
+               {"graph_nodes", row.ours.nodes},
+               {"nccl_seconds", row.nccl ? std::optional(row.nccl->time) : std::nullopt},
+               {"nccl_wrong", row.nccl ? std::optional(row.nccl->wrong) : std::nullopt},
+               {"memory_bandwidth", row.copy_rate ? std::optional(memory_rate) : std::nullopt},
+               {"copy_bandwidth", row.copy_rate}});
+}
+
 }  // namespace
 
 void print_gpu_head(const GpuRunHead& head) {
@@ -64,32 +80,17 @@ void print_gpu_row(const GpuRunHead& head, const GpuRunRow& row) {
   std::fflush(stdout);
 }
 
-Json gpu_run_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows) {
-  std::vector<Json> results;
-  results.reserve(rows.size());
-  for (const GpuRunRow& row : rows) {
-    results.push_back(
-        Json::object({{"bytes", row.size},
-                      {"algorithm", row.algorithm},
-                      {"seconds", row.ours.time},
-                      {"algbw", rate_of(row.size, row.ours.time)},
-                      {"busbw", bus_rate(head, row)},
-                      {"wrong", row.ours.wrong},
-                      {"predicted_seconds", row.predicted_seconds},
-                      {"graph_nodes", row.ours.nodes},
-                      {"nccl_seconds", row.nccl ? Json(row.nccl->time) : Json()},
-                      {"nccl_wrong", row.nccl ? Json(row.nccl->wrong) : Json()},
-                      {"memory_bandwidth", row.copy_rate ? Json(rate_of(row.ours.traffic, row.ours.time)) : Json()},
-                      {"copy_bandwidth", row.copy_rate}}));
-  }
-  return Json::object({{"collective", to_string(head.collective)},
-                       {"dtype", head.type},
-                       {"ranks", head.rank_ids},
-                       {"gpus", head.seating.gpus},
-                       {"mapping", head.seating.method},
-                       {"oversubscribed", head.seating.shared},
-                       {"nccl_version", head.nccl_version},
-                       {"results", results}});
+void print_gpu_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows) {
+  print_json([&](JsonWriter& json) {
+    json.object({{"collective", head.collective},
+                 {"dtype", head.type},
+                 {"ranks", head.rank_ids},
+                 {"gpus", head.seating.gpus},
+                 {"mapping", head.seating.method},
+                 {"oversubscribed", head.seating.shared},
+                 {"nccl_version", head.nccl_version},
+                 {"results", json.each(rows, [&](const GpuRunRow& row) { write_row(json, head, row); })}});
+  });
 }
 
 }  // namespace topoplan::cli::cuda

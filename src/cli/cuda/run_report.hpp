@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "cli/json.hpp"
 #include "run/cuda/trial.hpp"
 
 namespace topoplan::cli::cuda {
@@ -14,7 +13,7 @@ struct GpuRunHead {
   Collective collective = Collective::allreduce;
   std::string_view type{};
   int iterations = 0;
-  std::vector<std::string> rank_ids{};
+  std::vector<std::string_view> rank_ids{};
   run::gpu::GpuSeating seating{};
   std::vector<run::gpu::LocalGpu> gpus{};
   std::optional<std::string> nccl_version{};
@@ -34,6 +33,6 @@ struct GpuRunRow {
 
 void print_gpu_head(const GpuRunHead& head);
 void print_gpu_row(const GpuRunHead& head, const GpuRunRow& row);
-Json gpu_run_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows);
+void print_gpu_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows);
 
 }  // namespace topoplan::cli::cuda

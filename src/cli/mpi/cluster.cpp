@@ -10,22 +10,19 @@
 namespace topoplan::cli::mpi {
 namespace {
 
-Json cluster_json(const ClusterInfo& cluster) {
-  std::vector<Json> hosts;
-  hosts.reserve(cluster.hosts.size());
-  for (const ClusterHost& host : cluster.hosts) {
-    hosts.push_back(Json::object({{"hostname", host.hostname}, {"ranks", host.ranks}}));
-  }
-  const auto& job = cluster.slurm;
-  return Json::object({{"library", cluster.library},
-                       {"standard", cluster.standard},
-                       {"thread_level", cluster.thread_level},
-                       {"size", cluster.size},
-                       {"hosts", hosts},
-                       {"slurm", job ? Json::object({{"job_id", job->job_id},
-                                                     {"node_list", job->node_list},
-                                                     {"cpus_per_task", job->cpus_per_task}})
-                                     : Json()}});
+void write_cluster(JsonWriter& json, const ClusterInfo& cluster) {
+  const auto host = [&](const ClusterHost& one) { json.object({{"hostname", one.hostname}, {"ranks", one.ranks}}); };
+  const auto slurm = [&] {
+    const auto& job = cluster.slurm;
+    job ? json.object({{"job_id", job->job_id}, {"node_list", job->node_list}, {"cpus_per_task", job->cpus_per_task}})
+        : json.value(std::nullopt);
+  };
+  json.object({{"library", cluster.library},
+               {"standard", cluster.standard},
+               {"thread_level", cluster.thread_level},
+               {"size", cluster.size},
+               {"hosts", json.each(cluster.hosts, host)},
+               {"slurm", slurm}});
 }
 
 void print_cluster(const ClusterInfo& cluster) {
@@ -78,7 +75,7 @@ Status run_cluster(const run::mpi::Team& team, const Arguments& arguments) {
       save(topology, *file);
     }
     if (file != "-") {
-      arguments.json() ? print_json(cluster_json(cluster)) : print_cluster(cluster);
+      arguments.json() ? print_json([&](JsonWriter& json) { write_cluster(json, cluster); }) : print_cluster(cluster);
     }
   });
   return Status::done;

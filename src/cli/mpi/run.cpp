@@ -11,6 +11,7 @@
 #include "cli/output.hpp"
 #include "cli/sizes.hpp"
 #include "cli/topology_arguments.hpp"
+#include "model/fields.hpp"
 #include "run/mpi/hosts.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/plan.hpp"
@@ -131,27 +132,23 @@ void print_row(const Result& result) {
   std::fflush(stdout);
 }
 
-Json row_json(const Result& result) {
-  return Json::object({{"bytes", result.plan.size},
-                       {"algorithm", result.plan.algorithm},
-                       {"seconds", result.seconds},
-                       {"algbw", result.algorithm_bandwidth()},
-                       {"busbw", result.bus_bandwidth()},
-                       {"wrong", result.wrong},
-                       {"predicted_seconds", result.plan.seconds},
-                       {"limit_seconds", result.plan.limit_seconds},
-                       {"mpi_seconds", result.mpi_seconds}});
+void write_row(JsonWriter& json, const Result& result) {
+  json.object({{"bytes", result.plan.size},
+               {"algorithm", result.plan.algorithm},
+               {"seconds", result.seconds},
+               {"algbw", result.algorithm_bandwidth()},
+               {"busbw", result.bus_bandwidth()},
+               {"wrong", result.wrong},
+               {"predicted_seconds", result.plan.seconds},
+               {"limit_seconds", result.plan.limit_seconds},
+               {"mpi_seconds", result.mpi_seconds}});
 }
 
-Json report_json(const Setup& setup, const std::vector<Json>& rows) {
-  std::vector<std::string> ids;
-  for (const NodeIndex node : setup.request.ranks) {
-    ids.push_back(setup.topology.nodes()[node].id);
-  }
-  return Json::object({{"collective", to_string(setup.request.collective)},
-                       {"ranks", ids},
-                       {"mapping", setup.seating},
-                       {"results", rows}});
+void write_report(JsonWriter& json, const Setup& setup, const std::vector<Result>& rows) {
+  json.object({{"collective", setup.request.collective},
+               {"ranks", ids_of(setup.topology, setup.request.ranks)},
+               {"mapping", setup.seating},
+               {"results", json.each(rows, [&](const Result& row) { write_row(json, row); })}});
 }
 
 }  // namespace
@@ -160,7 +157,7 @@ Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
   const Setup setup = set_up(team, arguments);
   std::optional<Planner> planner;
   team.together([&] { planner.emplace(setup.topology, setup.request); });
-  std::vector<Json> rows;
+  std::vector<Result> rows;
   std::uint64_t wrong = 0;
   for (const Bytes size : setup.sizes) {
     const Result result = run_size(team, setup, *planner, size);
@@ -170,11 +167,11 @@ Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
       }
       print_row(result);
     }
-    rows.push_back(row_json(result));
+    rows.push_back(result);
     wrong += result.wrong;
   }
   if (team.leads() && arguments.json()) {
-    print_json(report_json(setup, rows));
+    print_json([&](JsonWriter& json) { write_report(json, setup, rows); });
   }
   return wrong == 0 ? Status::done : Status::fault_found;
 }

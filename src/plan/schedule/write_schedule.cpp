@@ -1,72 +1,86 @@
 #include <fmt/format.h>
 
-#include <ostream>
+#include <bit>
 
 #include "base/files.hpp"
-#include "base/json_reader.hpp"
+#include "base/json_writer.hpp"
+#include "model/fields.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{1} << 16U;
-
-std::string id_list(const Topology& topology, const std::vector<NodeIndex>& nodes) {
-  std::string list;
+std::string id_array(const Topology& topology, const std::vector<NodeIndex>& nodes) {
   for (const NodeIndex node : nodes) {
     if (node >= topology.nodes().size()) {
       throw Error(fmt::format("the schedule uses node {}, but there are {} nodes", node, topology.nodes().size()));
     }
-    list += list.empty() ? "" : ", ";
-    list += json_string(topology.nodes()[node].id);
   }
-  return list;
+  return json_text([&](JsonWriter& json) { json.value(ids_of(topology, nodes)); });
 }
 
-/// A schedule file in small parts, one step a line.
+std::size_t most_digits(std::uint64_t number) { return std::bit_width(number) / 3 + 1; }
+
+/// A schedule file, one step a line.
 class ScheduleText {
  public:
   ScheduleText(const Topology& topology, const Schedule& schedule)
-      : steps_(schedule.steps),
-        head_(fmt::format(R"({{"format": "topoplan-schedule", "version": 1, "collective": "{}", "bytes": {}, "root": {},
- "ranks": [{}],
- "steps": [)",
-                          to_string(schedule.collective), schedule.size.count(), schedule.root,
-                          id_list(topology, schedule.ranks))) {
+      : schedule_(schedule), ranks_(id_array(topology, schedule.ranks)) {
     routes_.reserve(schedule.routes.size());
     for (const auto& route : schedule.routes) {
-      routes_.push_back(id_list(topology, route));
+      routes_.push_back(id_array(topology, route));
     }
   }
 
-  template <typename Put>
-  void spell(const Put& put) const {
-    const auto put_number = [&](std::uint64_t number) {
-      const fmt::format_int digits(number);
-      put({digits.data(), digits.size()});
-    };
-    put(head_);
-    std::string_view separator = "\n  ";
-    for (const Step& step : steps_) {
+  /// Exact if it is near max_file_bytes, and otherwise at most. Throws Error if a step has no route.
+  [[nodiscard]] std::size_t size() const {
+    constexpr std::size_t most_in_head = 200;
+    constexpr std::size_t most_in_step = 80;  // Beside its numbers and its route.
+    std::size_t bytes = most_in_head + ranks_.size();
+    for (const Step& step : schedule_.steps) {
       if (step.route >= routes_.size()) {
         throw Error(fmt::format("a step takes route {}, but there are {} routes", step.route, routes_.size()));
       }
-      put(separator);
-      put(step.operation == Operation::copy ? R"({"op": "copy", "offset": )" : R"({"op": "reduce", "offset": )");
-      put_number(step.offset);
-      put(R"(, "bytes": )");
-      put_number(step.bytes);
-      put(R"(, "route": [)");
-      put(routes_[step.route]);
-      put(step.with_previous ? R"(], "with_previous": true})" : "]}");
-      separator = ",\n  ";
+      bytes += most_in_step + 2 * most_digits(step.offset | step.bytes) + routes_[step.route].size();
     }
-    put("\n ]}\n");
+    if (bytes > max_file_bytes || schedule_.steps.size() > Schedule::max_steps) {
+      bytes = 1;  // The last line's end.
+      JsonWriter counter([&](std::string_view block) { bytes += block.size(); });
+      write(counter);
+      counter.flush();
+    }
+    return bytes;
+  }
+
+  void write(JsonWriter& json) const {
+    json.object([&] {
+      json.members({{"format", "topoplan-schedule"},
+                    {"version", 1},
+                    {"collective", schedule_.collective},
+                    {"bytes", schedule_.size},
+                    {"root", schedule_.root}});
+      json.new_line();
+      json.member("ranks", JsonText{ranks_});
+      json.new_line();
+      json.member("steps", json.rows(schedule_.steps, [&](const Step& step) { write_step(json, step); }));
+    });
   }
 
  private:
-  const std::vector<Step>& steps_;
-  std::string head_;
+  void write_step(JsonWriter& json, const Step& step) const {
+    json.object([&] {
+      json.member("op", step.operation == Operation::copy ? JsonText{R"("copy")"} : JsonText{R"("reduce")"});
+      json.member("offset", step.offset);
+      json.member("bytes", step.bytes);
+      json.member("route", JsonText{routes_[step.route]});
+      if (step.with_previous) {
+        json.member("with_previous", true);
+      }
+    });
+  }
+
+  const Schedule& schedule_;
+  std::string ranks_;
   std::vector<std::string> routes_;
 };
 
@@ -74,25 +88,13 @@ class ScheduleText {
 
 void save_schedule(const Topology& topology, const Schedule& schedule, const std::filesystem::path& file) {
   const ScheduleText text(topology, schedule);
-  std::size_t size = 0;
-  text.spell([&](std::string_view part) { size += part.size(); });
   // Nothing is written that could not be read back.
-  if (schedule.steps.size() > Schedule::max_steps || size > max_file_bytes) {
+  if (const std::size_t size = text.size(); schedule.steps.size() > Schedule::max_steps || size > max_file_bytes) {
     throw Error(fmt::format("the schedule is too large to write: {} steps in {}, where the limits are {} steps and {}",
                             schedule.steps.size(), to_string(Bytes(size)), Schedule::max_steps,
                             to_string(Bytes(max_file_bytes))));
   }
-  write_file(file.native(), [&](std::ostream& out) {
-    std::string block;
-    text.spell([&](std::string_view part) {
-      block += part;
-      if (block.size() >= block_bytes) {
-        out << block;
-        block.clear();
-      }
-    });
-    out << block;
-  });
+  write_file(file.native(), [&](std::ostream& out) { write_json(out, [&](JsonWriter& json) { text.write(json); }); });
 }
 
 }  // namespace topoplan

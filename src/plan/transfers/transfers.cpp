@@ -165,7 +165,11 @@ TransferPlan plan_transfers(const Topology& topology, std::span<const TransferRe
   }
   std::sort(devices.begin(), devices.end());
   devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
-  return planner::transfers::best_plan(topology, Network(topology, std::move(devices), false), transfers);
+  TransferPlan best = planner::transfers::best_plan(topology, Network(topology, std::move(devices), false), transfers);
+  for (std::size_t row = 0; row < transfers.size(); ++row) {
+    best.transfers[row].request = transfers[row];
+  }
+  return best;
 }
 
 }  // namespace topoplan

@@ -9,6 +9,7 @@
 #include "base/json_reader.hpp"
 #include "base/letters.hpp"
 #include "base/messages.hpp"
+#include "model/fields.hpp"
 #include "model/spellings.hpp"
 #include "read/formats/topology_json.hpp"
 
@@ -57,18 +58,6 @@ auto on_line(std::size_t line, const Step& step) {
   }
 }
 
-template <typename Enum, std::size_t N>
-Enum choice(const JsonValue& value, const std::array<std::string_view, N>& names) {
-  const auto found =
-      std::find_if(names.begin(), names.end(), [&](std::string_view name) { return same_word(value.string(), name); });
-  if (found == names.end()) {
-    value.must_be(fmt::format("one of {}", fmt::join(names, ", ")));
-  }
-  return static_cast<Enum>(found - names.begin());
-}
-
-int small_whole(const JsonValue& value) { return static_cast<int>(value.whole(std::numeric_limits<int>::max())); }
-
 template <typename Quantity>
 Quantity quantity(const JsonValue& value, Quantity (*parse)(std::string_view)) {
   if (value.is_string()) {
@@ -84,76 +73,6 @@ Quantity quantity(const JsonValue& value, Quantity (*parse)(std::string_view)) {
   }
 }
 
-Processor processor_in(const JsonValue& object) {
-  Processor processor{.arch = object.at("arch").string()};
-  for (const JsonValue& member : object.members()) {
-    if (member.is_null()) {
-      continue;
-    }
-    if (member.key() == "vendor"sv) {
-      processor.vendor = member.string();
-    } else if (member.key() == "family"sv) {
-      processor.family = small_whole(member);
-    } else if (member.key() == "model"sv) {
-      processor.model = small_whole(member);
-    }
-  }
-  return processor;
-}
-
-/// Files of version 1 are older than these keys, and may hold a user's note under one, or under one like it. So a value
-/// of another shape counts as a note, and node_keys does not list them.
-bool set_runtime_field(Node& node, const JsonValue& value) {
-  const std::string_view key = value.key();
-  const bool is_note = value.is_string() || value.is_number();
-  if (key == "unmasked_ordinal"sv && value.is_number()) {
-    node.unmasked_ordinal = small_whole(value);
-  } else if (key == "rdma_ports"sv && !is_note) {
-    node.rdma_ports.resize(value.elements().size());
-    std::ranges::transform(value.elements(), node.rdma_ports.begin(), &JsonValue::string);
-  } else if (key == "processor"sv && !is_note && value.find("arch") != nullptr) {
-    node.processor = processor_in(value);
-  } else if (key == "slurm_name"sv && value.is_string()) {
-    node.slurm_name = value.string();
-  } else if (key == "slot"sv && value.is_string()) {
-    node.slot = value.string();
-  } else {
-    return false;
-  }
-  return true;
-}
-
-/// False if a node has no such key.
-bool set_field(Node& node, const JsonValue& value) {
-  const std::string_view key = value.key();
-  if (key == "id"sv) {
-    node.id = value.string();
-  } else if (key == "kind"sv) {
-    node.kind = choice<NodeKind>(value, node_kind_names);
-  } else if (key == "host"sv) {
-    node.host = value.string();
-  } else if (key == "ordinal"sv) {
-    node.ordinal = small_whole(value);
-  } else if (key == "name"sv) {
-    node.name = value.string();
-  } else if (key == "memory"sv) {
-    node.memory = quantity(value, parse_bytes);
-  } else if (key == "gflops"sv) {
-    node.gflops = value.number();
-  } else if (key == "forwards"sv) {
-    node.forwards = value.boolean();
-  } else if (key == "aggregates"sv) {
-    node.aggregates = value.boolean();
-  } else if (key == "bus_id"sv) {
-    node.bus_id = value.string();
-  } else if (key == "cores"sv && value.is_string()) {  // A number is a user's own note of how many there are.
-    node.cores = value.string();
-  } else {
-    return set_runtime_field(node, value);
-  }
-  return true;
-}
-
 /// A file's bare number is in bytes per second however small it is, even in quotes.
 Bandwidth bandwidth_in_file(std::string_view text) {
   const bool is_bare = text.find_first_not_of("0123456789.eE+- ") == std::string_view::npos &&
@@ -161,31 +80,70 @@ Bandwidth bandwidth_in_file(std::string_view text) {
   return parse_bandwidth(is_bare ? std::string(text) + " B/s" : std::string(text));
 }
 
-/// False if a link has no such key.
-bool set_field(Link& link, const JsonValue& value) {
-  const std::string_view key = value.key();
-  if (key == "kind"sv) {
-    link.kind = choice<LinkKind>(value, link_kind_names);
-  } else if (key == "bandwidth"sv) {
-    link.bandwidth = quantity(value, bandwidth_in_file);
-  } else if (key == "latency"sv) {
-    link.latency = quantity(value, parse_duration);
-  } else if (key == "count"sv) {
-    link.count = small_whole(value);
-  } else if (key == "generation"sv) {
-    link.generation = small_whole(value);
-  } else if (key == "status"sv) {
-    link.status = choice<LinkStatus>(value, link_status_names);
-  } else if (key == "directed"sv) {
-    link.directed = value.boolean();
-  } else if (key == "bandwidth_origin"sv) {
-    link.bandwidth_origin = choice<Origin>(value, origin_names);
-  } else if (key == "latency_origin"sv) {
-    link.latency_origin = choice<Origin>(value, origin_names);
+template <typename Record>
+bool set_field(Record& record, const JsonValue& value);
+
+template <typename Field>
+Field field_in(const JsonValue& value) {
+  if constexpr (Optional<Field>) {
+    return field_in<typename Field::value_type>(value);
+  } else if constexpr (List<Field>) {
+    Field items(value.elements().size());
+    std::ranges::transform(value.elements(), items.begin(), field_in<typename Field::value_type>);
+    return items;
+  } else if constexpr (std::is_enum_v<Field>) {
+    static constexpr auto names = spellings(Field());
+    const auto* found = std::ranges::find_if(names, [&](auto name) { return same_word(value.string(), name); });
+    if (found == names.end()) {
+      value.must_be(fmt::format("one of {}", fmt::join(names, ", ")));
+    }
+    return static_cast<Field>(found - names.begin());
+  } else if constexpr (std::same_as<Field, Processor>) {
+    Processor processor;
+    std::ranges::for_each(value.members(), [&](const JsonValue& member) { set_field(processor, member); });
+    return processor;
+  } else if constexpr (std::same_as<Field, Bytes>) {
+    return quantity(value, parse_bytes);
+  } else if constexpr (std::same_as<Field, Bandwidth>) {
+    return quantity(value, bandwidth_in_file);
+  } else if constexpr (std::same_as<Field, Duration>) {
+    return quantity(value, parse_duration);
+  } else if constexpr (std::same_as<Field, int>) {
+    return static_cast<int>(value.whole(std::numeric_limits<int>::max()));
+  } else if constexpr (std::same_as<Field, double>) {
+    return value.number();
+  } else if constexpr (std::same_as<Field, bool>) {
+    return value.boolean();
   } else {
-    return key == "from"sv || key == "to"sv;
+    return value.string();
   }
-  return true;
+}
+
+/// Files of version 1 are older than most of these keys, and may hold a user's note under one, or under one like it. So
+/// a value of another shape counts as a note, as does a count of cores, and node_keys does not list the newer ones.
+bool is_note(const JsonValue& value) {
+  const std::string_view key = value.key();
+  const bool is_simple = value.is_string() || value.is_number();
+  if (key == "cores"sv || key == "slurm_name"sv || key == "slot"sv) {
+    return !value.is_string();
+  }
+  return (key == "unmasked_ordinal"sv && !value.is_number()) || (key == "rdma_ports"sv && is_simple) ||
+         (key == "processor"sv && (is_simple || value.find("arch") == nullptr));
+}
+
+/// False if the record has no such key. A link's ends are left to the caller.
+template <typename Record>
+bool set_field(Record& record, const JsonValue& value) {
+  bool known = value.is_null();
+  list_fields(Of<Record>(), [&]<typename Get>(std::string_view key, const Get& get) {
+    if (!known && key == value.key() && !(std::same_as<Record, Node> && is_note(value))) {
+      known = true;
+      if constexpr (std::is_member_pointer_v<Get>) {
+        record.*get = field_in<std::decay_t<decltype(record.*get)>>(value);
+      }
+    }
+  });
+  return known;
 }
 
 class TopologyReader {
@@ -226,7 +184,7 @@ class TopologyReader {
   template <typename Target>
   void set_fields(Target& target, const JsonValue& object, std::span<const std::string_view> keys) {
     for (const JsonValue& member : object.members()) {
-      if (!member.is_null() && !set_field(target, member)) {
+      if (!set_field(target, member)) {
         note_unknown(object, member, keys);
       }
     }

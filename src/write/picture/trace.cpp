@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <iterator>
 #include <map>
 
-#include "base/json_reader.hpp"
+#include "base/json_writer.hpp"
 #include "plan/schedule/simulate.hpp"
 #include "topoplan/picture.hpp"
 #include "write/picture/markup.hpp"
@@ -41,12 +40,13 @@ void require_traceable(const Topology& topology, const Schedule& schedule, Durat
 /// Viewers keep whole nanoseconds. Rounding both ends of a slice, and not its length, keeps neighbours apart.
 std::int64_t nanoseconds(Duration time) { return std::llround(time.seconds() * 1e9); }
 
-std::string microseconds(std::int64_t count) { return fmt::format("{}.{:03}", count / 1000, count % 1000); }
+double microseconds(std::int64_t count) { return static_cast<double>(count) / 1000; }
 
 /// A sending node is a process, and each of its links a thread.
 class TraceWriter {
  public:
-  TraceWriter(const Topology& topology, const Schedule& schedule) : nodes_(topology.nodes()), schedule_(schedule) {
+  TraceWriter(JsonWriter& json, const Topology& topology, const Schedule& schedule)
+      : json_(json), nodes_(topology.nodes()), schedule_(schedule) {
     for (const auto& route : schedule.routes) {
       ends_.push_back(route.empty() ? "" : id(route.front()) + " → " + id(route.back()));
     }
@@ -55,25 +55,29 @@ class TraceWriter {
   void add(const planner::scheduling::Transmission& sent) {
     const Step& step = schedule_.steps[sent.step];
     const std::int64_t start = nanoseconds(sent.start);
-    event(R"({{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"name":{},"args":{{"step":{},"offset":{},"bytes":{}}}}})",
-          sent.from + 1, track(sent.from, sent.to), microseconds(start), microseconds(nanoseconds(sent.end) - start),
-          json_string((step.operation == Operation::reduce ? "reduce " : "copy ") + ends_[step.route]), sent.step,
-          step.offset, step.bytes);
+    event({{"ph", "X"},
+           {"pid", sent.from + 1},
+           {"tid", track(sent.from, sent.to)},
+           {"ts", microseconds(start)},
+           {"dur", microseconds(nanoseconds(sent.end) - start)},
+           {"name", (step.operation == Operation::reduce ? "reduce " : "copy ") + ends_[step.route]},
+           {"args", JsonObject{{"step", sent.step}, {"offset", step.offset}, {"bytes", step.bytes}}}});
   }
 
-  std::string finish() && {
+  void name_tracks() {
     std::optional<NodeIndex> named;
     for (const auto& [link, thread] : tracks_) {
       const auto [from, to] = link;
       if (named != from) {
         named = from;
-        event(R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})", from + 1, json_string(id(from)));
+        event({{"ph", "M"}, {"pid", from + 1}, {"name", "process_name"}, {"args", JsonObject{{"name", id(from)}}}});
       }
-      event(R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})", from + 1, thread,
-            json_string(id(from) + " → " + id(to)));
+      event({{"ph", "M"},
+             {"pid", from + 1},
+             {"tid", thread},
+             {"name", "thread_name"},
+             {"args", JsonObject{{"name", id(from) + " → " + id(to)}}}});
     }
-    text_ += "\n]}\n";
-    return std::move(text_);
   }
 
  private:
@@ -84,27 +88,31 @@ class TraceWriter {
     return tracks_.try_emplace({from, to}, nodes_.size() + 1 + tracks_.size()).first->second;
   }
 
-  template <typename... Values>
-  void event(fmt::format_string<Values...> pattern, Values&&... values) {
-    text_ += text_.back() == '[' ? "\n" : ",\n";
-    fmt::format_to(std::back_inserter(text_), pattern, std::forward<Values>(values)...);
+  void event(JsonObject members) {
+    json_.new_line();
+    json_.element(members);
   }
 
+  JsonWriter& json_;
   const std::vector<Node>& nodes_;
   const Schedule& schedule_;
   std::vector<std::string> ends_;
   std::map<std::pair<NodeIndex, NodeIndex>, std::size_t> tracks_;
-  std::string text_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
 };
 
 }  // namespace
 
 std::string to_trace(const Topology& topology, const Schedule& schedule, Duration message_cost) {
   require_traceable(topology, schedule, message_cost);
-  TraceWriter writer(topology, schedule);
-  planner::scheduling::simulate(topology, schedule, message_cost,
-                                [&](const planner::scheduling::Transmission& sent) { writer.add(sent); });
-  return std::move(writer).finish();
+  const auto events = [&](JsonWriter& json) {
+    TraceWriter writer(json, topology, schedule);
+    planner::scheduling::simulate(topology, schedule, message_cost, [&](const auto& sent) { writer.add(sent); });
+    writer.name_tracks();
+  };
+  const auto trace = [&](JsonWriter& json) {
+    json.object({{"displayTimeUnit", "ns"}, {"traceEvents", [&] { json.array([&] { events(json); }); }}});
+  };
+  return json_text(trace, JsonSpacing::tight) + '\n';
 }
 
 }  // namespace topoplan

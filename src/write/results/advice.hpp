@@ -1,0 +1,185 @@
+// The fields of predictions, selections, findings, logs and exports. See model/fields.hpp.
+#pragma once
+
+#include "model/fields.hpp"
+#include "topoplan/benchmark_log.hpp"
+#include "topoplan/configure.hpp"
+#include "topoplan/mscclpp.hpp"
+#include "topoplan/select.hpp"
+
+namespace topoplan::write::results {
+
+inline Bandwidth busbw_at(const Prediction& prediction, Duration time) {
+  return prediction.busbw * (prediction.time.seconds() / time.seconds());
+}
+
+void list_fields(Of<Prediction>, const auto& field) {
+  field("seconds", &Prediction::time);
+  field("seconds_low", &Prediction::low);
+  field("seconds_high", &Prediction::high);
+  field("algbw", &Prediction::algbw);
+  field("busbw", &Prediction::busbw);
+  field("busbw_low", [](const Prediction& prediction) { return busbw_at(prediction, prediction.high); });
+  field("busbw_high", [](const Prediction& prediction) { return busbw_at(prediction, prediction.low); });
+  field("algorithm", &Prediction::algorithm);
+  field("protocol", &Prediction::protocol);
+  field("limited_by", &Prediction::limit);
+}
+
+void list_fields(Of<Predictor>, const auto& field) {
+  field("rank_count", &Predictor::rank_count);
+  field("node_count", &Predictor::node_count);
+  field("fitted", &Predictor::fitted);
+  field("warnings", &Predictor::warnings);
+}
+
+void list_fields(Of<NcclChoice>, const auto& field) {
+  field("algorithm", &NcclChoice::algorithm);
+  field("protocol", &NcclChoice::protocol);
+  field("seconds", &NcclChoice::time);
+}
+
+void list_fields(Of<Recommendation>, const auto& field) {
+  field("strategy", &Recommendation::strategy);
+  field("algorithm", &Recommendation::algorithm);
+  field("description", &Recommendation::description);
+  field("reason", &Recommendation::reason);
+  field("seconds", &Recommendation::time);
+}
+
+/// One member of NCCL's choice, where there is one.
+auto of_nccl_choice(auto member) {
+  return [member](const Selection& selection) {
+    return selection.ranking.empty() ? std::nullopt : std::optional(selection.ranking.front().*member);
+  };
+}
+
+inline std::vector<NcclChoice> alternatives_of(const Selection& selection) {
+  return {selection.ranking.begin() + (selection.ranking.empty() ? 0 : 1), selection.ranking.end()};
+}
+
+void list_fields(Of<Selection>, const auto& field) {
+  field("algorithm", &Selection::algorithm);
+  field("reason", &Selection::reason);
+  field("warnings", &Selection::warnings);
+  field("plan", &Selection::plan_file);
+  field("recommendation", &Selection::recommendation);
+  field("protocol", of_nccl_choice(&NcclChoice::protocol));
+  field("seconds", of_nccl_choice(&NcclChoice::time));
+  field("alternatives", alternatives_of);
+}
+
+void list_fields(Of<ExecutionPlan>, const auto& field) {
+  field("name", &ExecutionPlan::name);
+  field("file", &ExecutionPlan::file);
+  field("collective", &ExecutionPlan::collective);
+  field("world_size", &ExecutionPlan::world_size);
+  field("ranks_per_node", &ExecutionPlan::ranks_per_node);
+  field("buffers", &ExecutionPlan::buffers);
+  field("least_size", &ExecutionPlan::least_size);
+  field("most_size", &ExecutionPlan::most_size);
+  field("size_step", &ExecutionPlan::size_step);
+}
+
+void list_fields(Of<MscclppSetup>, const auto& field) {
+  field("world_size", &MscclppSetup::world_size);
+  field("ranks_per_node", &MscclppSetup::ranks_per_node);
+  field("vendor", &MscclppSetup::vendor);
+  field("compute_capability", &MscclppSetup::compute_capability);
+  field("nvls", &MscclppSetup::nvls);
+  field("symmetric_memory", &MscclppSetup::symmetric_memory);
+  field("nccl_fallback", &MscclppSetup::nccl_fallback);
+  field("fp8_nvls", &MscclppSetup::fp8_nvls);
+  field("plans", &MscclppSetup::plans);
+}
+
+void list_fields(Of<MscclppChoice>, const auto& field) {
+  field("algorithm", unless_empty(&MscclppChoice::algorithm));
+  field("rule", &MscclppChoice::rule);
+  field("warning", &MscclppChoice::warning);
+  field("plan", [](const MscclppChoice& choice) {
+    return choice.plan != nullptr ? std::optional(*choice.plan) : std::nullopt;
+  });
+}
+
+void list_fields(Of<Finding>, const auto& field) {
+  field("severity", &Finding::severity);
+  field("check", &Finding::check);
+  field("message", &Finding::message);
+  field("evidence", &Finding::evidence);
+  field("cost", &Finding::cost);
+  field("fix", &Finding::fix);
+  field("nodes", ids(&Finding::nodes));
+}
+
+void list_fields(Of<BenchmarkRow>, const auto& field) {
+  field("bytes", &BenchmarkRow::size);
+  field("seconds", &BenchmarkRow::time);
+  field("busbw", &BenchmarkRow::busbw);
+  field("in_place_seconds", &BenchmarkRow::in_place_time);
+  field("wrong", &BenchmarkRow::wrong);
+  field("line", &BenchmarkRow::line);
+}
+
+void list_fields(Of<BenchmarkRank>, const auto& field) {
+  field("host", &BenchmarkRank::host);
+  field("device", &BenchmarkRank::device);
+  field("bus_id", &BenchmarkRank::bus_id);
+  field("model", &BenchmarkRank::model);
+}
+
+void list_fields(Of<LogMessage>, const auto& field) {
+  field("level", &LogMessage::level);
+  field("host", &LogMessage::host);
+  field("text", &LogMessage::text);
+  field("line", &LogMessage::line);
+}
+
+void list_fields(Of<BenchmarkRun>, const auto& field) {
+  field("line", &BenchmarkRun::line);
+  field("collectives", &BenchmarkRun::collectives);
+  field("ranks", &BenchmarkRun::ranks);
+  field("fewest_ranks", &BenchmarkRun::fewest_ranks);
+  field("most_ranks", [](const BenchmarkRun& run) {
+    return run.most_ranks == SIZE_MAX ? std::nullopt : std::optional(run.most_ranks);
+  });
+  field("ranks_are_cores", &BenchmarkRun::ranks_are_cores);
+  field("launch", &BenchmarkRun::launch);
+  field("rows", &BenchmarkRun::rows);
+  field("messages", &BenchmarkRun::messages);
+  field("failed_validation", &BenchmarkRun::failed_validation);
+  field("cut_short", &BenchmarkRun::cut_short);
+  field("lone_hosts", &BenchmarkRun::lone_hosts);
+}
+
+void list_fields(Of<LogDiagnosis>, const auto& field) {
+  field("collective", &LogDiagnosis::collective);
+  field("ranks", &LogDiagnosis::ranks);
+  field("hosts", &LogDiagnosis::hosts);
+  field("predictions", &LogDiagnosis::predictions);
+  field("notes", &LogDiagnosis::notes);
+  field("findings", &LogDiagnosis::findings);
+}
+
+void list_fields(Of<Configuration>, const auto& field) {
+  field("text", &Configuration::text);
+  field("warnings", &Configuration::warnings);
+}
+
+void list_fields(Of<MscclppPlan>, const auto& field) {
+  field("json", &MscclppPlan::json);
+  field("algorithm", &MscclppPlan::algorithm);
+  field("thread_blocks", &MscclppPlan::thread_blocks);
+  field("size_step", &MscclppPlan::size_step);
+  field("largest_size", &MscclppPlan::largest_size);
+  field("warnings", &MscclppPlan::warnings);
+}
+
+void list_fields(Of<MscclppVerdict>, const auto& field) {
+  field("valid", &MscclppVerdict::valid);
+  field("fault", unless_empty(&MscclppVerdict::fault));
+  field("sizes", &MscclppVerdict::sizes);
+  field("warnings", &MscclppVerdict::warnings);
+}
+
+}  // namespace topoplan::write::results
