@@ -5,17 +5,8 @@
 
 #include <cmath>
 
-#include "model/spellings.hpp"
-
 namespace topoplan::python {
 namespace {
-
-nb::object checked(PyObject* result) {
-  if (result == nullptr) {
-    throw nb::python_error();
-  }
-  return nb::steal(result);
-}
 
 std::string bytes_in(const nb::object& bytes) {
   return {PyBytes_AsString(bytes.ptr()), static_cast<std::size_t>(PyBytes_Size(bytes.ptr()))};
@@ -30,6 +21,13 @@ double amount_in(const Input& input) {
 }
 
 }  // namespace
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) {
+    throw nb::python_error();
+  }
+  return nb::steal(result);
+}
 
 Input Input::operator[](const char* key) const {
   if (name_.empty()) {
@@ -71,9 +69,11 @@ std::string Input::text_or_bytes() const {
   return nb::isinstance<nb::bytes>(value_) ? bytes_in(value_) : as<std::string>();
 }
 
+std::string Input::path() const { return as<std::filesystem::path>(); }
+
 std::string Input::text_or_empty() const { return given() ? as<std::string>() : ""; }
 
-std::string Input::path_or_empty() const { return given() ? as<std::filesystem::path>() : ""; }
+std::string Input::path_or_empty() const { return given() ? path() : ""; }
 
 std::size_t Input::one_of(std::span<const std::string_view> choices) const {
   const auto found = std::find(choices.begin(), choices.end(), as<std::string>());
@@ -95,9 +95,9 @@ std::uint64_t Input::whole_number(std::uint64_t most) const {
   return number;
 }
 
-void Input::require_instance(const char* type) const {
-  if (!nb::isinstance(value_, nb::object(nb::module_::import_("topoplan").attr(type)))) {
-    refuse_type(fmt::format("a {}", type));
+void Input::require_instance(const nb::object& type) const {
+  if (!nb::isinstance(value_, type)) {
+    refuse_type(fmt::format("a {}", nb::str(type.attr("__name__")).c_str()));
   }
 }
 
@@ -175,7 +175,5 @@ void read(const Input& input, LaunchStyle& value) { value = parse_launch_style(i
 void read(const Input& input, NcclAlgorithm& value) { value = parse_nccl_algorithm(input.as<std::string>()); }
 
 void read(const Input& input, NcclProtocol& value) { value = parse_nccl_protocol(input.as<std::string>()); }
-
-void read(const Input& input, NodeKind& value) { value = NodeKind(input.one_of(node_kind_names)); }
 
 }  // namespace topoplan::python

@@ -1,8 +1,6 @@
 // From Python's values to C++'s. A wrong type is a TypeError and a wrong value an Error; both name the argument.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
 #include <algorithm>
 #include <concepts>
 #include <filesystem>
@@ -13,11 +11,12 @@
 #include <string>
 #include <vector>
 
-#include "topoplan/predict.hpp"
+#include "output.hpp"
 
 namespace topoplan::python {
 
-namespace nb = nanobind;
+/// Takes over a new reference from Python's C API, or throws the error that is set.
+nb::object checked(PyObject* result);
 
 /// A function's keyword arguments, one of them, or a part of one.
 class Input {
@@ -39,6 +38,7 @@ class Input {
   }
 
   [[nodiscard]] std::string text_or_bytes() const;
+  [[nodiscard]] std::string path() const;
   /// None is the empty text.
   [[nodiscard]] std::string text_or_empty() const;
   [[nodiscard]] std::string path_or_empty() const;
@@ -46,8 +46,8 @@ class Input {
   void for_each(const std::function<void(const Input&)>& visit) const;
   template <class Convert>
   [[nodiscard]] auto each(const Convert& convert) const {
-    std::vector<decltype(convert(*this))> items;
-    for_each([&](const Input& item) { items.push_back(convert(item)); });
+    std::vector<std::invoke_result_t<Convert, const Input&>> items;
+    for_each([&](const Input& item) { items.push_back(std::invoke(convert, item)); });
     return items;
   }
   /// The place of this word among the choices.
@@ -69,8 +69,7 @@ class Input {
     return blamed_for([&] { return parse(text); });
   }
 
-  /// Of the package's class of this name.
-  void require_instance(const char* type) const;
+  void require_instance(const nb::object& type) const;
   [[noreturn]] void refuse_type(std::string_view wanted) const;
   [[noreturn]] void refuse_value(std::string_view wanted) const;
 
@@ -95,7 +94,29 @@ void read(const Input& input, Collective& value);
 void read(const Input& input, LaunchStyle& value);
 void read(const Input& input, NcclAlgorithm& value);
 void read(const Input& input, NcclProtocol& value);
-void read(const Input& input, NodeKind& value);
+
+template <Spelled Enum>
+void read(const Input& input, Enum& value) {
+  value = Enum(input.one_of(spellings(value)));
+}
+
+/// From the attributes or arguments that have the fields' names. What is no plain member is left to the caller.
+template <Listed Record>
+Record fields_in(const Input& input) {
+  Record record{};
+  list_fields(Of<Record>(), [&]<class Get>(const char* key, const Get& get) {
+    if constexpr (std::is_member_object_pointer_v<Get>) {
+      input[key].into(record.*get);
+    }
+  });
+  return record;
+}
+
+template <Listed Record>
+void read(const Input& input, Record& record) {
+  input.require_instance(class_of<Record>());
+  record = fields_in<Record>(input);
+}
 
 template <std::integral T>
 void read(const Input& input, T& value) {

@@ -18,7 +18,7 @@ void translate_error(const std::exception_ptr& thrown, void* type) {
   }
 }
 
-void bind_all(nb::module_& module) {
+void bind_all(Module module) {
   // A daemon thread may still hold objects when the interpreter ends.
   nb::set_leak_warnings(false);
   module.attr("version") = TOPOPLAN_VERSION;
@@ -26,28 +26,23 @@ void bind_all(nb::module_& module) {
   nb::register_exception_translator(translate_error, error.release().ptr());
   nb::class_<Snapshot>(module, "Snapshot", nb::is_final()).def(nb::init<>());
   for (const auto bind :
-       {bind_assignment, bind_benchmark_log, bind_cluster,   bind_configure, bind_damage, bind_doctor,  bind_io,
-        bind_launch,     bind_mesh,          bind_mscclpp,   bind_parallel,  bind_pick,   bind_picture, bind_place,
-        bind_plan,       bind_predict,       bind_presets,   bind_query,     bind_report, bind_routes,  bind_schedule,
-        bind_select,     bind_topology,      bind_transfers, bind_units}) {
+       {bind_topologies, bind_queries, bind_plans, bind_placement, bind_advice, bind_exports, bind_annotations}) {
     bind(module);
   }
 }
 
 }  // namespace
 
-void define(nb::module_& module, std::initializer_list<Binding> bindings) {
-  for (const Binding& binding : bindings) {
-    module.def(binding.name, [function = binding.function](const nb::kwargs& arguments) -> nb::object {
-      try {
-        return function(Input(arguments, "")).object();
-      } catch (const abi::__forced_unwind&) {
-        sleep_until_exit();
-      }
-    });
-  }
+void Module::add(const char* name, nb::object (*function)(const Input&)) {
+  def(name, [function](const nb::kwargs& arguments) -> nb::object {
+    try {
+      return function(Input(arguments, ""));
+    } catch (const abi::__forced_unwind&) {
+      sleep_until_exit();
+    }
+  });
 }
 
 }  // namespace topoplan::python
 
-NB_MODULE(_core, module) { topoplan::python::bind_all(module); }
+NB_MODULE(_core, module) { topoplan::python::bind_all(topoplan::python::Module(module)); }

@@ -2,42 +2,57 @@
 // compile; the signatures, defaults and documentation that users see are in python/topoplan.
 #pragma once
 
+#include "arrays.hpp"
 #include "snapshot.hpp"
+#include "topoplan/damage.hpp"
 #include "without_gil.hpp"
 
 namespace topoplan::python {
 
-struct Binding {
-  const char* name;
-  Output (*function)(const Input& arguments);
+class Module : public nb::module_ {
+ public:
+  explicit Module(const nb::module_& module) : nb::module_(module) {}
+
+  /// The function captures nothing. It takes the arguments, or the one named `topology` and then all, and its result
+  /// goes through to_python.
+  template <class Function>
+  void define(const char* name, Function /*function*/) {
+    add(name, [](const Input& in) {
+      if constexpr (std::invocable<Function, const Input&>) {
+        return result_of([&] { return Function()(in); }, {});
+      } else {
+        const Snapshot topology(in["topology"]);
+        return result_of([&] { return Function()(topology, in); }, *topology);
+      }
+    });
+  }
+
+ private:
+  void add(const char* name, nb::object (*function)(const Input&));
+
+  static nb::object result_of(const auto& call, const Topology& topology) {
+    if constexpr (std::is_void_v<decltype(call())>) {
+      call();
+      return nb::none();
+    } else {
+      return to_python(call(), topology);
+    }
+  }
 };
 
-void define(nb::module_& module, std::initializer_list<Binding> bindings);
+void bind_topologies(Module& module);
+void bind_queries(Module& module);
+void bind_plans(Module& module);
+void bind_placement(Module& module);
+void bind_advice(Module& module);
+void bind_exports(Module& module);
+void bind_annotations(Module& module);
 
-void bind_assignment(nb::module_& module);
-void bind_benchmark_log(nb::module_& module);
-void bind_cluster(nb::module_& module);
-void bind_configure(nb::module_& module);
-void bind_damage(nb::module_& module);
-void bind_doctor(nb::module_& module);
-void bind_io(nb::module_& module);
-void bind_launch(nb::module_& module);
-void bind_mesh(nb::module_& module);
-void bind_mscclpp(nb::module_& module);
-void bind_parallel(nb::module_& module);
-void bind_pick(nb::module_& module);
-void bind_picture(nb::module_& module);
-void bind_place(nb::module_& module);
-void bind_plan(nb::module_& module);
-void bind_predict(nb::module_& module);
-void bind_presets(nb::module_& module);
-void bind_query(nb::module_& module);
-void bind_report(nb::module_& module);
-void bind_routes(nb::module_& module);
-void bind_schedule(nb::module_& module);
-void bind_select(nb::module_& module);
-void bind_topology(nb::module_& module);
-void bind_transfers(nb::module_& module);
-void bind_units(nb::module_& module);
+// The arguments that several of those read.
+
+BenchmarkRun benchmark_run_in(const Input& input);
+/// From `without` and `slowed`.
+Damage damage_in(const Input& in);
+Schedule schedule_in(const Input& input, const Snapshot& topology);
 
 }  // namespace topoplan::python

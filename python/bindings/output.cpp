@@ -1,23 +1,36 @@
 #include "output.hpp"
 
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "input.hpp"
+
 namespace topoplan::python {
 
-Output::Output(std::string_view text)
-    : value_(nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"))) {
-  if (!value_.is_valid()) {
+std::string class_name(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> spelled(abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr),
+                                                       std::free);
+  std::string name = spelled.get();
+  // Namespaces are in small letters.
+  name.erase(name.begin(), std::ranges::find_if(name, [](char letter) { return letter >= 'A' && letter <= 'Z'; }));
+  std::erase(name, ':');
+  return name;
+}
+
+void set_field(const nb::object& record, const char* key, nb::object value) {
+  const nb::object name = checked(PyUnicode_InternFromString(attribute_name(key)));
+  if (nb::isinstance<nb::list>(value) && nb::isinstance<nb::tuple>(nb::getattr(record, name, nb::none()))) {
+    value = nb::tuple(value);
+  }
+  if (PyObject_GenericSetAttr(record.ptr(), name.ptr(), value.ptr()) != 0) {
     throw nb::python_error();
   }
 }
 
-Output::Output(const std::filesystem::path& path)
-    : value_(nb::module_::import_("pathlib").attr("Path")(Output(path.native()).object())) {}
-
-Output record(const char* type, std::initializer_list<Field> fields) {
-  const nb::dict arguments;
-  for (const Field& field : fields) {
-    arguments[field.name] = field.value.object();
-  }
-  return nb::module_::import_("topoplan").attr(type)(**arguments);
+nb::object simple_value(std::string_view text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
 }
 
 }  // namespace topoplan::python

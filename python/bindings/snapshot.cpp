@@ -19,11 +19,10 @@ NodeIndex node_named(const DeviceNames& devices, const Input& name) {
 }
 
 Snapshot::Snapshot(const Input& input) {
-  const nb::module_ package = nb::module_::import_("topoplan");
   nb::object topology = input.object();
   if (input.is_text() || nb::hasattr(topology, "__fspath__")) {
-    topology = package.attr("load")(topology);
-  } else if (!nb::isinstance(topology, nb::object(package.attr("Topology")))) {
+    topology = nb::module_::import_("topoplan").attr("load")(topology);
+  } else if (!nb::isinstance(topology, class_of<Topology>())) {
     input.refuse_type("a Topology, or a name or path to load");
   }
   const nb::object held = topology.attr("_snapshot");
@@ -96,16 +95,10 @@ std::vector<NodeIndex> Snapshot::ranks(const Input& names) const {
   return ranks;
 }
 
-Output Snapshot::ids(const std::vector<NodeIndex>& nodes) const {
-  return list_of(nodes, [&](NodeIndex node) { return id(node); });
-}
-
-Output Snapshot::output() const {
-  nb::object result = nb::module_::import_("topoplan").attr("Topology")();
-  result.attr("_snapshot") = nb::cast(*this, nb::rv_policy::copy);
+nb::object simple_value(const Snapshot& topology) {
+  nb::object result = class_of<Topology>()();
+  result.attr("_snapshot") = nb::cast(topology, nb::rv_policy::copy);
   return result;
 }
-
-Output topology_output(Topology topology) { return Snapshot(std::move(topology)).output(); }
 
 }  // namespace topoplan::python

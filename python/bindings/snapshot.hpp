@@ -4,7 +4,6 @@
 
 #include "input.hpp"
 #include "model/device_names.hpp"
-#include "output.hpp"
 #include "topoplan/topology.hpp"
 
 namespace topoplan::python {
@@ -31,19 +30,11 @@ class Snapshot {
   /// A place in the ranks, given by its number, as everywhere in MPI and NCCL, or by its id.
   [[nodiscard]] std::size_t root(const Input& name, const std::vector<NodeIndex>& ranks) const;
 
-  /// A new topoplan.Topology.
-  [[nodiscard]] Output output() const;
-  [[nodiscard]] Output id(NodeIndex node) const { return topology_->nodes().at(node).id; }
-  [[nodiscard]] Output id(std::optional<NodeIndex> node) const { return node ? id(*node) : std::nullopt; }
-  [[nodiscard]] Output ids(const std::vector<NodeIndex>& nodes) const;
-
  private:
   std::shared_ptr<Topology> topology_;
 };
 
 /// As Snapshot::node, for many names in a row.
 NodeIndex node_named(const DeviceNames& devices, const Input& name);
-
-Output topology_output(Topology topology);
 
 }  // namespace topoplan::python

@@ -2,6 +2,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <functional>
+
 namespace topoplan::python {
 
 /// While one lives, other Python threads run, and a search of this thread ends with whatever a signal handler raises.
@@ -17,11 +19,11 @@ class WithoutGil {
   PyThreadState* thread_ = nullptr;
 };
 
-/// `work` must touch no Python object.
-template <class Work>
-auto without_gil(const Work& work) {
+/// Calls `work`, which must touch no Python object. Its arguments are worked out before, with the GIL.
+template <class Work, class... Arguments>
+auto without_gil(const Work& work, const Arguments&... arguments) {
   const WithoutGil released;
-  return work();
+  return std::invoke(work, arguments...);
 }
 
 /// For a daemon thread that Python ends at its exit, by unwinding it: to go on would abort the process.

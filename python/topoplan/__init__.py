@@ -34,7 +34,7 @@ from ._parallel import ModelShape, Parallelism, parse_parallelism, rank_count, t
 from ._pick import Picked, pick
 from ._picture import to_dot, to_svg, to_trace
 from ._place import BusiestLink, Placement, place
-from ._plan import LimitingLink, LinkLoad, Plan, Planner, Timed, algorithm_names, plan
+from ._plan import Limit, LimitingLink, LinkLoad, Plan, Planner, Timed, algorithm_names, limit, plan
 from ._predict import Prediction, Predictor, bus_factor, predict
 from ._presets import builtin_topology, generator_forms, preset_names
 from ._query import (
@@ -50,7 +50,7 @@ from ._query import (
     total_memory,
 )
 from ._report import report
-from ._routes import DeviceRing, Rings, Route, SpanningTree, TreeMember, best_rings, best_route, widest_tree
+from ._routes import Rings, Route, SpanningTree, best_rings, best_route, widest_tree
 from ._schedule import Schedule, Simulation, Verdict, load_schedule, save_schedule, simulate, verify, verify_file
 from ._select import (
     ExecutionPlan,
@@ -81,13 +81,13 @@ __all__ = [
     "Configuration",
     "Connection",
     "CorePlacement",
-    "DeviceRing",
     "Error",
     "ExecutionPlan",
     "Finding",
     "Launch",
     "LaunchHost",
     "LaunchRank",
+    "Limit",
     "LimitingLink",
     "Link",
     "LinkLoad",
@@ -125,7 +125,6 @@ __all__ = [
     "TopologyWarning",
     "TransferPlan",
     "TransferRequest",
-    "TreeMember",
     "Verdict",
     "algorithm_names",
     "bandwidth_matrix",
@@ -148,6 +147,7 @@ __all__ = [
     "from_networkx",
     "generator_forms",
     "has_fault",
+    "limit",
     "link_between",
     "load",
     "load_benchmark_log",

@@ -8,7 +8,7 @@ from ._types import Devices, File, Rate, TopologyLike
 class BenchmarkRow(Record):
     """One size of a run. `seconds` and `busbw` are out of place; `wrong` means that it found wrong values."""
 
-    size: int
+    bytes: int
     seconds: float
     busbw: float
     in_place_seconds: float | None = None

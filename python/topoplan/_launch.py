@@ -4,7 +4,7 @@ from ._types import Devices, TopologyLike
 
 
 class LaunchRank(Record):
-    """Where one rank runs. What is unknown is empty.
+    """Where one rank runs. What is unknown is None.
 
     Attributes:
         nic: The id of the working NIC fewest links away; equally near ones take turns.
@@ -12,18 +12,18 @@ class LaunchRank(Record):
         cores: Of the nearest CPU, such as "0-15,32-47".
     """
 
-    host: str
+    host: str | None
     local_rank: int
-    nic: str
-    nic_name: str
-    cores: str
+    nic: str | None
+    nic_name: str | None
+    cores: str | None
 
 
 class LaunchHost(Record):
-    """After `visible_devices`, such as "CUDA_VISIBLE_DEVICES=2,0", local rank i has device i. It may be empty."""
+    """After `environment`, such as "CUDA_VISIBLE_DEVICES=2,0", local rank i has device i. It may be unknown."""
 
-    name: str
-    visible_devices: str
+    host: str | None
+    environment: str | None
 
 
 class Launch:
@@ -34,11 +34,13 @@ class Launch:
         hosts: In the order of their first ranks.
     """
 
+    ranks: list[LaunchRank]
+    hosts: list[LaunchHost]
+
     def __init__(self, topology: TopologyLike, devices: Devices) -> None:
         topology = _core.copy(topology=topology)
         self._job = {"topology": topology, "devices": _core.job_ranks(topology=topology, ranks=devices)}
-        self.ranks: list[LaunchRank] = _core.launch_ranks(**self._job)
-        self.hosts: list[LaunchHost] = _core.launch_hosts(**self._job)
+        _core.fill_launch(self=self, **self._job)
 
     def slurm_host_file(self) -> str:
         """For SLURM_HOSTFILE with `srun --distribution=arbitrary`."""

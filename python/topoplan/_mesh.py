@@ -39,6 +39,7 @@ class Mesh(Record):
 
     Attributes:
         family: Such as "trn2", as `size` is "48xlarge"; or "unknown".
+        core_ids: "physical", or "logical" if `lnc` is 2.
         inter_chip: Such as "torus2d(4x4)".
         axes: Their sizes multiply to the number of cores.
         placements: By chip, then core. They fill the axes, the last one fastest.
@@ -49,6 +50,7 @@ class Mesh(Record):
     chips: int
     cores_per_chip: int
     lnc: int
+    core_ids: str
     inter_chip: str
     axes: list[MeshAxis]
     placements: list[CorePlacement]

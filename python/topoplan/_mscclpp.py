@@ -26,7 +26,7 @@ class MscclppVerdict(Record):
     """What `verify_mscclpp` found, and the sizes at which it was proven. It is true if the plan is valid."""
 
     valid: bool
-    fault: str
+    fault: str | None
     sizes: list[int]
     warnings: list[str]
 

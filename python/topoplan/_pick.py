@@ -10,12 +10,14 @@ class Picked(Record):
 
     Attributes:
         devices: In the topology's order. The first is a broadcast's or a reduce's root.
-        limit: No plan's size over its time is higher on them.
+        hosts: Theirs, in Slurm's names.
+        limit_bandwidth: No plan's size over its time is higher on them.
         exhaustive: Every choice was tried.
     """
 
     devices: list[str]
-    limit: float
+    hosts: list[str]
+    limit_bandwidth: float
     exhaustive: bool
 
 

@@ -32,7 +32,7 @@ class Placement(Record):
         cost: The sum over the traffic of bytes over the bandwidth of the widest route, in seconds.
         naive_cost: The same with task i on the i-th device.
         optimal: Proven, for the objective: always so on up to 10 devices.
-        busiest: None if no task sends to another.
+        busiest_link: None if no task sends to another.
         parallelism: The job, if it was given as one.
     """
 
@@ -41,8 +41,8 @@ class Placement(Record):
     cost: float
     naive_cost: float
     optimal: bool
-    busiest: BusiestLink | None
-    naive_busiest: BusiestLink | None
+    busiest_link: BusiestLink | None
+    naive_busiest_link: BusiestLink | None
     parallelism: Parallelism | None = None
 
     def rank_array(self, *axes: str, ascending: bool = True) -> NDArray[np.int64]:
@@ -85,7 +85,7 @@ class Placement(Record):
             rounding = 1 + 1e-9
             if (
                 rival.naive_cost <= self.cost * rounding
-                and _time(rival.naive_busiest) <= _time(self.busiest) * rounding
+                and _time(rival.naive_busiest_link) <= _time(self.busiest_link) * rounding
             ):
                 yield ranks
 
@@ -138,6 +138,9 @@ def place(
     elif count not in (None, tasks):
         raise Error(f"tasks is {tasks}, but the job has {count}")
     placement = _core.place(**locals())
+    rank_of = {device: rank for rank, device in enumerate(devices)}
+    ranks = np.array([rank_of[device] for device in placement.devices], np.int64)
+    vars(placement).update(ranks=ranks, parallelism=parallelism)
     if parallelism is not None:
         # This is no field, so that dataclasses.asdict gives plain data.
         vars(placement)["_job"] = {"topology": topology, "devices": devices, "model": model}

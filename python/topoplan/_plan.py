@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import InitVar
 from typing import Any
 
 from . import _core
@@ -42,47 +41,50 @@ class LinkLoad(Record):
     bytes: float
 
 
-class Plan(Timed):
+class Limit(Record):
+    """The time that no schedule can beat, and what sets it.
+
+    Attributes:
+        limit_bandwidth: The same as algbw, which does not depend on the size. Infinite if nothing has to move.
+        bottleneck: The links that prove it, and `bottleneck_reason` says why.
+        limiting_hosts: The hosts whose own links set the limit, if they are few. See `Plan.without_hosts`.
+    """
+
+    limit_seconds: float
+    limit_bandwidth: float
+    bottleneck: list[LimitingLink]
+    bottleneck_reason: str
+    limiting_hosts: list[str]
+
+
+class Plan(Limit, Timed):
     """The fastest way that was found to run a collective. Jupyter draws it as the machine with its bottleneck.
 
     Attributes:
-        limit_seconds: No schedule is faster.
-        bottleneck: The links that prove it, and `bottleneck_reason` says why.
         load_seconds: The busiest link's bytes over its bandwidth.
         alternatives: The other algorithms that were tried, fastest first.
         search_cut_short: A longer time limit might find a better plan.
-        limiting_hosts: The hosts whose own links set the limit, if they are few. See `without_hosts`.
         depth: The longest chain of steps that a byte goes through.
         steps: Exact if `simulated`, and otherwise at most.
         efficiency: `limit_seconds` over `seconds`.
-        algorithm_bandwidth: As nccl-tests defines it and `bus_bandwidth`.
+        algbw: As nccl-tests defines it and `busbw`.
     """
 
     collective: str
-    size: int
-    rank_count: int
-    limit_seconds: float
-    bottleneck: list[LimitingLink]
-    bottleneck_reason: str
+    bytes: int
+    ranks: int
     load_seconds: float
     alternatives: list[Timed]
     search_cut_short: bool
-    limiting_hosts: list[str]
     depth: int
     steps: int
     efficiency: float
-    algorithm_bandwidth: float
-    bus_bandwidth: float
-    request: InitVar[dict[str, Any]]
-    held: InitVar[_core.HeldPlan]
-
-    # These are no fields, so that dataclasses.asdict gives plain data.
-    def __post_init__(self, request: dict[str, Any], held: _core.HeldPlan) -> None:
-        vars(self).update(_request=request, _held=held)
+    algbw: float
+    busbw: float
 
     def schedule(self) -> Schedule:
         """All the steps. More than 10,000,000 are an Error."""
-        return _core.plan_schedule(plan=self._compiled(), ranks=None)
+        return _core.plan_schedule(**self._compiled(), ranks=None)
 
     def schedule_for(self, rank: int) -> Schedule:
         """The steps that start or end at one rank, found without unrolling the others."""
@@ -90,34 +92,34 @@ class Plan(Timed):
 
     def share(self, ranks: Sequence[int]) -> Schedule:
         """The same for several ranks. It works at any size of cluster."""
-        return _core.plan_schedule(plan=self._compiled(), ranks=ranks)
+        return _core.plan_schedule(**self._compiled(), ranks=ranks)
 
     def loads(self) -> list[LinkLoad]:
         """The bytes on every link that it uses, at any size of cluster."""
-        return _core.plan_loads(plan=self._compiled())
+        return _core.plan_loads(**self._compiled())
 
     def save_loads(self, file: File) -> None:
         """Write `loads` as CSV, with the columns from, to and bytes."""
-        _core.save_loads(plan=self._compiled(), file=file)
+        _core.save_loads(**self._compiled(), file=file)
 
     def without_hosts(self, hosts: Sequence[str]) -> "Plan":
         """The plan for the same request, less the ranks on these hosts."""
         request = vars(self)["_request"]
         ranks, root = _core.ranks_without_hosts(**request, hosts=hosts)
-        return Planner(**{**request, "ranks": ranks, "root": root}).plan(self.size)
+        return Planner(**{**request, "ranks": ranks, "root": root}).plan(self.bytes)
 
-    def _compiled(self) -> object:
+    def _compiled(self) -> dict[str, object]:
         """Planning always gives the same result, so a pickle need only hold the request."""
         state = vars(self)
         if state["_held"] is None:
-            state["_held"] = Planner(**state["_request"]).plan(self.size)._compiled()
-        return state["_held"]
+            state["_held"] = vars(Planner(**state["_request"]).plan(self.bytes))["_held"]
+        return {"plan": state["_held"], "topology": state["_request"]["topology"]}
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_held": None}
 
     def __repr__(self) -> str:
-        job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {counted(self.rank_count, 'rank')}"
+        job = f"{self.collective} of {_core.format_bytes(size=self.bytes)} on {counted(self.ranks, 'rank')}"
         time = ("" if self.simulated else "~") + _core.format_duration(time=self.seconds)
         return f"<Plan: {job}; {self.algorithm}, {time}, {self.efficiency:.1%} of the limit>"
 
@@ -154,7 +156,10 @@ class Planner:
 
     def plan(self, size: Size) -> Plan:
         """The same plan as the function `plan` gives."""
-        return _core.plan(planner=self, size=size)
+        best, held = _core.plan(planner=self._held, size=size)
+        # These are no fields, so that dataclasses.asdict gives plain data.
+        vars(best).update(_request=self._request, _held=held)
+        return best
 
     def __getstate__(self) -> dict[str, Any]:
         return self._request
@@ -200,6 +205,25 @@ def plan(
     request = dict(locals())
     del request["size"]
     return Planner(**request).plan(size)
+
+
+def limit(
+    topology: TopologyLike,
+    collective: str,
+    size: Size,
+    *,
+    ranks: Devices | None = None,
+    root: Device = 0,
+    aggregation: bool = True,
+) -> Limit:
+    """The limit from the cuts of the fabric, without planning. The arguments are `plan`'s.
+
+    For allreduce and alltoall, `plan` may prove a longer time as it searches.
+
+    >>> round(limit("ring:4@10GB/s", "broadcast", "1GB").limit_seconds, 6)
+    0.05
+    """
+    return _core.limit(**locals())
 
 
 def algorithm_names() -> list[str]:

@@ -10,19 +10,21 @@ class Prediction(Record):
     """What nccl-tests should print, in seconds and bytes per second.
 
     Attributes:
-        low: About nine in ten measurements of healthy machines lie from `low` to `high` seconds.
+        seconds_low: About nine in ten measurements of healthy machines lie from it to `seconds_high`.
         algorithm: As NCCL_ALGO spells it. Like `protocol`, it is None for alltoall and for one rank.
-        limit: What takes most of the time: launch, latency, scale-up, pcie, network, protocol or memory.
+        limited_by: What takes most of the time: launch, latency, scale-up, pcie, network, protocol or memory.
     """
 
     seconds: float
-    low: float
-    high: float
+    seconds_low: float
+    seconds_high: float
     algbw: float
     busbw: float
+    busbw_low: float
+    busbw_high: float
     algorithm: str | None
     protocol: str | None
-    limit: str
+    limited_by: str
 
 
 class Predictor:
@@ -35,14 +37,15 @@ class Predictor:
         warnings: What the model had to assume. Each is a TopologyWarning too.
     """
 
+    rank_count: int
+    node_count: int
+    fitted: bool
+    warnings: list[str]
+
     def __init__(self, topology: TopologyLike, ranks: Devices | None = None) -> None:
         self._topology = _core.copy(topology=topology)
         self._ranks = _core.job_ranks(topology=self._topology, ranks=ranks)
-        self._held = _core.make_predictor(topology=self._topology, ranks=self._ranks)
-        self.rank_count: int = len(self._ranks)
-        self.node_count: int = _core.predictor_nodes(predictor=self)
-        self.fitted: bool = _core.predictor_fitted(predictor=self)
-        self.warnings: list[str] = _core.predictor_warnings(predictor=self)
+        self._held = _core.fill_predictor(self=self, topology=self._topology, ranks=self._ranks)
         warn(self.warnings)
 
     def predict(

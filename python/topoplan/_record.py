@@ -17,7 +17,7 @@ def counted(count: int, noun: str) -> str:
 def _brief(value: object) -> str:
     if isinstance(value, np.ndarray):
         return np.array2string(value, threshold=16, separator=", ", max_line_width=400).replace("\n", "")
-    if isinstance(value, list) and len(value) > 2 and isinstance(value[0], Record):
+    if isinstance(value, list) and len(value) > 2 and isinstance(value[0], Record | list):
         return f"[{_BRIEF.repr(value[0])}, and {len(value) - 1} more]"
     return _BRIEF.repr(value)
 
@@ -28,7 +28,11 @@ def _equal(one: Any, other: Any) -> bool:
 
 @dataclass_transform(frozen_default=True)
 class Record:
-    """Makes each subclass a frozen dataclass that compares arrays by value, and whose repr stays short."""
+    """Makes each subclass a frozen dataclass that compares arrays by value, and whose repr stays short.
+
+    A result has the name of its C++ type and the fields that the library lists for that, which are set without a call
+    of `__init__`.
+    """
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, repr=False, eq=False)(cls)

@@ -12,50 +12,41 @@ class Route(Connection):
         seconds: For the size that was asked about, if any.
     """
 
+    hops: int
     relays: list[str]
     seconds: float | None
-
-
-class DeviceRing(Record):
-    """`order` has each device once; `route` has every node passed, from the first device round to it again."""
-
-    order: list[str]
-    route: list[str]
 
 
 class Rings(Record):
     """The best ring, and the most rings that run at once.
 
     Attributes:
-        bandwidth: Of `best` alone, with all its hops sending at once.
+        order: The best ring's devices, each once.
+        route: Every node that it passes, from the first device round to it again.
+        bandwidth: Of that ring alone, with all its hops sending at once.
         optimal: Proven: no ring is faster.
         relayed: No ring was found without devices that relay.
-        bandwidth_each: Of each of those `side_by_side`.
+        rings: The orders of those that run side by side. Each has one of `routes`, and `bandwidth_each`.
         most: Proven: no more of them fit.
     """
 
-    best: DeviceRing
+    order: list[str]
+    route: list[str]
     bandwidth: float
     optimal: bool
     relayed: bool
-    side_by_side: list[DeviceRing]
+    rings: list[list[str]]
+    routes: list[list[str]]
     bandwidth_each: float
     most: bool
-
-
-class TreeMember(Record):
-    """A device's place in a tree. The root has no parent."""
-
-    device: str
-    parent: str | None
-    children: list[str]
 
 
 class SpanningTree(Record):
     """A tree over devices.
 
     Attributes:
-        members: In the order of the devices given.
+        parent: Of each device but the root.
+        children: Of each device, in the order given.
         depth: The devices on the longest way from the root.
         bandwidth: Of the narrowest edge.
         shared_bandwidth: With all edges sending at once over the links that they share.
@@ -63,7 +54,8 @@ class SpanningTree(Record):
     """
 
     root: str
-    members: list[TreeMember]
+    parent: dict[str, str]
+    children: dict[str, list[str]]
     depth: int
     bandwidth: float
     shared_bandwidth: float
@@ -78,7 +70,7 @@ def best_route(topology: TopologyLike, from_: Device, to: Device, size: Size | N
 def best_rings(topology: TopologyLike, devices: Devices | None = None) -> Rings:
     """The fastest ring through the devices, and the most that run side by side.
 
-    >>> len(best_rings("dgx1-v100").side_by_side)
+    >>> len(best_rings("dgx1-v100").rings)
     6
     """
     return _core.best_rings(**locals())

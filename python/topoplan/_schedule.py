@@ -64,7 +64,7 @@ class Verdict(Record):
     """
 
     valid: bool
-    fault: str = ""
+    fault: str | None = None
     step: int | None = None
     seconds: float | None = None
 

@@ -79,16 +79,18 @@ class Selection(Record):
     """A choice with its explanation.
 
     Attributes:
-        plan_file: MSCCL++ only, as is `recommendation`.
-        ranking: NCCL only: the choice, then the others by their times.
+        plan: The file of an execution plan. MSCCL++ only, as is `recommendation`.
+        protocol: NCCL only, as are the predicted `seconds` and the `alternatives`, fastest first.
     """
 
     algorithm: str | None
     reason: str
     warnings: list[str]
-    plan_file: Path | None
+    plan: Path | None
     recommendation: Recommendation | None
-    ranking: list[NcclChoice]
+    protocol: str | None
+    seconds: float | None
+    alternatives: list[NcclChoice]
 
 
 def load_execution_plans(folder: File) -> list[ExecutionPlan]:

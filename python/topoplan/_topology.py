@@ -194,8 +194,8 @@ class Topology:
         return type(self), (_core.nodes(topology=self), _core.links(topology=self), self.warnings)
 
     def __repr__(self) -> str:
-        parts = ", ".join(map(counted, _core.counts(topology=self), ("accelerator", "host", "node", "link")))
-        return f"<Topology: {_core.classify(topology=self, devices=None)}; {parts}>"
+        fabric, *counts = _core.counts(topology=self)
+        return f"<Topology: {fabric}; {', '.join(map(counted, counts, ('accelerator', 'host', 'node', 'link')))}>"
 
     def _repr_svg_(self) -> str:
         return _core.to_svg(topology=self, ranks=None, bottleneck=())

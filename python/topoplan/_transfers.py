@@ -20,16 +20,19 @@ class TransferRequest(NamedTuple):
 
 
 class Stream(Record):
-    """The part of a transfer that takes one route. From the transfer's start it uses `rate` of every link on it."""
+    """The part of a transfer that takes one route. From the transfer's start it has `bandwidth` of each link on it."""
 
     route: list[str]
-    size: int
-    rate: float
+    bytes: int
+    bandwidth: float
 
 
 class TimedTransfer(Record):
     """When a transfer runs, in seconds, and on which routes."""
 
+    from_: str
+    to: str
+    bytes: int
     start: float
     finish: float
     streams: list[Stream]

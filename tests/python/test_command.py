@@ -10,6 +10,17 @@ import pytest
 import topoplan as tp
 
 
+def plain(value):
+    """As --json would give it."""
+    if dataclasses.is_dataclass(value):
+        return {field.name.rstrip("_"): plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return list(map(plain, value)) if isinstance(value, list) else value
+
+
+def without(answer, *keys):
+    return {key: value for key, value in answer.items() if key not in keys}
+
+
 def test_the_package_carries_the_command_and_the_tuner(command):
     assert tp.__version__ in command("--version")
     assert command("show", "no-such-machine", status=2) == ""
@@ -40,31 +51,19 @@ def test_plan(printed, collective):
         "plan", "dgx-h100", collective, "3MiB", "--devices", "5,0-2", *(["--root", root] if root else [])
     )
     best = tp.plan(tp.load("dgx-h100"), collective, 3 << 20, ranks=[5, "gpu0", 1, np.int8(2)], root=root)
-    for name in (
-        "algorithm",
-        "description",
-        "seconds",
-        "limit_seconds",
-        "load_seconds",
-        "efficiency",
-        "depth",
-        "steps",
-    ):
-        assert getattr(best, name) == expected[name]
-    assert (best.algorithm_bandwidth, best.bus_bandwidth) == (expected["algbw"], expected["busbw"])
-    assert [(t.algorithm, t.seconds) for t in best.alternatives] == [
-        (t["algorithm"], t["seconds"]) for t in expected["alternatives"]
-    ]
-    assert [dataclasses.astuple(link) for link in best.bottleneck] == [
-        (link["from"], link["to"], link["bandwidth"]) for link in expected["bottleneck"]
-    ]
+    assert plain(best) == expected
+    bound = tp.limit("dgx-h100", collective, "3MiB", ranks="5,0-2", root=root)
+    assert bound.limit_seconds == pytest.approx(best.bytes / bound.limit_bandwidth)
+    assert bound.limit_seconds <= best.limit_seconds
+    if collective not in ("allreduce", "alltoall"):
+        assert plain(bound).items() <= expected.items()
 
 
 def test_damage(printed):
     expected = printed("plan", "full-mesh:4", "allgather", "1MiB", "--without", 3, "--slow", "0:1=50%")
     broken = tp.damaged("full-mesh:4", without=[3], slowed="0:1=50%")
     best = tp.plan(broken, "allgather", "1MiB", ranks=tp.surviving("full-mesh:4", without=[3]))
-    assert (best.seconds, best.rank_count) == (expected["seconds"], 3)
+    assert (best.seconds, best.ranks) == (expected["seconds"], 3)
 
 
 def test_schedule_files(command, printed, tmp_path):
@@ -73,22 +72,15 @@ def test_schedule_files(command, printed, tmp_path):
     schedule = tp.plan("ring:4", "allreduce", "64KiB").schedule()
     tp.save_schedule("ring:4", schedule, ours)
     assert ours.read_text() == theirs.read_text()
-    seconds = printed("verify", "ring:4", ours)["seconds"]
-    assert tp.verify("ring:4", tp.load_schedule("ring:4", theirs)).seconds == seconds
-    assert tp.verify_file("ring:4", theirs).seconds == seconds
+    expected = printed("verify", "ring:4", ours)
+    assert plain(tp.verify("ring:4", tp.load_schedule("ring:4", theirs))) == expected
+    assert plain(tp.verify_file("ring:4", theirs)) == expected
 
 
 def test_routes(printed):
-    route, expected = tp.best_route("dgx1-v100", 0, 7, "4KiB"), printed("path", "dgx1-v100", 0, 7, "--bytes", "4KiB")
-    assert dataclasses.asdict(route) == {key: value for key, value in expected.items() if key != "hops"}
-
-    rings, expected = tp.best_rings("dgx1-v100"), printed("ring", "dgx1-v100")
-    assert (rings.best.order, rings.bandwidth) == (expected["order"], expected["bandwidth"])
-    assert [ring.order for ring in rings.side_by_side] == expected["rings"]
-
-    tree, expected = tp.widest_tree("dgx1-v100", root=3), printed("tree", "dgx1-v100", "--root", 3)
-    assert (tree.root, tree.depth, tree.bandwidth) == (expected["root"], expected["depth"], expected["bandwidth"])
-    assert {member.device: member.parent for member in tree.members if member.parent} == expected["parent"]
+    assert plain(tp.best_route("dgx1-v100", 0, 7, "4KiB")) == printed("path", "dgx1-v100", 0, 7, "--bytes", "4KiB")
+    assert plain(tp.best_rings("dgx1-v100")) == printed("ring", "dgx1-v100")
+    assert plain(tp.widest_tree("dgx1-v100", root=3)) == printed("tree", "dgx1-v100", "--root", 3)
 
 
 def test_transfers(printed, tmp_path):
@@ -97,11 +89,8 @@ def test_transfers(printed, tmp_path):
     expected = printed("transfers", "dgx1-v100", file)
     rows = [(0, 1, 2**30), (2, 5, 2**28)]
     for form in (file, rows, np.array(rows, float), np.array(rows, [("from", "i4"), ("to", "i4"), ("bytes", "i8")])):
-        best = tp.plan_transfers("dgx1-v100", form)
-        assert (best.seconds, best.limit_seconds) == (expected["seconds"], expected["limit_seconds"])
-        assert [(t.start, t.finish) for t in best.transfers] == [
-            (t["start"], t["finish"]) for t in expected["transfers"]
-        ]
+        assert plain(tp.plan_transfers("dgx1-v100", form)) == expected
+    assert [(row["from"], row["to"], row["bytes"]) for row in expected["transfers"]][1] == ("gpu2", "gpu5", 2**28)
 
 
 def test_place_and_launch(printed, tmp_path):
@@ -112,17 +101,16 @@ def test_place_and_launch(printed, tmp_path):
     )
     cluster = tp.load("dgx-h100", nodes=2)
     placement = tp.place(cluster, parallel="tp=2,dp=2", model=tp.ModelShape(layers=8), devices="0,8,1,9")
-    for name in ("devices", "cost", "naive_cost", "optimal"):
-        assert getattr(placement, name) == expected[name]
+    assert without(plain(placement), "ranks", "parallelism") == without(expected, "ranks", "hosts")
     launch = tp.Launch(cluster, placement.devices)
-    assert [rank.nic for rank in launch.ranks] == [rank["nic"] for rank in expected["ranks"]]
+    assert (plain(launch.ranks), plain(launch.hosts)) == (expected["ranks"], expected["hosts"])
     assert launch.slurm_host_file() == files["hostfile"].read_text()
     assert launch.environment_script() == files["env"].read_text()
 
 
 def test_pick(printed):
     picked, expected = tp.pick("dgx1-v100", 4, busy=[0]), printed("pick", "dgx1-v100", 4, "--busy", 0)
-    assert (picked.devices, picked.limit) == (expected["devices"], expected["limit_bandwidth"])
+    assert plain(picked) == expected
     assert tp.pick("dgx1-v100", 4, among=set(range(1, 8))) == picked
 
 
@@ -130,8 +118,7 @@ def test_mesh(printed):
     cores = list(range(31, -1, -1))
     expected = printed("mesh", "trn1.32xlarge", "--cores", ",".join(map(str, cores)))
     mesh = tp.mesh("trn1.32xlarge", np.array(cores))
-    for name in ("family", "size", "chips", "cores_per_chip", "inter_chip", "axes", "placements"):
-        assert dataclasses.asdict(mesh)[name] == expected[name]
+    assert plain(mesh) == expected
     assert mesh.rank_array().shape == tuple(axis["size"] for axis in expected["axes"])
     assert mesh.rank_array().ravel().tolist() == cores
 
@@ -139,8 +126,7 @@ def test_mesh(printed):
 def test_predict(printed):
     expected = printed("predict", "dgx-h100", "allgather", "64MiB", "--nodes", 2)
     found = tp.predict(tp.load("dgx-h100", nodes=2), "allgather", "64MiB")
-    keys = ("seconds", "seconds_low", "seconds_high", "algbw", "busbw", "algorithm", "protocol", "limited_by")
-    assert dataclasses.astuple(found) == tuple(expected[key] for key in keys)
+    assert plain(found) == without(expected, "collective", "bytes", "ranks", "fitted", "warnings")
     assert found.busbw == pytest.approx(found.algbw * tp.bus_factor("allgather", 16))
 
 
@@ -148,14 +134,12 @@ def test_predict(printed):
 def test_select(printed, size):
     expected = printed("select", "dgx-h100", "allreduce", size, "--runtime", "nccl")
     predictor = tp.Predictor("dgx-h100")
-    selection = tp.explain_nccl(predictor, "allreduce", size)
-    assert (selection.algorithm, selection.reason) == (expected["algorithm"], expected["reason"])
+    assert plain(tp.explain_nccl(predictor, "allreduce", size)) == expected
     choice = tp.select_nccl(predictor, "allreduce", size)
     assert choice.seconds == expected["seconds"] == predictor.time("allreduce", size, choice.algorithm, choice.protocol)
 
     expected = printed("select", "dgx-h100", "allreduce", size, "--runtime", "mscclpp")
-    selection = tp.explain_mscclpp("dgx-h100", "allreduce", size)
-    assert (selection.algorithm, selection.reason) == (expected["algorithm"], expected["reason"])
+    assert plain(tp.explain_mscclpp("dgx-h100", "allreduce", size)) == expected
     assert tp.select_mscclpp(tp.mscclpp_setup("dgx-h100"), "allreduce", size).algorithm == expected["algorithm"]
 
 
@@ -165,7 +149,8 @@ def test_an_exported_plan_is_verified_and_selected(printed, tmp_path):
     file.write_text(exported.json)
     expected = printed("verify", "dgx-a100", file, "--devices", "0-3")
     verdict = tp.verify_mscclpp("dgx-a100", exported.json, "0-3")
-    assert (verdict.valid, verdict.sizes) == (True, expected["sizes"])
+    assert verdict.valid
+    assert plain(verdict) == without(expected, "seconds")
     setup = dataclasses.replace(tp.mscclpp_setup("dgx-a100", "0-3"), plans=tp.load_execution_plans(tmp_path))
     assert tp.select_mscclpp(setup, "allgather", "1MiB").plan.file == file
 
@@ -173,7 +158,7 @@ def test_an_exported_plan_is_verified_and_selected(printed, tmp_path):
 def test_doctor(printed):
     expected = printed("doctor", "dgx1-v100", "--without", "gpu0:gpu3", status=1)
     findings = tp.doctor(tp.damaged("dgx1-v100", without="gpu0:gpu3"))
-    assert [dataclasses.asdict(finding) for finding in findings] == expected["findings"]
+    assert plain(findings) == expected["findings"]
     assert tp.has_fault(findings)
     assert not tp.has_fault(tp.doctor("dgx1-v100"))
 
@@ -182,9 +167,10 @@ def test_logs(printed, slow_log):
     expected = printed("doctor", "dgx-h100", "--log", slow_log, status=1)
     (run,) = tp.load_benchmark_log(slow_log)
     assert [run] == tp.parse_benchmark_log(slow_log.read_bytes())
-    assert [row.size for row in run.rows] == [4**n for n in range(10, 16)]
+    assert [row.bytes for row in run.rows] == [4**n for n in range(10, 16)]
     diagnosis = tp.diagnose_log("dgx-h100", run)
     assert [p.seconds for p in diagnosis.predictions] == [r["predicted_seconds"] for r in expected["runs"][0]["rows"]]
+    assert plain(diagnosis) == without(expected["runs"][0], "line", "lone_hosts", "rows")
     assert [finding.check for finding in diagnosis.findings] == [finding["check"] for finding in expected["findings"]]
 
 

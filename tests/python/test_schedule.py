@@ -38,7 +38,7 @@ def test_the_loads_are_what_the_steps_put_on_each_link(tmp_path):
     for _, size, route, _, _ in whole.steps.tolist():
         carried.update(dict.fromkeys(pairwise(whole.routes[route]), size))
     loads = {(load.from_, load.to): load.bytes for load in best.loads()}
-    assert loads == pytest.approx(carried, abs=best.size / 1000)
+    assert loads == pytest.approx(carried, abs=best.bytes / 1000)
     assert len(best.share(range(24)).steps) == len(whole.steps)
 
     best.save_loads(tmp_path / "loads.csv")
@@ -51,7 +51,7 @@ def test_the_host_that_sets_the_limit_can_be_left_out():
     best = tp.plan(cluster, "broadcast", "1GiB", root="node2/gpu0")
     assert best.limiting_hosts == ["node1"]
     rest = best.without_hosts(best.limiting_hosts)
-    assert rest.rank_count == 72
+    assert rest.ranks == 72
     assert rest.limit_seconds == pytest.approx(best.limit_seconds / 2)
     assert rest.share([]).ranks[rest.share([]).root] == "node2/gpu0"
 

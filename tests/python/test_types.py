@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import topoplan as tp
+from topoplan._record import Record
 
 
 def test_the_stub_lists_what_is_compiled():
@@ -21,6 +22,28 @@ def test_the_stub_lists_what_is_compiled():
     }
     assert declared == {name for name in vars(tp._core) if not name.startswith("_")}
     assert Path(tp.__file__).with_name("py.typed").exists()
+
+
+def spelled(hint):
+    """As the library spells an annotation. Any sequence is a list to it."""
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin is None:
+        return "None" if hint is types.NoneType else hint.__name__
+    if "array" in origin.__name__.lower():
+        return "ndarray"
+    if origin in (types.UnionType, typing.Union):
+        return " | ".join(map(spelled, parts))
+    return f"dict[str, {spelled(parts[1])}]" if origin is dict else f"list[{spelled(parts[0])}]"
+
+
+def test_each_class_has_the_fields_that_the_library_lists():
+    records = [kind for kind in vars(tp).values() if isinstance(kind, type) and issubclass(kind, Record)]
+    declared = {
+        kind: {name: spelled(hint) for name, hint in typing.get_type_hints(kind).items()}
+        for kind in (*records, tp.Launch, tp.Predictor)
+    }
+    del declared[tp.Placement]["ranks"], declared[tp.Placement]["parallelism"]  # `place` adds these.
+    assert declared == tp._core.annotations()
 
 
 def fits(value, hint):
@@ -41,6 +64,7 @@ def fits(value, hint):
     ("call", "arguments"),
     [
         (tp.plan, ("ring:4", "allreduce", 1024)),
+        (tp.limit, ("ring:4", "allreduce", 1024)),
         (tp.place, ("ring:4", [(0, 1, 5)])),
         (tp.pick, ("ring:4", 2)),
         (tp.best_route, ("ring:4", 0, 2, 5)),
