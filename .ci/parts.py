@@ -43,7 +43,7 @@ SHARED = {
     "formats/pasted_text formats/traffic_csv formats/tuner_table logs/edited logs/logged_facts",
     "plan": "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
-    "advise": "doctor/log_messages doctor/log_speed",
+    "advise": "doctor/log_messages",
     "write": "results/*",
     "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",
 }

@@ -37,4 +37,16 @@ struct LogDiagnosis {
 /// Throws Error if the run cannot have been on this topology, or if its collective is left open.
 LogDiagnosis diagnose_log(const Topology& topology, const BenchmarkRun& run, const LogRequest& request = {});
 
+struct CheckedRun {
+  BenchmarkRun run;
+  LogDiagnosis diagnosis;
+};
+
+/// Diagnoses each run. Adds their findings to `findings`, faults first, and to `notes` those that it lacks.
+std::vector<CheckedRun> check_runs(const Topology& topology, std::vector<BenchmarkRun> runs, const LogRequest& request,
+                                   std::vector<Finding>& findings, std::vector<std::string>& notes);
+
+/// "allreduce on 16 devices of 2 hosts, from line 1 of the log".
+std::string describe(const CheckedRun& checked);
+
 }  // namespace topoplan

@@ -43,5 +43,7 @@ struct DoctorRequest {
 std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& request = {});
 
 bool has_fault(std::span<const Finding> findings);
+/// "1 fault, 2 warnings", or "no verdict, 1 warning" where no fault shows in a log that could not be judged.
+std::string tally(std::span<const Finding> findings);
 
 }  // namespace topoplan

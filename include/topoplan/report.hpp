@@ -28,6 +28,7 @@ struct ReportRequest {
   /// Called now and then with what is being worked out. To give up, it may throw anything but Error.
   std::function<void(std::string_view)> progress{};
   std::optional<Bandwidth> network_bandwidth{};  ///< As in LogRequest.
+  std::vector<Bytes> sweep{};  ///< The sizes to chart, beside `size`. By default 1 KiB to at least 1 GiB.
 };
 
 /// The page, as HTML. A part that this topology does not allow says why, and the others still appear. Throws Error if

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -13,6 +12,7 @@
 
 #include "base/files.hpp"
 #include "base/protected_inputs.hpp"
+#include "base/signals_deferred.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::inline base {
@@ -70,22 +70,6 @@ class Descriptor {
   int number_;
 };
 
-/// Holds back this thread's signals for as long as it lives.
-class SignalsDeferred {
- public:
-  SignalsDeferred() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalsDeferred(const SignalsDeferred&) = delete;
-  SignalsDeferred& operator=(const SignalsDeferred&) = delete;
-  ~SignalsDeferred() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 /// A file in the folder of `draft` that vanishes with the process, however that ends.
 int open_nameless(const fs::path& draft) {
   constexpr mode_t mode = 0666;
@@ -137,6 +121,21 @@ void replace(const fs::path& target, std::string_view name, const Writer& write)
 
 }  // namespace
 
+void check_destination(std::string_view path) {
+  const fs::path file = path;
+  struct stat status {};
+  const bool exists = path != "-" && stat(file.c_str(), &status) == 0;
+  if (exists && ProtectedInputs::contains(status)) {
+    throw Error(fmt::format("'{}' is an input of this command, and would be lost; write to another file", path));
+  }
+  if (exists && S_ISDIR(status.st_mode)) {
+    fail_to_write(path, EISDIR);
+  }
+  if (!exists && file.has_parent_path() && stat(file.parent_path().c_str(), &status) != 0) {
+    fail_to_write(path);
+  }
+}
+
 void write_file(std::string_view path, const Writer& write) {
   if (path == "-" || path == "/dev/stdout") {
     write_stream(std::cout, "standard output", write);
@@ -147,9 +146,7 @@ void write_file(std::string_view path, const Writer& write) {
   }
   try {
     const fs::path target = follow_links(path);
-    if (struct stat status{}; stat(target.c_str(), &status) == 0 && ProtectedInputs::contains(status)) {
-      throw Error(fmt::format("'{}' is an input of this command, and would be lost; write to another file", path));
-    }
+    check_destination(path);
     if (names_descriptor(target) || (fs::exists(target) && !fs::is_regular_file(target))) {
       std::ofstream out(target, std::ios::binary | std::ios::app);
       write_stream(out, path, write);

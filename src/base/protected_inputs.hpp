@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <set>
+#include <string_view>
 #include <utility>
 
 namespace topoplan::inline base {
@@ -33,5 +34,8 @@ class ProtectedInputs {
 
   std::set<std::pair<dev_t, ino_t>> files_;
 };
+
+/// Throws what write_file would for such an input, a folder, or a file in no folder: to be told before long work.
+void check_destination(std::string_view path);
 
 }  // namespace topoplan::inline base

@@ -2,7 +2,7 @@ topoplan_find_package(CLI11 2.1 libcli11-dev)
 find_package(Threads REQUIRED)
 
 # What both programs use.
-set(common backend_commands command mscclpp_export output parser progress sizes topology_arguments)
+set(common backend_commands command mscclpp_export output parser progress shared_arguments topology_arguments)
 list(TRANSFORM common APPEND .cpp)
 add_library(topoplan-cli-common STATIC ${common})
 target_include_directories(topoplan-cli-common PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -3,10 +3,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <cstdio>
+#include <filesystem>
 #include <system_error>
 
 #include "base/words.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
@@ -25,6 +30,14 @@ bool calls_for_mpi(int word_count, char** line) {
     }
   }
   return name == "cluster" || name == "measure" || name == "run";
+}
+
+/// At once, as the next may take long.
+void print_run_line(TableRow row, const TableRow& more) {
+  constexpr auto widths = std::to_array<std::size_t>({12, 18, 10, 8, 8, 6, 10, 11, 7});
+  row.insert(row.end(), more.begin(), more.end());
+  print_line(table_lines({row}, ">", widths).front());
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -56,16 +69,17 @@ Command run_command() {
                        "topoplan run local allreduce 1MiB..1GiB --backend cuda",
                        "topoplan run dgx1-v100 allgather 64MiB --backend cuda --oversubscribe"},
           .parameters = with_topology({
-              {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
-              {"SIZES", "The larger of one rank's input and output, such as 8MiB, or a range such as 1KiB..64MiB"},
+              collective_parameter(),
+              size_parameter(),
               backend_parameter(),
               {"--root", "The root rank of a broadcast or reduce (default 0)", "R"},
-              {"--algorithm", "Use only this one; 'topoplan plan --help' lists them", "NAME"},
+              {"--algorithm", "Use only this algorithm; 'topoplan plan --help' lists them", "NAME"},
               {"--iterations", "Timed runs of each size (default 5 with MPI, 20 with CUDA)", "N"},
               {"--dtype", "CUDA: float32 (the default), float16, bfloat16 or int32", "TYPE"},
               {"--oversubscribe", "CUDA: put several ranks on a GPU if there are too few"},
               {"--schedule", "CUDA: run the steps of this file, and make no plan", "FILE"},
-              {"--message-cost", "CUDA: what the plan takes each copy or kernel to cost (default 2 us)", "TIME"},
+              {"--message-cost", "CUDA: the overhead that the planner assumes for each copy or kernel (default 2 us)",
+               "TIME"},
           }),
           .run = refuse_without_mpi};
 }
@@ -108,13 +122,34 @@ std::optional<int> iterations_in(const Arguments& arguments) {
   return iterations;
 }
 
-void check_destination(const std::filesystem::path& file) {
-  if (std::filesystem::is_directory(file)) {
-    throw Error(fmt::format("cannot write '{}': it is a folder", file.string()));
-  }
-  if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
-    throw Error(fmt::format("cannot write '{}': its folder does not exist", file.string()));
-  }
+void print_run_head(const TableRow& more_names, const TableRow& more_units) {
+  print_run_line({"#       size", "algorithm", "time", "algbw", "busbw", "#wrong", "predicted"}, more_names);
+  print_run_line({"#        (B)", "", "(us)", "(GB/s)", "(GB/s)", "", "(us)"}, more_units);
+}
+
+void print_run_row(const TimedRun& run, const TableRow& more) {
+  print_run_line(
+      {std::to_string(run.size.count()), run.algorithm, in_microseconds(run.time), in_gigabytes(run.algbw(), 3),
+       in_gigabytes(run.busbw(), 3), std::to_string(run.wrong), in_microseconds(run.predicted)},
+      more);
+}
+
+TableRow beside_rival(const TimedRun& run, Duration rival) {
+  return {in_microseconds(rival),
+          fmt::format("{:.2f}", run.time > Duration() ? rival.seconds() / run.time.seconds() : 1)};
+}
+
+void write_timed_run(JsonWriter& json, const TimedRun& run, JsonObject more) {
+  json.object([&] {
+    json.members({{"bytes", run.size},
+                  {"algorithm", run.algorithm},
+                  {"seconds", run.time},
+                  {"algbw", run.algbw()},
+                  {"busbw", run.busbw()},
+                  {"wrong", run.wrong},
+                  {"predicted_seconds", run.predicted}});
+    json.members(more);
+  });
 }
 
 }  // namespace topoplan::cli

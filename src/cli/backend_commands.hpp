@@ -2,9 +2,10 @@
 // once and without MPI, so it hands the first kind over to a second program, topoplan-mpi, made of the folder mpi/.
 #pragma once
 
-#include <filesystem>
-
+#include "base/json_writer.hpp"
+#include "base/table.hpp"
 #include "cli/command.hpp"
+#include "topoplan/units.hpp"
 
 namespace topoplan::cli {
 
@@ -29,7 +30,25 @@ Command with_cuda(Command command) {
 }
 
 std::optional<int> iterations_in(const Arguments& arguments);
-/// Measuring takes a while, so a mistyped path should be found first.
-void check_destination(const std::filesystem::path& file);
+
+/// What `run` measured at one size, on either back end.
+struct TimedRun {
+  Bytes size{};
+  std::string algorithm{};
+  double bus_factor = 0;
+  Duration predicted{};
+  Duration time{};
+  std::uint64_t wrong = 0;
+
+  [[nodiscard]] Bandwidth algbw() const { return time > Duration() ? size / time : Bandwidth(); }
+  [[nodiscard]] Bandwidth busbw() const { return algbw() * bus_factor; }
+};
+
+/// In nccl-tests' columns, and then the back end's own.
+void print_run_head(const TableRow& more_names, const TableRow& more_units);
+void print_run_row(const TimedRun& run, const TableRow& more);
+/// Another library's time, and the speedup over it.
+TableRow beside_rival(const TimedRun& run, Duration rival);
+void write_timed_run(JsonWriter& json, const TimedRun& run, JsonObject more);
 
 }  // namespace topoplan::cli

@@ -1,5 +1,5 @@
 // A command is a description of its parameters and a function. To add one, write a file like verify.cpp and list it in
-// commands.hpp and CMakeLists.txt. Every command also takes --json and --help.
+// commands.hpp. Every command also takes --json, --all and --help.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,8 @@ enum class Status : std::uint8_t { done = 0, fault_found = 1, bad_input = 2 };
 struct Parameter {
   std::string name;  ///< "SIZE" is positional and required; "--root" is an option.
   std::string help;
-  std::string value{};       ///< What an option takes, such as "FILE"; empty for a flag.
-  std::string short_name{};  ///< Such as "-o".
+  std::string value{};  ///< What an option takes, such as "FILE"; empty for a flag.
+  std::string alias{};  ///< Such as "-o".
   bool repeatable = false;
 };
 

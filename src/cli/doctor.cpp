@@ -1,39 +1,31 @@
 #include "topoplan/doctor.hpp"
 
-#include <algorithm>
-
-#include "advise/doctor/log_speed.hpp"
 #include "cli/commands.hpp"
-#include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
 namespace {
 
+/// Past the first few, by their first lines alone.
 void print_findings(const std::vector<Finding>& findings) {
-  std::size_t faults = 0;
-  for (const Finding& finding : findings) {
-    faults += finding.severity == Severity::fault ? 1 : 0;
-    print_line("{}: {} [{}]", to_string(finding.severity), finding.message, finding.check);
-    for (const auto& [label, text] :
-         {std::pair("evidence", &finding.evidence), std::pair("cost", &finding.cost), std::pair("fix", &finding.fix)}) {
-      if (!text->empty()) {
-        print_line("  {:<9} {}", label, *text);
-      }
+  print_line(tally(findings));
+  const std::size_t whole = room_for(findings.size(), 3);
+  const std::size_t shown = room_for(findings.size(), 10);
+  for (std::size_t place = 0; place < shown; ++place) {
+    const Finding& finding = findings[place];
+    if (place <= whole) {
+      print_line();
     }
-    print_line();
+    print_line("{}: {} [{}]", to_string(finding.severity), finding.message, finding.check);
+    Table facts{{"evidence", finding.evidence}, {"cost", finding.cost}, {"fix", finding.fix}};
+    std::erase_if(facts, [&](const TableRow& fact) { return fact.back().empty() || place >= whole; });
+    print_table(facts, "<", "  ");
   }
-  const auto tally = [](std::size_t count, std::string_view noun) {
-    return count == 0 ? fmt::format("no {}", noun) : fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
-  const bool is_open =
-      faults == 0 && std::ranges::any_of(findings, [](const Finding& finding) {
-        return finding.check == advise::diagnosis::not_judged || finding.check == advise::diagnosis::ran_alone;
-      });
-  print_line("{}, {}", is_open ? "no verdict" : tally(faults, "fault"), tally(findings.size() - faults, "warning"));
+  print_rest(findings.size(), shown, "finding");
 }
 
 Status run_doctor(const Arguments& arguments) {
@@ -51,8 +43,8 @@ Status run_doctor(const Arguments& arguments) {
                    {"runs", json.each(runs, [&](const CheckedRun& run) { write_run(json, job.topology, run); })}});
     });
   } else {
-    print_runs(runs);
     print_findings(findings);
+    print_runs(runs);
   }
   return has_fault(findings) ? Status::fault_found : Status::done;
 }
@@ -61,7 +53,7 @@ Status run_doctor(const Arguments& arguments) {
 
 Command doctor_command() {
   return {.name = "doctor",
-          .summary = "Find what is broken or poorly chosen, what it costs, and the fix",
+          .summary = "Find faults in the wiring or in an nccl-tests log, with their cost and their fix",
           .examples = {"topoplan doctor local", "topoplan doctor topo.txt --devices 0,1",
                        "topoplan doctor dgx-h100 --log all_reduce.log"},
           .parameters = with_topology({

@@ -1,10 +1,10 @@
 #include "cli/doctor_log.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "read/logs/edited.hpp"
 #include "read/logs/logged_facts.hpp"
 
@@ -32,15 +32,15 @@ Parameter log_parameter() {
   return {"--log", "Compare the output of nccl-tests, rccl-tests or nccom-test with the prediction", "FILE"};
 }
 
-Parameter log_collective_parameter() { return {"--collective", "The log's collective, where it fits several", "NAME"}; }
+Parameter log_collective_parameter() {
+  return {"--collective", "The log's collective, if its table does not say which", "NAME"};
+}
 
 std::vector<BenchmarkRun> logged_runs(const Arguments& arguments) {
   if (!arguments.has("--log")) {
     return {};
   }
-  if (arguments.text("--log") == "-" && arguments.text("TOPOLOGY") == "-") {
-    throw Error("the topology and --log cannot both be standard input");
-  }
+  check_one_standard_input(arguments, "--log");
   return load_benchmark_log(arguments.text("--log"));
 }
 
@@ -79,26 +79,13 @@ std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, st
   if (runs.empty() && request.collective) {
     throw Error("--collective goes with --log");
   }
-  std::vector<CheckedRun> checked;
-  std::set<std::string> noted;
-  for (BenchmarkRun& run : runs) {
-    LogDiagnosis diagnosis = diagnose_log(job.topology, run, request);
-    for (const std::string& note : diagnosis.notes) {
-      if (noted.insert(note).second) {
-        print_note(note);
-      }
-    }
-    for (Finding finding : diagnosis.findings) {
-      finding.message += runs.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";
-      findings.push_back(std::move(finding));
-    }
-    checked.push_back({std::move(run), std::move(diagnosis)});
-  }
+  std::vector<std::string> notes;
+  std::vector<CheckedRun> checked = check_runs(job.topology, std::move(runs), request, findings, notes);
+  std::ranges::for_each(notes, print_note);
   if (request.network_bandwidth && !checked.empty() &&
       std::ranges::all_of(checked, [](const CheckedRun& each) { return each.diagnosis.hosts < 2; })) {
-    print_note("--network-bandwidth does not bear on a log of one host");
+    print_note("--network-bandwidth has no effect on a log of one host");
   }
-  std::ranges::stable_sort(findings, {}, &Finding::severity);
   return checked;
 }
 
@@ -111,30 +98,34 @@ void write_run(JsonWriter& json, const Topology& topology, const CheckedRun& che
                {{"line", run.line}, {"lone_hosts", run.lone_hosts}, {"rows", json.each(run.rows, row)}});
 }
 
+/// The largest sizes tell most.
 void print_runs(const std::vector<CheckedRun>& runs) {
-  for (const CheckedRun& checked : runs) {
-    const auto& [run, diagnosis] = checked;
-    if (run.rows.empty()) {
-      continue;
+  const std::size_t shown = room_for(runs.size(), 2);
+  for (const CheckedRun& checked : std::span(runs).first(shown)) {
+    const std::vector<BenchmarkRow>& rows = checked.run.rows;
+    Table table{{"size", "time", "busbw (GB/s)"}};
+    if (!checked.diagnosis.predictions.empty()) {
+      table.back().insert(table.back().end(), {"predicted time", "predicted busbw", "share of it"});
     }
-    print_line("{} on {} device{} of {} host{}, from line {}",
-               diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark", diagnosis.ranks,
-               diagnosis.ranks == 1 ? "" : "s", diagnosis.hosts, diagnosis.hosts == 1 ? "" : "s", run.line);
-    print_line("{:>11}{:>11}{:>12}{}", "size", "time", "busbw GB/s",
-               diagnosis.predictions.empty() ? "" : "   predicted  busbw GB/s  speed");
-    for (std::size_t place = 0; place < run.rows.size(); ++place) {
-      const BenchmarkRow& row = run.rows[place];
-      std::string line = fmt::format("{:>11}{:>11}{:>12.2f}", to_string(row.size), to_string(row.time),
-                                     row.busbw.bytes_per_second() / 1e9);
+    for (std::size_t place = rows.size() - room_for(rows.size(), 6); place < rows.size(); ++place) {
+      const BenchmarkRow& row = rows[place];
+      table.push_back(
+          {(row.wrong ? "(wrong values) " : "") + to_string(row.size), to_string(row.time), in_gigabytes(row.busbw)});
       if (const Prediction* predicted = prediction_for(checked, place)) {
-        line += fmt::format("{:>12}{:>12.2f}{:>6.0f}%", to_string(predicted->time),
-                            predicted->busbw.bytes_per_second() / 1e9,
-                            100 * predicted->time.seconds() / row.time.seconds());
+        table.back().insert(table.back().end(),
+                            {to_string(predicted->time), in_gigabytes(predicted->busbw),
+                             fmt::format("{:.0f}%", 100 * predicted->time.seconds() / row.time.seconds())});
       }
-      print_line(line + (row.wrong ? "  wrong values" : ""));
     }
-    print_line();
+    if (!rows.empty()) {
+      print_line();
+      print_line(
+          "{}{}", describe(checked),
+          table.size() <= rows.size() ? fmt::format("; the last {} of {} rows", table.size() - 1, rows.size()) : "");
+      print_table(table, ">", "  ");
+    }
   }
+  print_rest(runs.size(), shown, "run");
 }
 
 }  // namespace topoplan::cli

@@ -18,11 +18,6 @@ std::vector<BenchmarkRun> logged_runs(const Arguments& arguments);
 /// Like load_job, with what the runs say in place of what would be assumed.
 Job load_logged_job(const Arguments& arguments, const std::vector<BenchmarkRun>& runs);
 
-struct CheckedRun {
-  BenchmarkRun run;
-  LogDiagnosis diagnosis;
-};
-
 /// Prints the notes, and adds each run's findings to the others, faults first.
 std::vector<CheckedRun> check_log(const Arguments& arguments, const Job& job, std::vector<BenchmarkRun> runs,
                                   std::vector<Finding>& findings);

@@ -1,7 +1,6 @@
 #include "topoplan/mesh.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -11,25 +10,27 @@ namespace topoplan::cli {
 namespace {
 
 void print_mesh(const Mesh& mesh) {
-  print_line("Instance    {}{}", mesh.family, mesh.size == "unknown" ? "" : " " + mesh.size);
-  print_line("Cores       {} {}, {} a chip", mesh.placements.size(), mesh.lnc == 2 ? "logical" : "physical",
-             mesh.cores_per_chip);
-  print_line("Chips       {}, {}", mesh.chips, mesh.chips == 1 ? "alone" : mesh.inter_chip);
-  print_line();
-  print_line("Axis    Size  Geometry        Wired");
+  print_table({{"Instance", mesh.family + (mesh.size == "unknown" ? "" : " " + mesh.size)},
+               {"Cores", fmt::format("{} {}, {} a chip", mesh.placements.size(), mesh.lnc == 2 ? "logical" : "physical",
+                                     mesh.cores_per_chip)},
+               {"Chips", fmt::format("{}, {}", mesh.chips, mesh.chips == 1 ? "alone" : mesh.inter_chip)}});
+  Table axes{{"Axis", "Size", "Geometry", "Wired"}};
   for (const MeshAxis& axis : mesh.axes) {
-    print_line("{:<6}  {:>4}  {:<14}  {}", axis.fabric, axis.size, axis.geometry, axis.wired ? "yes" : "no");
+    axes.push_back({axis.fabric, std::to_string(axis.size), axis.geometry, axis.wired ? "yes" : "no"});
   }
   print_line();
-  print_line("Chip  Core ids");
-  std::vector<int> ids;
-  for (const CorePlacement& place : mesh.placements) {
-    ids.push_back(place.nc_id);
-    if (std::ssize(ids) == mesh.cores_per_chip) {
-      print_line("{:>4}  {}", place.chip, fmt::join(ids, " "));
-      ids.clear();
+  print_table(axes, "<><");
+  const std::size_t shown = room_for(mesh.chips, 16);
+  Table chips{{"Chip", "Core ids"}};
+  for (const CorePlacement& place : std::span(mesh.placements).first(shown * mesh.cores_per_chip)) {
+    if (const std::string chip = std::to_string(place.chip); chips.back().front() != chip) {
+      chips.push_back({chip, ""});
     }
+    chips.back().back() += fmt::format("{} ", place.nc_id);
   }
+  print_line();
+  print_table(chips, "><");
+  print_rest(mesh.chips, shown, "chip");
 }
 
 Status run_mesh(const Arguments& arguments) {

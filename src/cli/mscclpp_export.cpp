@@ -2,6 +2,7 @@
 
 #include "base/words.hpp"
 #include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "topoplan/mscclpp.hpp"
 
@@ -9,13 +10,15 @@ namespace topoplan::cli {
 
 std::vector<Parameter> mscclpp_parameters() {
   return {{"--collective", "mscclpp: allreduce (the default), allgather, reducescatter or alltoall", "C"},
-          {"--size", "mscclpp: the size that the plan is for (default 16 MiB for each rank)", "SIZE"},
+          {"--size", "mscclpp: the one message size that the plan is for (default 16 MiB for each rank)", "SIZE"},
           {"--algorithm", "mscclpp: use only this one of plan's algorithms", "NAME"},
-          {"--in-place", "mscclpp: the input and output share their memory"}};
+          {"--in-place", "mscclpp: the call is in place"}};
 }
 
 std::string mscclpp_text(const Arguments& arguments) {
-  MscclppRequest request{.size = arguments.find("--size", parse_bytes),
+  check_one_size(arguments, "--format mscclpp");
+  const std::vector<Bytes> sizes = sizes_in(arguments);
+  MscclppRequest request{.size = sizes.empty() ? std::nullopt : std::optional(sizes.front()),
                          .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
                          .in_place = arguments.has("--in-place")};
   request.collective = arguments.find("--collective", parse_collective).value_or(request.collective);

@@ -4,11 +4,16 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/messages.hpp"
+#include "base/words.hpp"
 #include "cli/progress.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::cli {
 namespace {
+
+bool prints_everything = false;
+bool was_cut = false;
 
 void print_remark(const char* kind, std::string_view message) {
   const auto lock = ProgressLine::make_way();
@@ -17,28 +22,40 @@ void print_remark(const char* kind, std::string_view message) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  shown.reserve(text.size());
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    // U+0080 to U+009F are controls too. UTF-8 writes them as 0xC2 and their own value.
-    const bool ends_high_control = byte >= 0x80 && byte <= 0x9F && shown.ends_with('\xC2');
-    if (ends_high_control) {
-      shown.pop_back();
-    }
-    if (byte < ' ' || byte == 0x7F || ends_high_control) {
-      shown += fmt::format("\\u{:04x}", byte);
-    } else {
-      shown += letter;
-    }
-  }
-  return shown;
-}
-
 void print_line(std::string_view line) {
   ProgressLine::result_begins();
   std::puts(printable(line).c_str());
+}
+
+void print_table(Table table, std::string_view alignment, std::string_view indent) {
+  for (const std::string& line : table_lines(std::move(table), alignment)) {
+    print_line("{}{}", indent, line);
+  }
+}
+
+void print_everything() { prints_everything = true; }
+
+std::size_t room_for(std::size_t count, std::size_t most) {
+  const bool cuts = count > most && !prints_everything;
+  was_cut = was_cut || cuts;
+  return cuts ? most : count;
+}
+
+void print_rest(std::size_t count, std::size_t shown, std::string_view noun) {
+  if (shown < count) {
+    print_line("  and {}", words::counted(count - shown, fmt::format("more {}", noun)));
+  }
+}
+
+std::string id_list(const Topology& topology, const std::vector<NodeIndex>& nodes, std::string_view separator) {
+  return first_few(nodes, separator, room_for(nodes.size(), 16),
+                   [&](NodeIndex node) { return topology.nodes()[node].id; });
+}
+
+std::string in_microseconds(Duration time) { return fmt::format("{:.1f}", time.seconds() * 1e6); }
+
+std::string in_gigabytes(Bandwidth rate, int decimals) {
+  return fmt::format("{:.{}f}", rate.bytes_per_second() / 1e9, decimals);
 }
 
 void print_json(const JsonBody& body) { print_line(json_text(body)); }
@@ -54,6 +71,9 @@ void print_warning(std::string_view message) { print_remark("warning", message);
 void print_error(std::string_view message) { print_remark("error", message); }
 
 void finish_output() {
+  if (std::exchange(was_cut, false)) {
+    print_line("This is cut to a screen; --all prints everything.");
+  }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw Error("cannot write to standard output: " + std::generic_category().message(errno));
   }

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <utility>
 
+#include "base/first_few.hpp"
 #include "base/json_writer.hpp"
+#include "base/table.hpp"
+#include "topoplan/topology.hpp"
 
 namespace topoplan::cli {
-
-/// The text with each control character, line ends included, spelled as in JSON: \u001b. Use it to measure a column.
-std::string printable(std::string_view text);
 
 template <typename Quantity>
 std::string or_unknown(const std::optional<Quantity>& quantity) {
@@ -28,6 +28,22 @@ void print_line(fmt::format_string<First, Rest...> format, First&& first, Rest&&
   print_line(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
 }
 
+/// See table_lines.
+void print_table(Table table, std::string_view alignment = "<", std::string_view indent = "");
+
+/// Output for people is cut to about a screen unless this is called, as --all does. Data is never cut.
+void print_everything();
+/// How many of `count` things to print, where a screen has room for `most`.
+std::size_t room_for(std::size_t count, std::size_t most);
+/// "and 5 more ranks", if fewer are `shown` than there are.
+void print_rest(std::size_t count, std::size_t shown, std::string_view noun);
+/// The nodes' ids, or the first of them.
+std::string id_list(const Topology& topology, const std::vector<NodeIndex>& nodes, std::string_view separator);
+
+/// In nccl-tests' units, without their names.
+std::string in_microseconds(Duration time);
+std::string in_gigabytes(Bandwidth rate, int decimals = 2);
+
 /// For what only a command has. The library's results go through print_result.
 void print_json(const JsonBody& body);
 void print_json(JsonObject members);
@@ -37,7 +53,7 @@ void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 
-/// Throws Error if anything could not be written to standard output.
+/// Says so if the output was cut. Throws Error if anything could not be written to standard output.
 void finish_output();
 
 }  // namespace topoplan::cli

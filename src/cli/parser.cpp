@@ -7,11 +7,13 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "cli/output.hpp"
+
 namespace topoplan::cli {
 namespace {
 
 void add_parameter(CLI::App& parser, const Parameter& parameter) {
-  const std::string names = parameter.short_name.empty() ? parameter.name : parameter.short_name + "," + parameter.name;
+  const std::string names = parameter.alias.empty() ? parameter.name : parameter.name + "," + parameter.alias;
   if (!parameter.name.starts_with('-')) {
     parser.add_option(names)->description(parameter.help)->required();
   } else if (parameter.value.empty()) {
@@ -29,6 +31,7 @@ void add_command(CLI::App& program, const Command& command) {
   for (const Parameter& parameter : command.parameters) {
     add_parameter(parser, parameter);
   }
+  add_parameter(parser, {"--all", "Print everything, where long output would be cut to a screen"});
   add_parameter(parser, {"--json", "Print one JSON object, in bytes, seconds and bytes per second"});
   std::string footer = "Examples:";
   for (const std::string& example : command.examples) {
@@ -50,7 +53,9 @@ Arguments arguments_in(const CLI::App& parser) {
 }  // namespace
 
 std::optional<Invocation> parse(const std::vector<Command>& commands, int word_count, const char* const* words) {
-  CLI::App program("Plans communication for the real wiring of accelerators.", "topoplan");
+  CLI::App program(
+      "Plans, predicts and diagnoses collective communication on the real wiring of GPU hosts and clusters.",
+      "topoplan");
   program.set_version_flag("--version", "topoplan " TOPOPLAN_VERSION);
   program.require_subcommand(0, 1);
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -82,7 +87,11 @@ std::optional<Invocation> parse(const std::vector<Command>& commands, int word_c
     throw Error(
         fmt::format("{}; see 'topoplan {}--help'", error.what(), command == commands.end() ? "" : command->name + " "));
   }
-  return Invocation{&*command, arguments_in(*program.get_subcommand(command->name))};
+  Arguments arguments = arguments_in(*program.get_subcommand(command->name));
+  if (arguments.has("--all")) {
+    print_everything();
+  }
+  return Invocation{&*command, std::move(arguments)};
 }
 
 }  // namespace topoplan::cli

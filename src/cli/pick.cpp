@@ -45,14 +45,19 @@ Status run_pick(const Arguments& arguments) {
     return Status::done;
   }
   const auto hosts = write::results::picked_hosts_of(picked, job.topology);
-  print_line("devices  {}", fmt::join(ids_of(job.topology, picked.devices), ","));
+  // The lists are for --devices and --nodelist, so they are whole.
+  Table facts{{"devices", fmt::format("{}", fmt::join(ids_of(job.topology, picked.devices), ","))}};
   if (!hosts.empty()) {
-    print_line("hosts    {}", fmt::join(hosts, ","));
+    facts.push_back({"hosts", fmt::format("{}", fmt::join(hosts, ","))});
   }
   if (count > 1) {
-    print_line("limit    {} for {}", to_string(picked.limit), to_string(collective));
+    facts.push_back(
+        {"limit", fmt::format("{} busbw ({} algbw) for {}", to_string(picked.limit * bus_factor(collective, count)),
+                              to_string(picked.limit), to_string(collective))});
   }
-  print_line(picked.exhaustive ? "search   every choice was tried" : "search   compact choices were tried, not all");
+  facts.push_back(
+      {"search", picked.exhaustive ? "every choice was tried" : "only choices that lie close together were tried"});
+  print_table(facts);
   return Status::done;
 }
 
@@ -60,11 +65,11 @@ Status run_pick(const Arguments& arguments) {
 
 Command pick_command() {
   return {.name = "pick",
-          .summary = "Choose the best of the free devices for a job",
+          .summary = "Choose the free devices that give a job the most bandwidth",
           .examples = {"topoplan pick dgx1-v100 4 --busy 0", "topoplan pick dgx-h100 16 --nodes 4 --busy-hosts node1"},
           .parameters = with_topology({
               {"COUNT", "How many devices the job needs"},
-              {"--busy", "Devices that are taken, by ordinal or id, such as 0-3,6", "LIST"},
+              {"--busy", "Devices that are taken, by number or id, such as 0-3,6", "LIST"},
               {"--busy-hosts", "Hosts that are taken, such as gpu[01-08]", "LIST"},
               {"--collective", "What the job mostly runs (default allreduce)", "NAME"},
           }),

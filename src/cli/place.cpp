@@ -4,11 +4,13 @@
 #include <ostream>
 
 #include "base/files.hpp"
+#include "base/protected_inputs.hpp"
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/place_report.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "read/formats/traffic_csv.hpp"
 #include "topoplan/launch.hpp"
@@ -121,20 +123,10 @@ void check_options(const Arguments& arguments) {
   if (arguments.has("--traffic") == arguments.has("--parallel")) {
     throw Error("give either --traffic FILE or --parallel, such as --parallel tp=8,pp=4,dp=16");
   }
-  if (arguments.text("TOPOLOGY") == "-" && arguments.find("--traffic") == "-") {
-    throw Error("the topology and the traffic cannot both come from standard input");
-  }
+  check_one_standard_input(arguments, "--traffic");
   for (const ModelOption& option : model_options) {
     if (arguments.has(option.name) && !arguments.has("--parallel")) {
       throw Error(fmt::format("{} goes with --parallel, not with --traffic", option.name));
-    }
-  }
-  std::map<std::string, std::string> users{{arguments.text("TOPOLOGY"), "the topology"},
-                                           {arguments.find("--traffic").value_or("-"), "the traffic"}};
-  users["-"] = "the report";
-  for (const FileOption& option : file_options) {
-    if (const auto path = arguments.find(option.name); path && !users.emplace(*path, option.name).second) {
-      throw Error(fmt::format("{} needs a file of its own: '{}' is for {}", option.name, *path, users[*path]));
     }
   }
 }
@@ -144,6 +136,7 @@ void write_files(const Arguments& arguments, const Launch& launch) {
   std::map<std::string, std::string> texts;
   for (const FileOption& option : file_options) {
     if (const auto path = arguments.find(option.name)) {
+      check_destination(*path);
       texts[*path] = (launch.*option.text)();
     }
   }
@@ -154,6 +147,7 @@ void write_files(const Arguments& arguments, const Launch& launch) {
 
 Status run_place(const Arguments& arguments) {
   check_options(arguments);
+  const bool prints_file = check_outputs(arguments, {"--rankfile", "--hostfile", "--env"});
   PlaceRequest request{.objective = arguments.find("--objective", parse_objective).value_or(PlaceObjective::cost),
                        .seed = arguments.find("--seed", parse_whole).value_or(0),
                        .steps = arguments.find("--steps", parse_whole)};
@@ -165,6 +159,9 @@ Status run_place(const Arguments& arguments) {
   const Placement placement = place(job.topology, workload.traffic, request);
   const Launch launch(job.topology, placement.devices);
   write_files(arguments, launch);
+  if (prints_file) {
+    return Status::done;
+  }
   if (arguments.json()) {
     print_json([&](JsonWriter& json) {
       json.object([&] {
@@ -183,21 +180,24 @@ Status run_place(const Arguments& arguments) {
 Command place_command() {
   std::vector<Parameter> parameters{
       {"--traffic", "A table of from, to and bytes, with tasks numbered from 0, or - for standard input", "FILE"},
-      {"--tasks", "How many tasks there are, where the last ones are silent", "N"},
+      {"--tasks", "How many tasks there are, if the last ones have no traffic", "N"},
       {"--parallel", "A training job in place of a table: tp, cp, dp, pp and ep, such as tp=8,pp=4,dp=16", "DEGREES"},
   };
   for (const ModelOption& option : model_options) {
     parameters.push_back(
         {option.name, fmt::format("With --parallel, {} (default {})", option.help, ModelShape().*option.member), "N"});
   }
-  parameters.push_back({"--objective", "cost, the default, or congestion: the busiest link's time", "NAME"});
-  parameters.push_back({"--seed", "Of the search (default 0)", "N"});
-  parameters.push_back({"--steps", "The search's budget; by default it follows the size of the job", "N"});
+  parameters.push_back(
+      {"--objective",
+       "What to minimise: cost (the default), the sum of all flows' times, or congestion, the busiest link's time",
+       "NAME"});
+  parameters.push_back({"--seed", "The random seed of the search (default 0)", "N"});
+  parameters.push_back({"--steps", "How many moves the search may try; by default more for a larger job", "N"});
   for (const FileOption& option : file_options) {
     parameters.push_back({option.name, option.help, "FILE"});
   }
   return {.name = "place",
-          .summary = "Give each task of a job the device that makes its traffic cheapest",
+          .summary = "Assign the ranks of a job to devices, so that heavy traffic takes fast links",
           .examples = {"topoplan place dgx1-v100 --parallel tp=4,dp=2", "topoplan place local --traffic traffic.csv",
                        "topoplan place dgx-h100 --nodes 64 --parallel tp=8,pp=4,dp=16 --hostfile hosts --env ranks.sh"},
           .parameters = with_topology(std::move(parameters)),

@@ -2,18 +2,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/words.hpp"
 #include "cli/commands.hpp"
-#include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/print_result.hpp"
 #include "cli/progress.hpp"
-#include "cli/sizes.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "cli/trace_argument.hpp"
 #include "topoplan/damage.hpp"
 
 namespace topoplan::cli {
@@ -53,7 +50,7 @@ std::vector<Plan> plan_sizes(const Topology& topology, PlanRequest request, cons
   Progress progress;
   request.time_limit = time_left;
   request.progress = [&](double share) {
-    progress.update(fmt::format("packing trees: {:.1f}% of the limit", 100 * share));
+    progress.update(fmt::format("searching: {:.1f}% of the limit so far", 100 * share));
   };
   Planner planner(topology, std::move(request));
   std::vector<Plan> plans;
@@ -115,21 +112,17 @@ std::vector<std::size_t> parse_share(std::string_view text, const Topology& topo
 }
 
 /// Returns whether one of the files is standard output.
-bool check_outputs(const Arguments& arguments, std::size_t sizes) {
-  std::map<std::string, std::string> option_of;
-  for (const std::string option : {"--schedule", "--trace", "--loads"}) {
-    const auto file = arguments.find(option);
-    if (file && sizes > 1) {
-      throw Error(fmt::format("{} needs one size, not several", option));
-    }
-    if (file && !option_of.emplace(*file, option).second) {
-      throw Error(fmt::format("{} and {} cannot both go to {}", option_of[*file], option, *file));
+bool check_plan_files(const Arguments& arguments) {
+  const std::vector<std::string> options{"--schedule", "--trace", "--loads"};
+  for (const std::string& option : options) {
+    if (arguments.has(option)) {
+      check_one_size(arguments, option);
     }
   }
   if (arguments.has("--share") && !arguments.has("--schedule")) {
     throw Error("--share needs --schedule, for the file that the steps go to");
   }
-  return option_of.contains("-");
+  return check_outputs(arguments, options);
 }
 
 void write_outcome(JsonWriter& json, const Topology& topology, const Outcome& outcome) {
@@ -154,14 +147,14 @@ void report(const Arguments& arguments, const Topology& topology, const std::vec
     print_each_size("plans", outcomes,
                     [&](JsonWriter& json, const Outcome& one) { write_outcome(json, topology, one); });
   } else {
-    outcomes.size() == 1 ? print_plan(topology, outcomes.front()) : print_sweep(topology, outcomes);
+    outcomes.size() == 1 ? print_plan(outcomes.front()) : print_sweep(outcomes);
   }
 }
 
 Status run_plan(const Arguments& arguments) {
   PlanRequest request = request_of(arguments);
-  const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
-  const bool prints_file = check_outputs(arguments, sizes.size());
+  const std::vector<Bytes> sizes = sizes_in(arguments);
+  const bool prints_file = check_plan_files(arguments);
   const Job job = load_job(arguments);
   request.ranks = job.ranks;
   request.root = root_of(arguments, job);
@@ -210,27 +203,26 @@ Command plan_command() {
   const PlanRequest defaults;
   return {
       .name = "plan",
-      .summary = "Find the fastest way to run a collective, and the links that limit it",
+      .summary = "Find the fastest algorithm for a collective, the limit that the links set, and the bottleneck",
       .examples = {"topoplan plan topo.txt allreduce 1GiB", "topoplan plan dgx-h100 allgather 1KiB..1GiB --nodes 4",
                    "topoplan plan dgx1-v100 broadcast 64MiB --root 3 --schedule steps.json",
                    "topoplan plan dgx1-v100 allreduce 1GiB --without gpu0:gpu3 --slow gpu4:gpu7=50%"},
       .parameters = with_topology({
-          {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
-          {"SIZE", "The larger of one rank's input and output, such as 1GiB, or a range such as 1KiB..1GiB"},
+          collective_parameter(),
+          size_parameter(),
           root_parameter(),
-          {"--algorithm", fmt::format("Use only this one: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
-          {"--schedule", "Write the steps to this file, or with - print them in place of the report", "FILE"},
+          {"--algorithm", fmt::format("Use only this algorithm: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
+          {"--schedule", "Write every send of the plan to this file; - prints them in place of the result", "FILE"},
           {"--share", "With --schedule, only the steps that start or end at these ranks, such as 0,8-15 or their ids",
            "LIST"},
           {"--loads", "Write the bytes on each link to this CSV file", "FILE"},
           trace_parameter(),
           without_parameter(),
           slow_parameter(),
-          {"--no-aggregation", "Let switches only forward, even those with NVLS or SHARP"},
-          {"--message-cost",
-           fmt::format("The fixed time that a message holds each link (default {})", to_string(defaults.message_cost)),
-           "TIME"},
-          {"--time-limit", fmt::format("About how long to plan (default {})", to_string(defaults.time_limit)), "TIME"},
+          {"--no-aggregation", "Plan without in-switch reduction and multicast (NVLS, SHARP)"},
+          message_cost_parameter(),
+          {"--time-limit",
+           fmt::format("Roughly how long to search for a plan (default {})", to_string(defaults.time_limit)), "TIME"},
       }),
       .run = run_plan};
 }

@@ -14,8 +14,8 @@ struct Outcome {
   std::optional<Plan> without_limiting_hosts{};
 };
 
-void print_plan(const Topology& topology, const Outcome& outcome);
+void print_plan(const Outcome& outcome);
 /// A table with a row for each size, and a word wherever the choice changes.
-void print_sweep(const Topology& topology, const std::vector<Outcome>& outcomes);
+void print_sweep(const std::vector<Outcome>& outcomes);
 
 }  // namespace topoplan::cli

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/damage_arguments.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
-#include "cli/sizes.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
@@ -21,26 +20,25 @@ struct SizedPrediction : Prediction {
 };
 
 void print_prediction(const SizedPrediction& row) {
-  print_line("time        {} (likely {} to {})", to_string(row.time), to_string(row.low), to_string(row.high));
-  print_line("algbw       {}", to_string(row.algbw));
-  print_line("busbw       {} (likely {} to {})", to_string(row.busbw),
-             to_string(write::results::busbw_at(row, row.high)), to_string(write::results::busbw_at(row, row.low)));
-  if (row.algorithm) {
-    print_line("algorithm   {}", row.method());
-  }
-  print_line("limited by  {}", to_string(row.limit));
+  using write::results::busbw_at;
+  print_table(
+      {{"time", fmt::format("{} (likely {} to {})", to_string(row.time), to_string(row.low), to_string(row.high))},
+       {"algbw", to_string(row.algbw)},
+       {"busbw", fmt::format("{} (likely {} to {})", to_string(row.busbw), to_string(busbw_at(row, row.high)),
+                             to_string(busbw_at(row, row.low)))},
+       {"algorithm", row.method()},
+       {"limited by", std::string(to_string(row.limit))}});
 }
 
 /// In nccl-tests' units, to be read beside its output.
 void print_predictions(const std::vector<SizedPrediction>& rows) {
-  constexpr std::string_view columns = "{:>12} {:>11} {:>21} {:>11} {:>11}  {:<16} {}";
-  print_line(columns, "size (B)", "time (us)", "likely (us)", "algbw GB/s", "busbw GB/s", "algorithm", "limited by");
-  const auto micro = [](Duration time) { return fmt::format("{:.1f}", time.seconds() * 1e6); };
-  const auto giga = [](Bandwidth rate) { return fmt::format("{:.2f}", rate.bytes_per_second() / 1e9); };
+  Table table{{"size (B)", "time (us)", "likely (us)", "algbw (GB/s)", "busbw (GB/s)", "algorithm", "limited by"}};
   for (const SizedPrediction& row : rows) {
-    print_line(columns, row.size.count(), micro(row.time), micro(row.low) + " to " + micro(row.high), giga(row.algbw),
-               giga(row.busbw), row.method(), to_string(row.limit));
+    table.push_back({std::to_string(row.size.count()), in_microseconds(row.time),
+                     in_microseconds(row.low) + " to " + in_microseconds(row.high), in_gigabytes(row.algbw),
+                     in_gigabytes(row.busbw), row.method(), std::string(to_string(row.limit))});
   }
+  print_table(table, ">>>>><");
 }
 
 Predictor predictor_for(const Job& job, const Damage& damage) {
@@ -56,7 +54,7 @@ Predictor predictor_for(const Job& job, const Damage& damage) {
 
 Status run_predict(const Arguments& arguments) {
   const Collective collective = parse_collective(arguments.text("COLLECTIVE"));
-  const std::vector<Bytes> sizes = *arguments.find("SIZE", parse_sizes);
+  const std::vector<Bytes> sizes = sizes_in(arguments);
   const PredictOptions options{.algorithm = arguments.find("--algorithm", parse_nccl_algorithm),
                                .protocol = arguments.find("--protocol", parse_nccl_protocol),
                                .launch = arguments.find("--launch", parse_launch_style).value_or(LaunchStyle::per_gpu)};
@@ -94,15 +92,16 @@ Status run_predict(const Arguments& arguments) {
 Command predict_command() {
   return {
       .name = "predict",
-      .summary = "Say what nccl-tests should print on this hardware",
+      .summary = "Predict the time and busbw that nccl-tests should print on this hardware",
       .examples = {"topoplan predict dgx-h100 allreduce 1GiB", "topoplan predict topo.txt allgather 8..8G --nodes 4",
                    "topoplan predict dgx-a100 allreduce 8..128M --launch one-thread"},
       .parameters = with_topology({
-          {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
-          {"SIZE", "As in nccl-tests' size column, such as 1GiB, or a range such as 8..8G"},
+          collective_parameter(),
+          size_parameter(),
           {"--algorithm", "As if forced by NCCL_ALGO: Tree, Ring, NVLS, NVLSTree or PAT", "NAME"},
           {"--protocol", "As if forced by NCCL_PROTO: LL, LL128 or Simple", "NAME"},
-          {"--launch", "per-gpu (the default) or, where one thread drives all GPUs (-g 8), one-thread", "STYLE"},
+          {"--launch",
+           "per-gpu (the default) for a process or thread for each GPU, or one-thread for all, as with -g 8", "STYLE"},
           without_parameter(),
           slow_parameter(),
       }),

@@ -7,13 +7,13 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <system_error>
 #include <utility>
 
-#include "cli/output.hpp"
+#include "base/messages.hpp"
+#include "base/signals_deferred.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -60,10 +60,6 @@ int usable_columns() {
 }
 
 void keep_drawing(const std::stop_token& stop, const std::string& command) {
-  // A signal that the command's own thread holds back must not end the process through this one.
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
   using Clock = std::chrono::steady_clock;
   LineState& state = line_state();
   std::condition_variable_any alarm;
@@ -90,6 +86,8 @@ ProgressLine::ProgressLine(std::string command) {
   struct stat output {};
   line_state().result_goes_to_file = fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
   try {
+    // The thread inherits this, or a signal that the command holds back would end the process through it.
+    const SignalsDeferred deferred;
     ticker_ = std::jthread(keep_drawing, std::move(command));
   } catch (const std::system_error&) {
     return;  // At the limit of processes, as on a busy login node, the command can do without.

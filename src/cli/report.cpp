@@ -4,10 +4,10 @@
 
 #include "base/files.hpp"
 #include "cli/commands.hpp"
-#include "cli/damage_arguments.hpp"
 #include "cli/doctor_log.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
@@ -35,7 +35,10 @@ std::string requested_page(const Arguments& arguments) {
   ReportRequest request{.title = arguments.find("--title").value_or(default_title(arguments)),
                         .collective = arguments.find("--collective", parse_collective),
                         .sysfs = sysfs_of(arguments)};
-  request.size = arguments.find("--size", parse_bytes).value_or(request.size);
+  if (const std::vector<Bytes> sizes = sizes_in(arguments); !sizes.empty()) {
+    request.size = sizes.back();
+    request.sweep = sizes.size() > 1 ? sizes : request.sweep;
+  }
   request.log = logged_runs(arguments);
   request.network_bandwidth = arguments.find("--network-bandwidth", parse_bandwidth);
   const Job job = load_logged_job(arguments, request.log);
@@ -60,22 +63,23 @@ Status run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {.name = "report",
-          .summary = "Write one web page about a machine: picture, bandwidths, schedule and findings",
-          .examples = {"topoplan report local -o report.html",
-                       "topoplan report dgx-h100 --nodes 2 --log all_reduce.log -o report.html",
-                       "topoplan report topo.txt --collective alltoall --size 64MiB -o report.html"},
-          .parameters = with_topology({
-              {"--output", "The page's file, or - for standard output (required)", "FILE", "-o"},
-              log_parameter(),
-              {"--collective", "The collective to plan (default the log's, or else allreduce)", "NAME"},
-              {"--size", "The size for the verdict, the bottleneck and the timeline (default 1GiB)", "SIZE"},
-              root_parameter(),
-              {"--title", "The page's heading (default the topology's name)", "TEXT"},
-              without_parameter(),
-              slow_parameter(),
-          }),
-          .run = run_report};
+  return {
+      .name = "report",
+      .summary = "Write one web page about a machine: findings, picture, bandwidths and timeline",
+      .examples = {"topoplan report local -o report.html",
+                   "topoplan report dgx-h100 --nodes 2 --log all_reduce.log -o report.html",
+                   "topoplan report topo.txt --collective alltoall --size 64MiB -o report.html"},
+      .parameters = with_topology({
+          {"--output", "The page's file, or - for standard output (required)", "FILE", "-o"},
+          log_parameter(),
+          {"--collective", "The collective to plan (default the log's, or else allreduce)", "NAME"},
+          size_parameter("The message size (default 1GiB); of several, the charts show all and the rest the largest"),
+          root_parameter(),
+          {"--title", "The page's heading (default the topology's name)", "TEXT"},
+          without_parameter(),
+          slow_parameter(),
+      }),
+      .run = run_report};
 }
 
 }  // namespace topoplan::cli

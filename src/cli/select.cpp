@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <functional>
+#include <set>
 
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
@@ -54,20 +56,22 @@ int parse_compute_capability(std::string_view text) {
 
 std::vector<Parameter> mscclpp_only_options() {
   return {
-      {"--plans", "MSCCL++: a folder of execution plans, which come first", "DIR"},
+      {"--plans", "MSCCL++: a folder of execution plans, which it prefers to its built-in algorithms", "DIR"},
       {"--compute-capability", "MSCCL++: in place of the topology's, such as 9.0", "X.Y"},
       {"--vendor", "MSCCL++: nvidia or amd, in place of the topology's", "NAME"},
       {"--nvls", "MSCCL++: the hardware has NVLS, whatever the topology says"},
       {"--symmetric-memory", "MSCCL++: symmetric memory is on"},
       {"--cumem", "MSCCL++: the buffers are mapped by cuMemMap"},
       {"--capture", "MSCCL++: the call is inside a graph capture"},
-      {"--in-place", "MSCCL++: the input lies in the output"},
-      {"--nccl-fallback", "MSCCL++: NCCL is there to fall back on"},
+      {"--in-place", "MSCCL++: the call is in place"},
+      {"--nccl-fallback", "MSCCL++: it can fall back on NCCL"},
       {"--fp8-nvls", "MSCCL++: the build has the architecture-specific FP8 instructions"},
   };
 }
 
-Selection mscclpp_selection(const Arguments& arguments, const Job& job, const CollectiveCall& call) {
+using Selector = std::function<Selection(const CollectiveCall&)>;
+
+Selector mscclpp_selector(const Arguments& arguments, const Job& job, std::vector<std::string>& warnings) {
   MscclppSetup setup = mscclpp_setup(job.topology, job.ranks);
   setup.vendor = arguments.find("--vendor", parse_vendor).value_or(setup.vendor);
   setup.compute_capability =
@@ -77,39 +81,53 @@ Selection mscclpp_selection(const Arguments& arguments, const Job& job, const Co
   setup.nccl_fallback = arguments.has("--nccl-fallback");
   setup.fp8_nvls = arguments.has("--fp8-nvls");
   setup.plans = arguments.find("--plans", load_execution_plans).value_or(setup.plans);
-  Selection selection = explain_mscclpp(job.topology, job.ranks, setup, call);
   if (arguments.has("--plans") && setup.plans.empty()) {
-    selection.warnings.push_back(fmt::format("'{}' holds no execution plans", arguments.text("--plans")));
+    warnings.push_back(fmt::format("'{}' holds no execution plans", arguments.text("--plans")));
   }
-  return selection;
+  return [&job, setup](const CollectiveCall& call) { return explain_mscclpp(job.topology, job.ranks, setup, call); };
 }
 
-Selection nccl_selection(const Arguments& arguments, const Job& job, const CollectiveCall& call) {
-  Selection selection = explain_nccl(Predictor(job.topology, job.ranks), call, !arguments.has("--no-nvls"));
+Selector nccl_selector(const Arguments& arguments, const Job& job, std::vector<std::string>& warnings) {
   for (const Parameter& parameter : mscclpp_only_options()) {
     if (arguments.has(parameter.name)) {
-      selection.warnings.push_back(parameter.name + " has no effect with --runtime nccl");
+      warnings.push_back(parameter.name + " has no effect with --runtime nccl");
     }
   }
-  return selection;
+  return [predictor = Predictor(job.topology, job.ranks), nvls = !arguments.has("--no-nvls")](
+             const CollectiveCall& call) { return explain_nccl(predictor, call, nvls); };
 }
 
 void print_selection(const Selection& selection) {
-  print_line("algorithm       {}", selection.algorithm.value_or("none"));
+  Table facts{{"algorithm", selection.algorithm.value_or("none")}};
   if (!selection.ranking.empty()) {
-    print_line("protocol        {}", to_string(selection.ranking.front().protocol));
+    facts.push_back({"protocol", std::string(to_string(selection.ranking.front().protocol))});
   }
-  print_line("reason          {}", selection.reason);
+  facts.push_back({"reason", selection.reason});
   if (const auto& advice = selection.recommendation) {
-    print_line("recommendation  {}: {}", advice->strategy, advice->reason);
-    print_line("plan            {} ({}), {} at nominal rates", advice->algorithm, advice->description,
-               to_string(advice->time));
+    facts.push_back({"recommendation", fmt::format("{}: {}", advice->strategy, advice->reason)});
+    facts.push_back({"plan", fmt::format("{} ({}), {} at the links' nominal rates", advice->algorithm,
+                                         advice->description, to_string(advice->time))});
   }
   for (std::size_t place = 1; place < selection.ranking.size(); ++place) {
     const NcclChoice& other = selection.ranking[place];
-    print_line("{:<16}{:<9} {:<7} {}", place == 1 ? "others" : "", to_string(other.algorithm),
-               to_string(other.protocol), to_string(other.time));
+    facts.push_back({place == 1 ? "others" : "", fmt::format("{}/{} {}", to_string(other.algorithm),
+                                                             to_string(other.protocol), to_string(other.time))});
   }
+  print_table(facts);
+}
+
+void print_selections(const std::vector<Bytes>& sizes, const std::vector<Selection>& selections) {
+  const bool timed = !selections.back().ranking.empty();
+  Table table{{"size", "algorithm", timed ? "predicted time" : "reason"}};
+  for (std::size_t place = 0; place < sizes.size(); ++place) {
+    const Selection& selection = selections[place];
+    table.push_back({to_string(sizes[place]), selection.algorithm.value_or("none"), selection.reason});
+    if (!selection.ranking.empty()) {
+      table.back()[1] += fmt::format("/{}", to_string(selection.ranking.front().protocol));
+      table.back()[2] = to_string(selection.ranking.front().time);
+    }
+  }
+  print_table(table, timed ? "><>" : "><");
 }
 
 Status run_select(const Arguments& arguments) {
@@ -120,20 +138,36 @@ Status run_select(const Arguments& arguments) {
   if (arguments.has("--nvls") && arguments.has("--no-nvls")) {
     throw Error("--nvls and --no-nvls contradict each other");
   }
-  const CollectiveCall call{.collective = parse_collective(arguments.text("COLLECTIVE")),
-                            .size = *arguments.find("SIZE", parse_bytes),
-                            .type = arguments.find("--dtype", parse_data_type).value_or(CollectiveCall().type),
-                            .in_place = arguments.has("--in-place"),
-                            .cumem = arguments.has("--cumem"),
-                            .capture = arguments.has("--capture")};
+  const std::vector<Bytes> sizes = sizes_in(arguments);
+  CollectiveCall call{.collective = parse_collective(arguments.text("COLLECTIVE")),
+                      .type = arguments.find("--dtype", parse_data_type).value_or(CollectiveCall().type),
+                      .in_place = arguments.has("--in-place"),
+                      .cumem = arguments.has("--cumem"),
+                      .capture = arguments.has("--capture")};
   const Job job = load_job(arguments);
-  Selection selection =
-      runtime == Runtime::mscclpp ? mscclpp_selection(arguments, job, call) : nccl_selection(arguments, job, call);
-  for (const std::string& warning : selection.warnings) {
-    print_warning(warning);
+  std::vector<std::string> about_options;
+  const Selector select =
+      (runtime == Runtime::mscclpp ? mscclpp_selector : nccl_selector)(arguments, job, about_options);
+  std::vector<Selection> selections;
+  std::set<std::string> warned;
+  for (const Bytes size : sizes) {
+    call.size = size;
+    std::vector<std::string>& warnings = selections.emplace_back(select(call)).warnings;
+    warnings.insert(warnings.end(), about_options.begin(), about_options.end());
+    for (const std::string& warning : warnings) {
+      if (warned.insert(warning).second) {
+        print_warning(warning);
+      }
+    }
+    warnings.insert(warnings.begin(), job.topology.warnings().begin(), job.topology.warnings().end());
   }
-  selection.warnings.insert(selection.warnings.begin(), job.topology.warnings().begin(), job.topology.warnings().end());
-  arguments.json() ? print_result(job.topology, selection) : print_selection(selection);
+  if (arguments.json()) {
+    print_each_size("selections", selections, [&](JsonWriter& json, const Selection& one) {
+      write_result(json, job.topology, one, {{"bytes", sizes[&one - selections.data()]}});
+    });
+  } else {
+    sizes.size() == 1 ? print_selection(selections.front()) : print_selections(sizes, selections);
+  }
   return Status::done;
 }
 
@@ -141,18 +175,19 @@ Status run_select(const Arguments& arguments) {
 
 Command select_command() {
   std::vector<Parameter> parameters = mscclpp_only_options();
-  parameters.insert(parameters.begin(),
-                    {
-                        {"COLLECTIVE", "allreduce, allgather, reducescatter, broadcast, reduce or alltoall"},
-                        {"SIZE", "The larger of one rank's input and output, such as 1GiB"},
-                        {"--runtime", "mscclpp for what it would run, or nccl for what should be fastest", "NAME"},
-                        {"--dtype", "The data type, such as bfloat16 or float8_e4m3fn (default float16)", "TYPE"},
-                        {"--no-nvls", "Take NVLS to be absent or switched off"},
-                    });
+  parameters.insert(
+      parameters.begin(),
+      {
+          collective_parameter(),
+          size_parameter(),
+          {"--runtime", "mscclpp: what it would choose; nccl: its fastest algorithm and protocol (required)", "NAME"},
+          {"--dtype", "The data type, such as bfloat16 or float8_e4m3fn (default float16)", "TYPE"},
+          {"--no-nvls", "NVLS is absent or switched off"},
+      });
   return {.name = "select",
           .summary = "Say which algorithm MSCCL++ or NCCL should run, and why",
           .examples = {"topoplan select dgx-h100 allreduce 64MiB --runtime mscclpp --symmetric-memory --cumem",
-                       "topoplan select dgx-h100 allreduce 1MiB --nodes 4 --runtime nccl"},
+                       "topoplan select dgx-h100 allreduce 1KiB..1GiB --nodes 4 --runtime nccl"},
           .parameters = with_topology(parameters),
           .run = run_select};
 }

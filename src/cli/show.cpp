@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "base/words.hpp"
@@ -17,43 +18,20 @@ constexpr std::size_t most_table_rows = 12;
 constexpr std::size_t most_matrix_devices = 16;
 constexpr std::size_t most_selected_matrix_devices = 72;
 
-using Table = std::vector<std::vector<std::string>>;
-
-/// The first `left` columns are aligned to the left, the others to the right.
-void print_table(const Table& table, std::size_t left) {
-  std::vector<std::size_t> widths(table.front().size());
-  for (const auto& row : table) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], printable(row[column]).size());
-    }
-  }
-  for (const auto& row : table) {
-    std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string cell = printable(row[column]);
-      line +=
-          column < left ? fmt::format("  {:<{}}", cell, widths[column]) : fmt::format("  {:>{}}", cell, widths[column]);
-    }
-    print_line(line.substr(0, line.find_last_not_of(' ') + 1));
-  }
-}
-
 /// Prints a row for each sort of item, in order of first appearance. `describe` gives the cells after the count.
 template <typename Item, typename SortOf, typename Describe>
-void print_tally(const std::vector<Item>& items, std::vector<std::string> heading, SortOf sort_of, Describe describe) {
+void print_tally(const std::vector<Item>& items, std::string_view noun, TableRow heading, SortOf sort_of,
+                 Describe describe) {
   std::map<std::invoke_result_t<SortOf, const Item&>, std::size_t> row_of;
   std::vector<std::size_t> counts;
   Table table{std::move(heading)};
-  std::size_t others = 0;
   for (const Item& item : items) {
     if (const auto row = row_of.find(sort_of(item)); row != row_of.end()) {
       ++counts[row->second];
-    } else if (counts.size() < most_table_rows) {
+    } else if (room_for(counts.size() + 1, most_table_rows) > counts.size()) {
       row_of.emplace(sort_of(item), counts.size());
       counts.push_back(1);
       table.push_back(describe(item));
-    } else {
-      ++others;
     }
   }
   if (items.empty()) {
@@ -63,20 +41,18 @@ void print_tally(const std::vector<Item>& items, std::vector<std::string> headin
     table[row + 1].insert(table[row + 1].begin(), std::to_string(counts[row]));
   }
   print_line();
-  print_table(table, table.front().size());
-  if (others > 0) {
-    print_line("  and {} more of other sorts; `topoplan export` lists them all", others);
-  }
+  print_table(table, "<", "  ");
+  print_rest(items.size(), std::reduce(counts.begin(), counts.end()), noun);
 }
 
 void print_nodes(const Topology& topology) {
   print_tally(
-      topology.nodes(), {"Nodes", "Kind", "Model", "Memory", ""},
+      topology.nodes(), "node", {"Nodes", "Kind", "Model", "Memory", ""},
       [](const Node& node) {
         return std::tuple(node.kind, std::string_view(node.name), node.memory, node.aggregates, node.forwards);
       },
       [](const Node& node) -> std::vector<std::string> {
-        const char* const role = node.aggregates ? "aggregates" : (node.forwards ? "forwards" : "");
+        const char* const role = node.aggregates ? "reduces in the switch" : (node.forwards ? "forwards traffic" : "");
         return {std::string(to_string(node.kind)), node.name,
                 node.memory || is_accelerator(node.kind) ? or_unknown(node.memory) : "", role};
       });
@@ -99,7 +75,7 @@ void print_links(const Topology& topology) {
     return link.directed || from < to ? std::pair(from, to) : std::pair(to, from);
   };
   print_tally(
-      topology.links(), {"Links", "Kind", "Between", "Bandwidth each way", "Latency"},
+      topology.links(), "link", {"Links", "Kind", "Between", "Link bandwidth each way", "Latency"},
       [&](const Link& link) {
         return std::tuple(link.kind, ends_of(link), link.bandwidth, link.latency, link.count, link.generation,
                           link.status, link.directed, link.bandwidth_origin, link.latency_origin);
@@ -157,9 +133,9 @@ void print_matrix(const Topology& topology, const std::vector<NodeIndex>& device
     }
   }
   print_line();
-  print_line("Widest route from row to column, in {}{}{}", unit, any_apart ? "; - is none without a relay" : "",
-             any_unknown ? "; ? is unknown" : "");
-  print_table(table, 1);
+  print_line("Link bandwidth of the best route from row to column, in {}{}{}", unit,
+             any_apart ? "; - needs another device to relay" : "", any_unknown ? "; ? is unknown" : "");
+  print_table(table, "<>", "  ");
 }
 
 /// Says what the matrix leaves out, with the route from the first rank to the last as a sample of it.
@@ -169,8 +145,9 @@ void print_remainder(const Job& job, std::size_t shown) {
              most_selected_matrix_devices);
   if (const auto far = connection(job.topology, job.ranks.front(), job.ranks.back())) {
     print_line();
-    print_line("From {} to {}: bandwidth {}, latency {}, {}", nodes[job.ranks.front()].id, nodes[job.ranks.back()].id,
-               or_unknown(far->bandwidth), or_unknown(far->latency), words::counted(far->route.size() - 1, "hop"));
+    print_line("From {} to {}: link bandwidth {}, latency {}, {}", nodes[job.ranks.front()].id,
+               nodes[job.ranks.back()].id, or_unknown(far->bandwidth), or_unknown(far->latency),
+               words::counted(far->route.size() - 1, "hop"));
   }
 }
 
@@ -178,7 +155,7 @@ Status run_show(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const bool selected = arguments.has("--devices") || arguments.has("--devices-per-node");
   const auto census = write::results::census_of(job.topology, job.ranks, selected);
-  const std::vector<NodeIndex> shown = matrix_devices(job, arguments.has("--devices"));
+  const std::vector<NodeIndex> shown = matrix_devices(job, arguments.has("--devices") || arguments.has("--all"));
   if (arguments.json()) {
     print_result(job.topology, census,
                  {{"warnings", job.topology.warnings()},
@@ -207,7 +184,7 @@ Status run_show(const Arguments& arguments) {
 
 Command show_command() {
   return {.name = "show",
-          .summary = "Summarise a topology: its devices, links, class and bandwidth matrix",
+          .summary = "Summarise a topology: its devices, its links and the bandwidth between each pair",
           .examples = {"nvidia-smi topo -m | topoplan show -", "topoplan show dgx-h100 --nodes 16"},
           .parameters = with_topology({}),
           .run = run_show};

@@ -65,23 +65,25 @@ Topology load_and_warn(const Arguments& arguments, const Refinement& refine = {}
 }  // namespace
 
 std::vector<Parameter> with_topology(std::vector<Parameter> own) {
-  own.insert(own.begin(),
-             {"TOPOLOGY", "A file, - for standard input, local, a preset (dgx-h100) or a generator (torus:8x8)"});
+  own.insert(own.begin(), {"TOPOLOGY",
+                           "A file (such as the output of nvidia-smi topo -m), - for standard input, local, a preset "
+                           "(dgx-h100) or a generator (torus:8x8)"});
   own.insert(
       own.end(),
       {
-          {"--with", "A box for each host of a fabric, or more output about the same box", "SOURCE", "", true},
+          {"--with", "With a fabric's file, what each host is (dgx-h100); otherwise more output about the same host",
+           "SOURCE", "", true},
           {"--hosts", "Keep these hosts, in order, such as gpu[01-08], or all; by default the Slurm job's", "LIST"},
           {"--topology-name", "Which topology of a Slurm topology.yaml to read", "NAME"},
-          {"--nvlink-domains", "The hosts of each NVLink rack, such as 'a[01-18];b[01-16]', or how many in a row",
-           "LISTS"},
-          {"--nodes", "Join this many copies of the box by a rail-aligned network", "N"},
+          {"--nvlink-domains",
+           "The hosts of each NVLink domain, such as 'a[01-18];b[01-16]', or how many hosts one has", "LISTS"},
+          {"--nodes", "Join this many copies of the host by a rail-aligned network", "N"},
           {"--network-bandwidth", "The rate of each NIC's port, with --nodes or a fabric, such as 400Gb/s", "RATE"},
-          {"--devices", "The ranks in order, by ordinal or id, such as 0-3,6", "LIST"},
-          {"--devices-per-node", "Take the first K devices of each box as the ranks", "K"},
+          {"--devices", "The ranks in order, by number or id, such as 0-3,6", "LIST"},
+          {"--devices-per-node", "Take the first K devices of each host as the ranks", "K"},
           {"--gpu", "The GPU model, such as H100, where the input does not say", "MODEL"},
           {"--pcie-gen", "The PCIe generation, where the input does not say", "N"},
-          {"--nvlink", "direct or switched, where the input fits both", "WIRING"},
+          {"--nvlink", "direct (GPU to GPU) or switched (NVSwitch), where the input fits both", "WIRING"},
       });
   return own;
 }

@@ -1,37 +1,41 @@
 #include "topoplan/transfers.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace topoplan::cli {
 namespace {
 
-Status run_transfers(const Arguments& arguments) {
-  if (arguments.text("TOPOLOGY") == "-" && arguments.text("FILE") == "-") {
-    throw Error("the topology and the transfers cannot both come from standard input");
-  }
-  const auto [topology, relays] = load_job(arguments);
-  const std::vector<TransferRequest> rows = load_transfers(topology, arguments.text("FILE"));
-  const TransferPlan plan = plan_transfers(topology, rows, relays);
-  if (arguments.json()) {
-    print_result(topology, plan);
-    return Status::done;
-  }
-  for (const TimedTransfer& timed : plan.transfers) {
+void print_transfers(const Topology& topology, const TransferPlan& plan) {
+  print_line("all transfers finish in {}; no plan takes less than {}", to_string(plan.time), to_string(plan.limit));
+  const std::size_t shown = room_for(plan.transfers.size(), 5);
+  for (const TimedTransfer& timed : std::span(plan.transfers).first(shown)) {
     print_line("{} to {}, {}: from {} until {}", ids_of(topology, timed.request.from),
                ids_of(topology, timed.request.to), to_string(timed.request.size), to_string(timed.start),
                to_string(timed.finish));
-    for (const Stream& stream : timed.streams) {
-      print_line("  {:>10} at {:>10}  {}", to_string(stream.size), to_string(stream.rate),
-                 fmt::join(ids_of(topology, stream.route), " > "));
+    Table routes;
+    for (const Stream& stream :
+         std::span(timed.streams).first(room_for(timed.streams.size(), std::max<std::size_t>(10 / shown, 2)))) {
+      routes.push_back({to_string(stream.size), "on " + to_string(stream.rate) + " of link bandwidth",
+                        id_list(topology, stream.route, " -> ")});
     }
+    print_table(routes, ">><", "  ");
+    print_rest(timed.streams.size(), routes.size(), "route");
   }
-  print_line("total {}; no plan takes less than {}", to_string(plan.time), to_string(plan.limit));
+  print_rest(plan.transfers.size(), shown, "transfer");
+}
+
+Status run_transfers(const Arguments& arguments) {
+  check_one_standard_input(arguments, "FILE");
+  const auto [topology, relays] = load_job(arguments);
+  const std::vector<TransferRequest> rows = load_transfers(topology, arguments.text("FILE"));
+  const TransferPlan plan = plan_transfers(topology, rows, relays);
+  arguments.json() ? print_result(topology, plan) : print_transfers(topology, plan);
   return Status::done;
 }
 
@@ -39,7 +43,7 @@ Status run_transfers(const Arguments& arguments) {
 
 Command transfers_command() {
   return {.name = "transfers",
-          .summary = "Route and order copies between devices to finish soonest",
+          .summary = "Route and order point-to-point copies so that all finish soonest",
           .examples = {"topoplan transfers dgx1-v100 copies.csv"},
           .parameters = with_topology({{"FILE", "A table with the columns from,to,bytes, or - for standard input"}}),
           .run = run_transfers};

@@ -1,6 +1,5 @@
 #include "base/words.hpp"
 #include "cli/commands.hpp"
-#include "cli/node_ids.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
 #include "cli/topology_arguments.hpp"
@@ -19,17 +18,21 @@ NodeIndex root_named(const Job& job, const std::string& text) {
 }
 
 void print_tree(const Topology& topology, const SpanningTree& tree) {
-  print_line("root       {}{}", topology.nodes()[tree.root].id, tree.optimal ? "" : ", the best of those tried");
-  print_line("depth      {}", tree.depth);
+  Table facts{{"root", topology.nodes()[tree.root].id + (tree.optimal ? "" : ", the best of those tried")},
+              {"depth", words::counted(tree.depth, "device")}};
   if (tree.members.size() > 1) {
-    print_line("bandwidth  {} on the narrowest edge, {} with all edges sending at once", to_string(tree.bandwidth),
-               to_string(tree.shared_bandwidth));
+    facts.push_back(
+        {"bandwidth", fmt::format("{} of link bandwidth on the slowest edge; {} algbw when all edges send at once",
+                                  to_string(tree.bandwidth), to_string(tree.shared_bandwidth))});
   }
-  for (const SpanningTree::Member& member : tree.members) {
-    if (!member.children.empty()) {
-      print_line("  {}: {}", topology.nodes()[member.device].id, id_list(topology, member.children, " "));
-    }
+  print_table(facts);
+  std::vector<SpanningTree::Member> parents = tree.members;
+  std::erase_if(parents, [](const SpanningTree::Member& member) { return member.children.empty(); });
+  const std::size_t shown = room_for(parents.size(), 16);
+  for (const SpanningTree::Member& parent : std::span(parents).first(shown)) {
+    print_line("  {} -> {}", topology.nodes()[parent.device].id, id_list(topology, parent.children, " "));
   }
+  print_rest(parents.size(), shown, "parent");
 }
 
 Status run_tree(const Arguments& arguments) {
@@ -44,7 +47,7 @@ Status run_tree(const Arguments& arguments) {
 
 Command tree_command() {
   return {.name = "tree",
-          .summary = "Find the widest spanning tree and, of those, the shallowest",
+          .summary = "Find the broadcast tree whose slowest edge is fastest and, of those, the shallowest",
           .examples = {"topoplan tree dgx1-v100", "topoplan tree mi250 --root 3"},
           .parameters = with_topology({
               {"--root", "The root, by rank or id; by default the one with the best tree", "R"},

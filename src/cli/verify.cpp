@@ -2,8 +2,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "cli/trace_argument.hpp"
 #include "plan/schedule/verify_input.hpp"
 #include "topoplan/mscclpp.hpp"
 
@@ -37,9 +37,7 @@ Status verify_execution_plan(const Arguments& arguments, std::string_view text) 
 }
 
 Status run_verify(const Arguments& arguments) {
-  if (arguments.text("TOPOLOGY") == "-" && arguments.text("SCHEDULE") == "-") {
-    throw Error("the topology and the schedule cannot both come from standard input");
-  }
+  check_one_standard_input(arguments, "SCHEDULE");
   const Duration message_cost = arguments.find("--message-cost", parse_duration).value_or(default_message_cost);
   InputFile input(arguments.text("SCHEDULE"));
   // A schedule that names its format at its start need not be held whole to tell what it is.
@@ -72,19 +70,16 @@ Status run_verify(const Arguments& arguments) {
 }  // namespace
 
 Command verify_command() {
-  return {
-      .name = "verify",
-      .summary = "Prove a schedule right and time it, or name its first wrong step",
-      .examples = {"topoplan verify dgx-h100 schedule.json",
-                   "topoplan verify dgx-h100 schedule.json --trace trace.json"},
-      .parameters = with_topology({
-          {"SCHEDULE", "A schedule file or an MSCCL++ execution plan, or - for standard input"},
-          trace_parameter(),
-          {"--message-cost",
-           fmt::format("The fixed time that a message holds each link (default {})", to_string(default_message_cost)),
-           "TIME"},
-      }),
-      .run = run_verify};
+  return {.name = "verify",
+          .summary = "Prove that a schedule computes its collective and time it, or name its first wrong step",
+          .examples = {"topoplan verify dgx-h100 schedule.json",
+                       "topoplan verify dgx-h100 schedule.json --trace trace.json"},
+          .parameters = with_topology({
+              {"SCHEDULE", "A schedule file or an MSCCL++ execution plan, or - for standard input"},
+              trace_parameter(),
+              message_cost_parameter(),
+          }),
+          .run = run_verify};
 }
 
 }  // namespace topoplan::cli

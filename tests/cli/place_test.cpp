@@ -37,9 +37,9 @@ TEST_F(PlaceCommand, ReportsTheCostBesideTheNaiveOrders) {
   EXPECT_EQ(result["devices"][2], "a");
   const std::string order = result["devices"][0] == "b" ? "1,2,0" : "2,1,0";
   const Outcome text = place_rows(one_row, {"--tasks", "3"});
-  EXPECT_TRUE(mentions(text.out, "cost: 2 s, optimal (naive order: 20 s)\n"));
+  EXPECT_TRUE(mentions(text.out, "2 s (optimal), against 20 s with rank i on device i"));
   EXPECT_TRUE(mentions(text.out, " CUDA_VISIBLE_DEVICES=" + order + '\n'));
-  EXPECT_TRUE(mentions(place_rows(one_row, {"--objective", "congestion"}).out, "for 2 s, optimal (naive order: 20 s)"));
+  EXPECT_TRUE(mentions(place_rows(one_row, {"--objective", "congestion"}).out, "for 2 s (optimal), against 20 s"));
 }
 
 TEST_F(PlaceCommand, ReadsATableAsASpreadsheetSavesIt) {
@@ -76,7 +76,10 @@ TEST_F(PlaceCommand, NamesTheCauseOfBadInput) {
   EXPECT_TRUE(refused(place_rows(one_row, {"--objective", "speed"}), "--objective"));
   EXPECT_TRUE(refused(place_rows(one_row, {"--layers", "2"}), "--parallel"));
   EXPECT_TRUE(refused(place_rows(one_row, {"--parallel", "tp=2"}), "either"));
-  EXPECT_TRUE(refused(place_rows(one_row, {"--env", scratch_.path("box.json")}), "a file of its own"));
+  EXPECT_TRUE(refused(place_rows(one_row, {"--env", scratch_.path("./box.json"), "--hostfile", scratch_.path("a")}),
+                      "is an input"));
+  EXPECT_EQ(scratch_.names(), std::vector<std::string>{"box.json"});
+  EXPECT_TRUE(refused(place_rows(one_row, {"--env", "-", "--hostfile", "-"}), "cannot both go"));
   EXPECT_TRUE(refused(run_topoplan({"place", "dgx-h100"}), "either"));
   EXPECT_TRUE(refused(run_topoplan({"place", "dgx-h100", "--parallel", "tp=8,dp=2"}), "16 tasks"));
 }

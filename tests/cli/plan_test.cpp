@@ -41,8 +41,8 @@ TEST(PlanCommand, ReportsTheWinnerTheLimitAndItsLinks) {
   const Outcome outcome = run_plan({"-", "broadcast", "1GB"}, slow_tail);
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.err, "");
-  for (const char* part : {"broadcast of", "on 3 ranks", "algorithm", "of the limit of 1 s", "bus", "1 link, 1 GB/s",
-                           "c must receive the whole message", "runners-up"}) {
+  for (const char* part : {"broadcast of", "on 3 ranks", "algorithm", "limit       1 s: 1 GB/s busbw", "algbw",
+                           "1 GB/s of link bandwidth", "c must receive the whole message", "runners-up"}) {
     EXPECT_TRUE(mentions(outcome.out, part));
   }
   EXPECT_LE(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 10);
@@ -174,7 +174,7 @@ TEST(PlanCommand, SaysWhatDamageCosts) {
     damage.insert(damage.begin(), {"ring:4@1GB/s", "broadcast", "6MB"});
     const Json plan = plan_json(damage);
     EXPECT_NEAR(plan.at("undamaged").at("limit_seconds"), 3e-3, 1e-12);
-    EXPECT_TRUE(mentions(run_plan(damage).out, "damage      +"));
+    EXPECT_TRUE(mentions(run_plan(damage).out, "% longer than the"));
     return plan.at("limit_seconds").get<double>();
   };
   EXPECT_NEAR(limit_after({"--without", "gpu1:gpu2"}), 6e-3, 1e-12);

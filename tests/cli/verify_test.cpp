@@ -54,7 +54,7 @@ TEST_F(VerifyCommand, NamesAWrongResultAndExitsWithOne) {
 
 TEST_F(VerifyCommand, TakesOneOfItsFilesFromStandardInput) {
   EXPECT_EQ(run_topoplan({"verify", "-", scratch_.write("steps.json", broadcast_of(2000))}, slow_pair).status, 0);
-  EXPECT_TRUE(refused(run_topoplan({"verify", "-", "-"}, slow_pair), "cannot both come from standard input"));
+  EXPECT_TRUE(refused(run_topoplan({"verify", "-", "-"}, slow_pair), "cannot both be standard input"));
 }
 
 TEST_F(VerifyCommand, RefusesWhatIsNoSchedule) {

@@ -28,7 +28,7 @@ TEST(Show, AClusterFitsOneScreen) {
   const std::string text = run_topoplan({"show", "dgx-h100", "--nodes", "128"}).out;
   EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 40);
   EXPECT_TRUE(mentions(text, "the first 8 of 1024"));
-  EXPECT_TRUE(mentions(text, "From node0/gpu0 to node127/gpu7: bandwidth 50 GB/s"));
+  EXPECT_TRUE(mentions(text, "From node0/gpu0 to node127/gpu7: link bandwidth 50 GB/s"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/protected_inputs.hpp"
 #include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/cuda/commands.hpp"
@@ -57,23 +58,15 @@ class LinkTimer {
   }
 
   void print_matrix() const {
-    std::size_t width = 7;
-    for (std::size_t place = 0; place < devices_.size(); ++place) {
-      width = std::max(width, printable(id(place)).size());
-    }
-    std::string line = fmt::format("{:<{}}", "GB/s to", width);
-    for (std::size_t to = 0; to < rates_.size(); ++to) {
-      line += fmt::format(" {:>{}}", printable(id(to)), width);
-    }
-    print_line(line);
+    Table table{{"link GB/s to"}};
     for (std::size_t from = 0; from < rates_.size(); ++from) {
-      line = fmt::format("{:<{}}", printable(id(from)), width);
+      table.front().push_back(id(from));
+      table.push_back({id(from)});
       for (std::size_t to = 0; to < rates_.size(); ++to) {
-        const std::string rate = fmt::format("{:.1f}", rates_[from][to].bytes_per_second() / 1e9);
-        line += fmt::format(" {:>{}}", from == to ? "-" : rate, width);
+        table.back().push_back(from == to ? "-" : in_gigabytes(rates_[from][to], 1));
       }
-      print_line(line);
     }
+    print_table(table, "<>");
   }
 
  private:

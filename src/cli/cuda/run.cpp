@@ -6,7 +6,7 @@
 #include "cli/cuda/commands.hpp"
 #include "cli/cuda/run_report.hpp"
 #include "cli/output.hpp"
-#include "cli/sizes.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "model/fields.hpp"
 #include "run/cuda/probes.hpp"
@@ -58,7 +58,7 @@ class GpuRun {
                 .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
                 .message_cost = arguments.find("--message-cost", parse_duration).value_or(graph_node_cost),
                 .aggregation = false};
-    sizes_ = arguments.find("SIZES", parse_sizes).value_or(sizes_);
+    sizes_ = sizes_in(arguments);
     if (arguments.has("--schedule")) {
       read_schedule();
     }
@@ -112,7 +112,7 @@ class GpuRun {
     }
     Schedule schedule = load_schedule(job_.topology, arguments_.text("--schedule"));
     if (schedule.collective != request_.collective || sizes_ != std::vector{schedule.size}) {
-      throw Error(fmt::format("--schedule: the file is for {} of {} bytes, so COLLECTIVE and SIZES must say that",
+      throw Error(fmt::format("--schedule: the file is for {} of {} bytes, so COLLECTIVE and SIZE must say that",
                               to_string(schedule.collective), schedule.size.count()));
     }
     const Verdict verdict = verify(job_.topology, schedule, request_.message_cost);
@@ -122,7 +122,8 @@ class GpuRun {
     request_.ranks = schedule.ranks;
     request_.root = schedule.root;
     if (has_switch_step(job_.topology, schedule)) {
-      print_note("the schedule has a switch reduce or multicast, which a graph cannot; planning again without that");
+      print_note(
+          "the schedule uses in-switch reduction or multicast, which a CUDA graph cannot; planning again without it");
       return;
     }
     given_ = std::move(schedule);

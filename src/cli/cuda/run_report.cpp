@@ -2,40 +2,30 @@
 
 #include <fmt/ranges.h>
 
-#include <cstdio>
-
 #include "base/words.hpp"
+#include "cli/backend_commands.hpp"
 #include "cli/output.hpp"
-#include "topoplan/predict.hpp"
 
 namespace topoplan::cli::cuda {
 namespace {
 
-double rate_of(Bytes size, Duration time) { return time > Duration() ? (size / time).bytes_per_second() : 0; }
-
-double bus_rate(const GpuRunHead& head, const GpuRunRow& row) {
-  return rate_of(row.size, row.ours.time) * bus_factor(head.collective, head.rank_ids.size());
+TimedRun timed(const GpuRunHead& head, const GpuRunRow& row) {
+  return {
+      row.size,      row.algorithm, bus_factor(head.collective, head.rank_ids.size()), Duration(row.predicted_seconds),
+      row.ours.time, row.ours.wrong};
 }
 
-double share_of_copy(const GpuRunRow& row) {
-  const double copy = row.copy_rate.value_or(Bandwidth()).bytes_per_second();
-  return copy > 0 ? rate_of(row.ours.traffic, row.ours.time) / copy : 0;
+Bandwidth memory_rate(const GpuRunRow& row) {
+  return row.ours.time > Duration() ? row.ours.traffic / row.ours.time : Bandwidth();
 }
 
 void write_row(JsonWriter& json, const GpuRunHead& head, const GpuRunRow& row) {
-  const double memory_rate = rate_of(row.ours.traffic, row.ours.time);
-  json.object({{"bytes", row.size},
-               {"algorithm", row.algorithm},
-               {"seconds", row.ours.time},
-               {"algbw", rate_of(row.size, row.ours.time)},
-               {"busbw", bus_rate(head, row)},
-               {"wrong", row.ours.wrong},
-               {"predicted_seconds", row.predicted_seconds},
-               {"graph_nodes", row.ours.nodes},
-               {"nccl_seconds", row.nccl ? std::optional(row.nccl->time) : std::nullopt},
-               {"nccl_wrong", row.nccl ? std::optional(row.nccl->wrong) : std::nullopt},
-               {"memory_bandwidth", row.copy_rate ? std::optional(memory_rate) : std::nullopt},
-               {"copy_bandwidth", row.copy_rate}});
+  write_timed_run(json, timed(head, row),
+                  {{"graph_nodes", row.ours.nodes},
+                   {"nccl_seconds", row.nccl ? std::optional(row.nccl->time) : std::nullopt},
+                   {"nccl_wrong", row.nccl ? std::optional(row.nccl->wrong) : std::nullopt},
+                   {"memory_bandwidth", row.copy_rate ? std::optional(memory_rate(row)) : std::nullopt},
+                   {"copy_bandwidth", row.copy_rate}});
 }
 
 }  // namespace
@@ -47,37 +37,26 @@ void print_gpu_head(const GpuRunHead& head) {
     print_line("# the ranks share {} ({}), so these times are not link times", words::counted(head.gpus.size(), "GPU"),
                head.gpus.front().name);
   } else {
-    print_line("# ranks take their GPUs {}: {} ({})", head.seating.method, fmt::join(head.seating.gpus, " "),
+    print_line("# ranks are matched to GPUs {}: {} ({})", head.seating.method, fmt::join(head.seating.gpus, " "),
                head.gpus[head.seating.gpus.front()].name);
   }
-  constexpr std::string_view columns = "#{:>11} {:>17} {:>11} {:>8} {:>8} {:>7} {:>11}";
-  std::string names = fmt::format(columns, "size", "algorithm", "time", "algbw", "busbw", "#wrong", "predicted");
-  std::string units = fmt::format(columns, "(B)", "", "(us)", "(GB/s)", "(GB/s)", "", "(us)");
   if (head.nccl_version) {
-    names += fmt::format(" {:>11} {:>8}", "NCCL " + *head.nccl_version, "speedup");
-    units += fmt::format(" {:>11}", "(us)");
-  } else if (head.is_on_one_gpu()) {
-    names += fmt::format(" {:>11} {:>8}", "memory", "of copy");
-    units += fmt::format(" {:>11} {:>8}", "(GB/s)", "(%)");
+    print_run_head({"NCCL " + *head.nccl_version, "speedup"}, {"(us)"});
+  } else {
+    head.is_on_one_gpu() ? print_run_head({"memory", "of copy"}, {"(GB/s)", "(%)"}) : print_run_head({}, {});
   }
-  print_line(names);
-  print_line(units);
 }
 
 void print_gpu_row(const GpuRunHead& head, const GpuRunRow& row) {
-  const double seconds = row.ours.time.seconds();
-  std::string line = fmt::format("{:>12} {:>17} {:>11.1f} {:>8.2f} {:>8.2f} {:>7} {:>11.1f}", row.size.count(),
-                                 row.algorithm, seconds * 1e6, rate_of(row.size, row.ours.time) / 1e9,
-                                 bus_rate(head, row) / 1e9, row.ours.wrong, row.predicted_seconds * 1e6);
+  TableRow more;
   if (row.nccl) {
-    const double theirs = row.nccl->time.seconds();
-    line += fmt::format(" {:>11.1f} {:>8.2f}", theirs * 1e6, seconds > 0 ? theirs / seconds : 1);
+    more = beside_rival(timed(head, row), row.nccl->time);
   } else if (row.copy_rate) {
-    line +=
-        fmt::format(" {:>11.1f} {:>8.1f}", rate_of(row.ours.traffic, row.ours.time) / 1e9, 100 * share_of_copy(row));
+    const double copy = row.copy_rate->bytes_per_second();
+    more = {in_gigabytes(memory_rate(row), 1),
+            fmt::format("{:.1f}", copy > 0 ? 100 * memory_rate(row).bytes_per_second() / copy : 0)};
   }
-  print_line(line);
-  std::fflush(stdout);
+  print_run_row(timed(head, row), more);
 }
 
 void print_gpu_json(const GpuRunHead& head, const std::vector<GpuRunRow>& rows) {

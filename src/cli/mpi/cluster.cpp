@@ -26,22 +26,20 @@ void write_cluster(JsonWriter& json, const ClusterInfo& cluster) {
 }
 
 void print_cluster(const ClusterInfo& cluster) {
-  print_line("{} process{} on {} host{}", cluster.size, cluster.size == 1 ? "" : "es", cluster.hosts.size(),
-             cluster.hosts.size() == 1 ? "" : "s");
+  print_line("{} process{} on {}", cluster.size, cluster.size == 1 ? "" : "es",
+             words::counted(cluster.hosts.size(), "host"));
   std::string library = cluster.library;
-  std::replace(library.begin(), library.end(), '\t', ' ');
-  std::string_view label = "library";
+  std::ranges::replace(library, '\t', ' ');
+  Table facts;
   for (const std::string_view line : words::split(library, '\n')) {
-    print_line("  {:<10}{}", label, line);
-    label = "";
+    facts.push_back({facts.empty() ? "library" : "", std::string(line)});
   }
-  print_line("  standard  MPI {}", cluster.standard);
-  print_line("  threads   {}", cluster.thread_level);
+  facts.insert(facts.end(), {{"standard", "MPI " + cluster.standard}, {"threads", cluster.thread_level}});
   if (const auto& job = cluster.slurm) {
-    print_line("  Slurm     job {}{}{}", job->job_id, job->node_list.empty() ? "" : " on " + job->node_list,
-               job->cpus_per_task
-                   ? fmt::format(", {} CPU{} per task", *job->cpus_per_task, job->cpus_per_task == 1 ? "" : "s")
-                   : "");
+    facts.push_back(
+        {"Slurm",
+         fmt::format("job {}{}{}", job->job_id, job->node_list.empty() ? "" : " on " + job->node_list,
+                     job->cpus_per_task ? ", " + words::counted(*job->cpus_per_task, "CPU") + " per task" : "")});
   }
   std::vector<std::string> hostnames(cluster.size);
   for (const ClusterHost& host : cluster.hosts) {
@@ -49,11 +47,13 @@ void print_cluster(const ClusterInfo& cluster) {
       hostnames[rank] = host.hostname;
     }
   }
-  label = cluster.hosts.size() == 1 ? "host" : "hosts";
-  for (const std::string& line : run::mpi::describe_hosts(hostnames)) {
-    print_line("  {:<10}{}", label, line);
-    label = "";
+  const std::vector<std::string> lines = run::mpi::describe_hosts(hostnames);
+  const std::size_t shown = room_for(lines.size(), 16);
+  for (std::size_t line = 0; line < shown; ++line) {
+    facts.push_back({line == 0 ? "hosts" : "", lines[line]});
   }
+  print_table(facts, "<", "  ");
+  print_rest(lines.size(), shown, "line");
 }
 
 }  // namespace

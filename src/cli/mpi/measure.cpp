@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/protected_inputs.hpp"
+#include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
 #include "cli/output.hpp"
@@ -12,22 +14,25 @@ namespace topoplan::cli::mpi {
 namespace {
 
 /// Each link of a measured topology leads from a node to the switch above it.
-void print_below(const Topology& topology, NodeIndex above, std::size_t indent) {
+void add_below(const Topology& topology, NodeIndex above, const std::string& indent, Table& table) {
   for (const Link& link : topology.links()) {
     if (link.to == above) {
-      print_line("{:{}}{:<{}} {:>11} {:>9}", "", indent, topology.nodes()[link.from].id,
-                 28 - std::min<std::size_t>(indent, 27), to_string(*link.bandwidth), to_string(*link.latency));
-      print_below(topology, link.from, indent + 2);
+      table.push_back({indent + topology.nodes()[link.from].id, or_unknown(link.bandwidth), or_unknown(link.latency)});
+      add_below(topology, link.from, indent + "  ", table);
     }
   }
 }
 
 void print_summary(const Topology& topology, const std::string& file) {
   const auto hosts = static_cast<NodeIndex>(topology.default_ranks().size());
-  print_line("wrote {} host{} to {}", hosts, hosts == 1 ? "" : "s", file);
+  print_line("wrote {} to {}", words::counted(hosts, "host"), file);
   if (hosts > 1) {
-    print_line("{:<28} {:>11} {:>9}", topology.nodes()[hosts].id, "link up", "latency");
-    print_below(topology, hosts, 2);
+    Table table{{topology.nodes()[hosts].id, "uplink bandwidth", "latency"}};
+    add_below(topology, hosts, "  ", table);
+    const std::size_t rows = table.size();
+    table.resize(room_for(rows, 22));
+    print_table(table, "<>");
+    print_rest(rows, table.size(), "link");
   }
 }
 

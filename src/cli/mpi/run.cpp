@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <limits>
 
 #include "base/words.hpp"
@@ -9,7 +8,7 @@
 #include "cli/mpi/commands.hpp"
 #include "cli/mpi/workload.hpp"
 #include "cli/output.hpp"
-#include "cli/sizes.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "model/fields.hpp"
 #include "run/mpi/hosts.hpp"
@@ -27,28 +26,19 @@ struct Setup {
   std::string seating;  ///< Known to rank 0 alone.
 };
 
-struct Result {
-  Plan plan;
-  double seconds = 0;
-  double mpi_seconds = 0;
-  std::uint64_t wrong = 0;
-
-  [[nodiscard]] Bandwidth algorithm_bandwidth() const {
-    return seconds > 0 ? plan.size / Duration(seconds) : Bandwidth();
-  }
-  [[nodiscard]] Bandwidth bus_bandwidth() const {
-    return seconds > 0 ? plan.bus_bandwidth() * (plan.seconds / seconds) : Bandwidth();
-  }
+struct Result : TimedRun {
+  double limit_seconds = 0;
+  Duration mpi_time{};
 };
 
 void check_fits(Bytes size, std::uint64_t ranks_here) {
   // MPI 3 counts elements in an int.
   if (size.count() / sizeof(float) > std::numeric_limits<int>::max()) {
-    throw Error(fmt::format("SIZES: {} is too large; MPI's own collectives take less than 8 GiB", to_string(size)));
+    throw Error(fmt::format("SIZE: {} is too large; MPI's own collectives take less than 8 GiB", to_string(size)));
   }
   const Bytes memory = Bytes(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   if (const Bytes needed = size * (3 * ranks_here); needed > memory) {
-    throw Error(fmt::format("SIZES: {} needs about {} on a host that has {}", to_string(size), to_string(needed),
+    throw Error(fmt::format("SIZE: {} needs about {} on a host that has {}", to_string(size), to_string(needed),
                             to_string(memory)));
   }
 }
@@ -61,7 +51,7 @@ Setup set_up(const run::mpi::Team& team, const Arguments& arguments) {
     setup.request.algorithm = words::lower(arguments.find("--algorithm").value_or(""));
     setup.request.root = arguments.find("--root", parse_count).value_or(0);
     setup.iterations = iterations_in(arguments).value_or(setup.iterations);
-    setup.sizes = *arguments.find("SIZES", parse_sizes);
+    setup.sizes = sizes_in(arguments);
     check_fits(setup.sizes.back(), std::count(hostnames.begin(), hostnames.end(), hostnames[team.rank()]));
     setup.sizes = usable_sizes(setup.sizes, setup.request.collective, team.size(), sizeof(float));
   });
@@ -82,7 +72,7 @@ Setup set_up(const run::mpi::Team& team, const Arguments& arguments) {
 }
 
 /// The median over the iterations of the slowest rank's time, after a run that is not timed.
-double time_runs(const run::mpi::Team& team, Workload& workload, int iterations, const std::function<void()>& run) {
+Duration time_runs(const run::mpi::Team& team, Workload& workload, int iterations, const std::function<void()>& run) {
   run();
   std::vector<double> seconds(iterations);
   for (double& each : seconds) {
@@ -96,7 +86,7 @@ double time_runs(const run::mpi::Team& team, Workload& workload, int iterations,
   }
   MPI_Allreduce(MPI_IN_PLACE, seconds.data(), iterations, MPI_DOUBLE, MPI_MAX, team.communicator());
   std::sort(seconds.begin(), seconds.end());
-  return seconds[seconds.size() / 2];
+  return Duration(seconds[seconds.size() / 2]);
 }
 
 Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner, Bytes size) {
@@ -104,51 +94,33 @@ Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner
   std::optional<Executor> executor;
   std::optional<Workload> workload;
   team.together([&] {
-    result.plan = planner.plan(size);
-    executor.emplace(result.plan.schedule_for(team.rank()), team.communicator());
+    const Plan plan = planner.plan(size);
+    result = {{size, plan.algorithm, bus_factor(plan.collective, plan.rank_count), Duration(plan.seconds)},
+              plan.limit_seconds};
+    executor.emplace(plan.schedule_for(team.rank()), team.communicator());
     workload.emplace(team, setup.request.collective, size, static_cast<int>(setup.request.root));
   });
-  result.seconds = time_runs(team, *workload, setup.iterations, [&] { workload->run(*executor); });
+  result.time = time_runs(team, *workload, setup.iterations, [&] { workload->run(*executor); });
   result.wrong = workload->wrong_elements();
   MPI_Allreduce(MPI_IN_PLACE, &result.wrong, 1, MPI_UINT64_T, MPI_SUM, team.communicator());
-  result.mpi_seconds = time_runs(team, *workload, setup.iterations, [&] { workload->run_with_mpi(); });
+  result.mpi_time = time_runs(team, *workload, setup.iterations, [&] { workload->run_with_mpi(); });
   return result;
 }
 
 void print_head(const Setup& setup) {
-  constexpr std::string_view columns = "#{:>11} {:>17} {:>11} {:>8} {:>8} {:>7} {:>11} {:>11} {:>8}";
-  print_line("# {} of floats on {} rank{}, median of {}", to_string(setup.request.collective),
-             setup.request.ranks.size(), setup.request.ranks.size() == 1 ? "" : "s", setup.iterations);
-  print_line("# ranks take their nodes {}", setup.seating);
-  print_line(columns, "size", "algorithm", "time", "algbw", "busbw", "#wrong", "predicted", "MPI", "speedup");
-  print_line(columns, "(B)", "", "(us)", "(GB/s)", "(GB/s)", "", "(us)", "(us)", "");
-}
-
-void print_row(const Result& result) {
-  print_line("{:>12} {:>17} {:>11.1f} {:>8.3f} {:>8.3f} {:>7} {:>11.1f} {:>11.1f} {:>8.2f}", result.plan.size.count(),
-             result.plan.algorithm, result.seconds * 1e6, result.algorithm_bandwidth().bytes_per_second() / 1e9,
-             result.bus_bandwidth().bytes_per_second() / 1e9, result.wrong, result.plan.seconds * 1e6,
-             result.mpi_seconds * 1e6, result.seconds > 0 ? result.mpi_seconds / result.seconds : 1);
-  std::fflush(stdout);
-}
-
-void write_row(JsonWriter& json, const Result& result) {
-  json.object({{"bytes", result.plan.size},
-               {"algorithm", result.plan.algorithm},
-               {"seconds", result.seconds},
-               {"algbw", result.algorithm_bandwidth()},
-               {"busbw", result.bus_bandwidth()},
-               {"wrong", result.wrong},
-               {"predicted_seconds", result.plan.seconds},
-               {"limit_seconds", result.plan.limit_seconds},
-               {"mpi_seconds", result.mpi_seconds}});
+  print_line("# {} of floats on {}, median of {}", to_string(setup.request.collective),
+             words::counted(setup.request.ranks.size(), "rank"), words::counted(setup.iterations, "run"));
+  print_line("# ranks are matched to the topology {}", setup.seating);
+  print_run_head({"MPI", "speedup"}, {"(us)"});
 }
 
 void write_report(JsonWriter& json, const Setup& setup, const std::vector<Result>& rows) {
   json.object({{"collective", setup.request.collective},
                {"ranks", ids_of(setup.topology, setup.request.ranks)},
                {"mapping", setup.seating},
-               {"results", json.each(rows, [&](const Result& row) { write_row(json, row); })}});
+               {"results", json.each(rows, [&](const Result& row) {
+                  write_timed_run(json, row, {{"limit_seconds", row.limit_seconds}, {"mpi_seconds", row.mpi_time}});
+                })}});
 }
 
 }  // namespace
@@ -165,7 +137,7 @@ Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
       if (rows.empty()) {
         print_head(setup);
       }
-      print_row(result);
+      print_run_row(result, beside_rival(result, result.mpi_time));
     }
     rows.push_back(result);
     wrong += result.wrong;

@@ -20,4 +20,15 @@ inline std::string share_of_limit(const Plan& plan) {
   return fmt::format("{:.1f}%", std::floor(plan.efficiency() * 1000 + 1e-6) / 10);
 }
 
+/// The busbw of the plan's collective if it took this long.
+inline Bandwidth busbw_in(double seconds, const Plan& plan) {
+  return seconds > 0 ? plan.size / Duration(seconds) * bus_factor(plan.collective, plan.rank_count) : Bandwidth();
+}
+
+/// "7.6% longer" or "3.0% less time".
+inline std::string change_in_time(const Plan& plan, const Plan& before) {
+  const double change = before.seconds > 0 ? 100 * (plan.seconds / before.seconds - 1) : 0;
+  return fmt::format("{:.1f}% {}", std::abs(change), change < 0 ? "less time" : "longer");
+}
+
 }  // namespace topoplan::planner::collectives

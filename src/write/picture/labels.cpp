@@ -3,12 +3,9 @@
 #include <algorithm>
 
 #include "model/host_list.hpp"
-#include "write/picture/markup.hpp"
 
 namespace topoplan::write::picture {
 namespace {
-
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
 
 double width_in_ems(char byte) {
   if (const auto code = static_cast<unsigned char>(byte); code >= 0xc0) {
@@ -24,20 +21,6 @@ double width_in_ems(char byte) {
 }
 
 }  // namespace
-
-std::string shortened(std::string_view text, std::size_t characters) {
-  std::string whole = printable(text);
-  std::vector<std::size_t> starts;
-  for (std::size_t at = 0; at < whole.size(); ++at) {
-    if (starts_character(whole[at])) {
-      starts.push_back(at);
-    }
-  }
-  if (starts.size() <= characters) {
-    return whole;
-  }
-  return whole.substr(0, starts[characters / 2]) + "…" + whole.substr(starts[starts.size() - (characters - 1) / 2]);
-}
 
 bool comes_before(std::string_view a, std::string_view b) { return std::pair(a.size(), a) < std::pair(b.size(), b); }
 

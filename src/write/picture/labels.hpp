@@ -5,14 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/messages.hpp"
+
 namespace topoplan::write::picture {
 
 /// In characters: for a box, and for a tooltip.
 inline constexpr std::size_t short_text = 26;
 inline constexpr std::size_t long_text = 200;
-
-/// The printable text, without its middle if it has more characters than that.
-std::string shortened(std::string_view text, std::size_t characters);
 
 /// "gpu[0-3,6]" or, if that is too long, the first and the last. Printable.
 std::string listed(std::vector<std::string_view> names, std::size_t characters);

@@ -6,9 +6,6 @@
 
 namespace topoplan::write::picture {
 
-/// Valid UTF-8 on one line: control characters, stray bytes and what XML forbids are spelt out, such as \x0a.
-std::string printable(std::string_view text);
-
 /// The printable text, safe as the content of an element or between an attribute's quotes of either kind.
 std::string markup_escaped(std::string_view text);
 

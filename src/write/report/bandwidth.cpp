@@ -15,7 +15,7 @@ using Shape = Series::Shape;
 
 /// The limit is a rate, so it is the same at every size. The largest shows it best, as its shards are nearly even.
 Series limit_series(const Plan& largest, const Scale& scale) {
-  const Bandwidth rate = bus_rate(largest, largest.limit_seconds);
+  const Bandwidth rate = busbw_in(largest.limit_seconds, largest);
   return {"limit, " + to_string(rate), "limit", Shape::line, {{scale.smallest, rate}, {scale.largest, rate}}};
 }
 
@@ -29,7 +29,7 @@ std::vector<Series> algorithm_series(const Study& study) {
       const auto other = std::ranges::find(plan.alternatives, series.name, &Timed::algorithm);
       const Timed* timed = plan.algorithm == series.name ? &plan : other == plan.alternatives.end() ? nullptr : &*other;
       if (timed != nullptr) {
-        series.points.push_back({plan.size, bus_rate(plan, timed->seconds), !timed->simulated});
+        series.points.push_back({plan.size, busbw_in(timed->seconds, plan), !timed->simulated});
       }
     }
     if (!series.points.empty()) {
@@ -84,14 +84,6 @@ Series measured_series(const BenchmarkRun& run) {
   return series;
 }
 
-std::string job_of_run(const LoggedRun& logged) {
-  const LogDiagnosis& diagnosis = logged.diagnosis;
-  return fmt::format("{} on {} of {}, from line {} of the log",
-                     diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark",
-                     words::counted(diagnosis.ranks, "device"), words::counted(diagnosis.hosts, "host"),
-                     logged.run.line);
-}
-
 Html panel(std::string_view heading, std::string_view about, const Html& content) {
   return html(R"(<figure><figcaption><h3>{}</h3><p class="note">{}</p></figcaption>{}</figure>)", heading, about,
               content);
@@ -100,9 +92,8 @@ Html panel(std::string_view heading, std::string_view about, const Html& content
 Html sweep_table(const Study& study) {
   Html rows;
   for (const Plan& plan : study.sweep) {
-    rows +=
-        html(R"(<tr><td>{}<td class="text">{}<td>{}<td>{}<td>{})", plan.size, plan.algorithm,
-             planner::collectives::time_text(plan), plan.bus_bandwidth(), planner::collectives::share_of_limit(plan));
+    rows += html(R"(<tr><td>{}<td class="text">{}<td>{}<td>{}<td>{})", plan.size, plan.algorithm, time_text(plan),
+                 plan.bus_bandwidth(), share_of_limit(plan));
     if (const Prediction* prediction = study.prediction(plan.size)) {
       rows += html("<td>{}<td>{}", prediction->time, prediction->busbw);
     }
@@ -113,7 +104,7 @@ Html sweep_table(const Study& study) {
               study.forecasts.value ? html("<th>Predicted time<th>Predicted bus") : Html(), rows);
 }
 
-Html run_table(const LoggedRun& logged) {
+Html run_table(const CheckedRun& logged) {
   const auto& [run, diagnosis] = logged;
   const std::vector<std::size_t> shown = rows_shown(run);
   Html rows;
@@ -129,7 +120,7 @@ Html run_table(const LoggedRun& logged) {
   return html(R"(<details><summary>The measurements as a table: {}{}</summary><div class="wide">)"
               R"(<table class="figures run"><thead><tr><th>Size<th>Measured time<th>Measured bus{}<tbody>{}</table>)"
               "</div></details>",
-              job_of_run(logged),
+              describe(logged),
               shown.size() < run.rows.size() ? fmt::format(" ({} of {} rows)", shown.size(), run.rows.size()) : "",
               diagnosis.predictions.empty() ? Html() : html("<th>Predicted time<th>Predicted bus<th>Speed"), rows);
 }
@@ -141,7 +132,7 @@ Html main_panels(const Study& study) {
   std::string about = study.forecasts.value ? "What a benchmark should print, protocol overheads included." : "";
   if (study.comparable_run) {
     nccl.push_back(measured_series(study.runs[*study.comparable_run].run));
-    about += fmt::format(" Measured: {}.", job_of_run(study.runs[*study.comparable_run]));
+    about += fmt::format(" Measured: {}.", describe(study.runs[*study.comparable_run]));
   }
   Scale scale;
   scale.include(plans);
@@ -162,7 +153,7 @@ Html main_panels(const Study& study) {
   return out += panel(study.comparable_run ? "Measured, beside the prediction" : predicted, about, content);
 }
 
-Html other_run_panel(const LoggedRun& logged) {
+Html other_run_panel(const CheckedRun& logged) {
   std::vector<Series> all;
   if (!logged.diagnosis.predictions.empty()) {
     std::vector<Forecast> forecasts;
@@ -174,7 +165,7 @@ Html other_run_panel(const LoggedRun& logged) {
   all.push_back(measured_series(logged.run));
   Scale scale;
   scale.include(all);
-  return panel("Measured: " + job_of_run(logged), "On a scale of its own.", chart(all, scale));
+  return panel("Measured: " + describe(logged), "On a scale of its own.", chart(all, scale));
 }
 
 }  // namespace
@@ -187,7 +178,7 @@ Html bandwidth_section(const Study& study) {
   }
   std::size_t others = 0;
   for (std::size_t place = 0; place < study.runs.size(); ++place) {
-    const LoggedRun& logged = study.runs[place];
+    const CheckedRun& logged = study.runs[place];
     if (place != study.comparable_run && !logged.run.rows.empty() && ++others <= most_runs) {
       panels += other_run_panel(logged);
       tables += run_table(logged);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "base/messages.hpp"
 #include "topoplan/units.hpp"
 
 namespace topoplan::write::reporting {
@@ -20,10 +21,7 @@ struct Html {
   }
 };
 
-/// With an ellipsis in place of the middle, if it has more bytes than `most`. By default that suits a name.
-std::string shortened(std::string_view text, std::size_t most = 48);
-
-/// Any text beyond this many bytes is shortened.
+/// Any text beyond this many characters is shortened.
 inline constexpr std::size_t longest_text = 2000;
 
 std::string escaped(std::string_view text);

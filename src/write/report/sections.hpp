@@ -7,6 +7,8 @@
 
 namespace topoplan::write::reporting {
 
+using namespace planner::collectives;  // For plan_words.hpp.
+
 Html verdict_section(const Study& study);
 Html machine_section(const Study& study);
 Html heat_map_section(const Study& study);

@@ -33,7 +33,7 @@ std::string_view library_for(NodeKind kind) {
 }
 
 /// What the run's environment forces, unless the doctor found that NCCL does not offer it here.
-PredictOptions options_of(const LoggedRun& logged) {
+PredictOptions options_of(const CheckedRun& logged) {
   const PredictOptions forced = advise::diagnosis::settings_of(logged.run);
   const auto follows = [&](const Prediction& prediction) {
     return (!forced.algorithm || prediction.algorithm == forced.algorithm) &&
@@ -85,18 +85,12 @@ class Inquiry {
     }
   }
 
-  void assume(const std::vector<std::string>& notes) {
-    for (const std::string& note : notes) {
-      if (assumed_.insert(note).second) {
-        study_.assumptions.push_back(note);
-      }
-    }
-  }
-
   void settle_job() {
-    if (request_.size == Bytes() || request_.size > largest_size) {
-      throw Error(
-          fmt::format("the size must be from 1 B to {}, not {}", to_string(largest_size), to_string(request_.size)));
+    std::vector<Bytes> sizes = request_.sweep;
+    sizes.push_back(request_.size);
+    if (const auto [least, most] = std::ranges::minmax(sizes); least == Bytes() || most > largest_size) {
+      throw Error(fmt::format("the size must be from 1 B to {}, not {}", to_string(largest_size),
+                              to_string(least == Bytes() ? least : most)));
     }
     if (std::ranges::any_of(all_ranks_, [&](NodeIndex rank) { return rank >= intact_.nodes().size(); })) {
       throw Error("a rank is not a node of the topology");
@@ -118,7 +112,7 @@ class Inquiry {
     if (!all_ranks_.empty() && is_rooted(study_.collective)) {
       study_.root = all_ranks_[request_.root];
     }
-    assume(intact_.warnings());
+    study_.assumptions = intact_.warnings();
   }
 
   void diagnose() {
@@ -127,32 +121,32 @@ class Inquiry {
   }
 
   void read_log() {
-    for (const BenchmarkRun& run : request_.log) {
-      tell("reading the log");
-      LogDiagnosis diagnosis = diagnose_log(
-          study_.topology, run,
-          {.ranks = all_ranks_, .collective = request_.collective, .network_bandwidth = request_.network_bandwidth});
-      assume(diagnosis.notes);
-      for (Finding finding : diagnosis.findings) {
-        finding.message += request_.log.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";
-        study_.findings.push_back(std::move(finding));
-      }
-      if (!study_.comparable_run && !run.rows.empty() && diagnosis.collective == study_.collective &&
-          diagnosis.ranks == study_.ranks.size() && diagnosis.hosts == study_.hosts) {
-        study_.comparable_run = study_.runs.size();
-      }
-      study_.runs.push_back({run, std::move(diagnosis)});
+    tell("reading the log");
+    study_.runs = check_runs(
+        study_.topology, request_.log,
+        {.ranks = all_ranks_, .collective = request_.collective, .network_bandwidth = request_.network_bandwidth},
+        study_.findings, study_.assumptions);
+    const auto comparable = std::ranges::find_if(study_.runs, [&](const CheckedRun& checked) {
+      return !checked.run.rows.empty() && checked.diagnosis.collective == study_.collective &&
+             checked.diagnosis.ranks == study_.ranks.size() && checked.diagnosis.hosts == study_.hosts;
+    });
+    if (comparable != study_.runs.end()) {
+      study_.comparable_run = comparable - study_.runs.begin();
     }
-    std::ranges::stable_sort(study_.findings, {}, &Finding::severity);
   }
 
   [[nodiscard]] std::vector<Bytes> sweep_sizes() const {
+    std::set<Bytes> sizes(request_.sweep.begin(), request_.sweep.end());
+    sizes.insert(study_.size);
+    if (!request_.sweep.empty()) {
+      return {sizes.begin(), sizes.end()};
+    }
     Bytes last = std::max(study_.size, 1_GiB);
     if (study_.comparable_run) {
       const auto& rows = study_.runs[*study_.comparable_run].run.rows;
       last = std::clamp(std::ranges::max(rows, {}, &BenchmarkRow::size).size, last, largest_size);
     }
-    std::set<Bytes> sizes{study_.size, last};
+    sizes.insert(last);
     for (Bytes size = 1_KiB; size < last; size = size * 4) {
       sizes.insert(size);
     }
@@ -204,7 +198,7 @@ class Inquiry {
   std::vector<Forecast> forecast(const std::vector<Bytes>& planned) {
     const Predictor predictor(study_.topology, needing_peers());
     PredictOptions options;
-    Bytes first = 1_KiB;
+    Bytes first = planned.front();
     if (study_.comparable_run) {
       const BenchmarkRun& run = study_.runs[*study_.comparable_run].run;
       options = options_of(study_.runs[*study_.comparable_run]);
@@ -220,7 +214,8 @@ class Inquiry {
       forecasts.push_back({size, within_limit(predictor.predict(study_.collective, size, options), size)});
     }
     study_.library = library_for(study_.topology.nodes()[study_.ranks.front()].kind);
-    assume(predictor.warnings());
+    std::ranges::copy_if(predictor.warnings(), std::back_inserter(study_.assumptions),
+                         [&](const std::string& note) { return std::ranges::count(study_.assumptions, note) == 0; });
     return forecasts;
   }
 
@@ -235,7 +230,6 @@ class Inquiry {
   const Topology& intact_;
   const ReportRequest& request_;
   std::vector<NodeIndex> all_ranks_;  // With those that the damage removes.
-  std::set<std::string> assumed_;
   Study study_;
 };
 
@@ -253,10 +247,6 @@ const BenchmarkRow* Study::measurement() const {
 
 const Prediction* Study::prediction(Bytes at) const {
   return forecasts.value ? &std::ranges::find(*forecasts.value, at, &Forecast::size)->prediction : nullptr;
-}
-
-Bandwidth bus_rate(const Plan& plan, double seconds) {
-  return seconds > 0 ? plan.size / Duration(seconds) * bus_factor(plan.collective, plan.rank_count) : Bandwidth();
 }
 
 Study study_of(const Topology& topology, const ReportRequest& request) { return Inquiry(topology, request).run(); }

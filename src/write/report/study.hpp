@@ -24,11 +24,6 @@ struct Forecast {
   Prediction prediction;
 };
 
-struct LoggedRun {
-  BenchmarkRun run;
-  LogDiagnosis diagnosis;
-};
-
 struct Study {
   std::string title;
   Topology topology;  ///< After the damage, as are the ranks.
@@ -44,7 +39,7 @@ struct Study {
   std::vector<Plan> sweep;                ///< By size, with `size` among them; empty without a plan.
   Part<std::vector<Forecast>> forecasts;  ///< At those sizes and more.
   std::string_view library;               ///< Whose speed they are.
-  std::vector<LoggedRun> runs;
+  std::vector<CheckedRun> runs;
   std::optional<std::size_t> comparable_run;  ///< The first that ran this collective on these ranks.
 
   Part<std::string> picture;
@@ -58,9 +53,6 @@ struct Study {
   /// The row of the comparable run that is nearest to `size`, or null.
   [[nodiscard]] const BenchmarkRow* measurement() const;
 };
-
-/// The bus bandwidth of the plan's job if it took this long.
-Bandwidth bus_rate(const Plan& plan, double seconds);
 
 /// Throws Error as report() does.
 Study study_of(const Topology& topology, const ReportRequest& request);

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/words.hpp"
 #include "write/report/sections.hpp"
@@ -32,12 +31,11 @@ Html figure_cards(const Study& study) {
   if (study.plan.value) {
     const Plan& plan = *study.plan.value;
     if (plan.limit_seconds > 0) {
-      cards += card("limit", "Limit of the links", bus_rate(plan, plan.limit_seconds),
+      cards += card("limit", "Limit of the links", busbw_in(plan.limit_seconds, plan),
                     html("{}; no schedule is faster", Duration(plan.limit_seconds)));
     }
     cards += card("simulated", plan.simulated ? "Best plan, simulated" : "Best plan, estimated", plan.bus_bandwidth(),
-                  html("{} by {}, {} of the limit", planner::collectives::time_text(plan), plan.algorithm,
-                       planner::collectives::share_of_limit(plan)));
+                  html("{} by {}, {} of the limit", time_text(plan), plan.algorithm, share_of_limit(plan)));
   }
   if (const Prediction* prediction = study.prediction(study.size)) {
     cards += card("predicted", fmt::format("{}, predicted", study.library), prediction->busbw,
@@ -69,10 +67,9 @@ Html damage_text(const Study& study) {
   }
   Html cost;
   if (study.undamaged && study.plan.value) {
-    const double change = 100 * (study.plan.value->seconds / study.undamaged->seconds - 1);
-    cost = html(" Undamaged, the best plan on {} takes {}; this one takes {:.1f}% {}.",
-                words::counted(study.undamaged->rank_count, "rank"), planner::collectives::time_text(*study.undamaged),
-                std::abs(change), change < 0 ? "less" : "longer");
+    cost = html(" Undamaged, the best plan on {} takes {}; this one takes {}.",
+                words::counted(study.undamaged->rank_count, "rank"), time_text(*study.undamaged),
+                change_in_time(*study.plan.value, *study.undamaged));
   }
   return html(R"(<p class="absent"><b>What if:</b> this page is about the machine{}.{}</p>)", what, cost);
 }
@@ -81,14 +78,12 @@ Html other_job_text(const Study& study) {
   if (study.comparable_run || study.runs.empty()) {
     return {};
   }
-  const auto& [run, diagnosis] = study.runs.front();
-  if (run.rows.empty()) {
+  if (study.runs.front().run.rows.empty()) {
     return html(R"(<p class="absent">The log's first run has no result rows.</p>)");
   }
-  return html(R"(<p class="absent">The log is of another job ({} on {} of {}), so it has <a href="#bandwidth">a chart )"
+  return html(R"(<p class="absent">The log is of another job ({}), so it has <a href="#bandwidth">a chart )"
               "of its own</a>. With --nodes, --devices-per-node and --collective the whole page can be about it.</p>",
-              diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark",
-              words::counted(diagnosis.ranks, "device"), words::counted(diagnosis.hosts, "host"));
+              describe(study.runs.front()));
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ TEST(CudaRun, ChecksEveryCollectiveBesideNccl) {
     EXPECT_DOUBLE_EQ(last["algbw"].get<double>() * last["seconds"].get<double>(), last["bytes"].get<double>());
   }
   const Outcome table = on_machine("switch:2", {"run", "switch:2", "allreduce", "4KiB"});
-  EXPECT_TRUE(mentions(table.out, "predicted NCCL 2.28.3  speedup\n"));
+  EXPECT_TRUE(mentions(table.out, "predicted  NCCL 2.28.3  speedup\n"));
 }
 
 TEST(CudaRun, SharesGpusOnlyIfAskedAndSaysSo) {
@@ -135,7 +135,7 @@ TEST(CudaMeasure, WritesWhatDoctorNeedsToFindASlowLink) {
   const std::vector<std::string> words{"measure", "--topology", "dgx-h100", "--window", "1ms", "-o", file};
   const Outcome sound = on_machine("dgx-h100", words);
   ASSERT_EQ(sound.status, 0) << sound.err;
-  EXPECT_TRUE(mentions(sound.out, "gpu1      360.0       -   360.0"));
+  EXPECT_TRUE(mentions(sound.out, "gpu1          360.0      -  360.0"));
   EXPECT_EQ(link_between(load(file), "gpu0", "nvs0")->bandwidth_origin, Origin::measured);
   EXPECT_EQ(run_topoplan({"doctor", file}).status, 0);
 

@@ -61,7 +61,7 @@ TEST(MpiCommands, RefuseBadInputOnce) {
   expect_refused_once(on_three_ranks({"run", "missing.json", "allreduce", "1MiB"}), "no such file");
   expect_refused_once(on_three_ranks({"run", "ring:3", "allreduce", "1TiB"}), "too large");
   expect_refused_once(on_three_ranks({"measure", "--window", "0s"}), "window must be");
-  expect_refused_once(on_three_ranks({"measure", "-o", "missing/network.json"}), "folder does not exist");
+  expect_refused_once(on_three_ranks({"measure", "-o", "missing/network.json"}), "No such file or directory");
   expect_refused_once(run_program({TOPOPLAN_MPIEXEC, "-n", "1", TOPOPLAN_COMMAND, "cluster", ":", "-n", "1",
                                    TOPOPLAN_COMMAND, "measure"}),
                       "rank 1: its command line differs");

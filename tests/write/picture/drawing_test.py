@@ -212,7 +212,7 @@ class Pictures(unittest.TestCase):
 
     def test_what_xml_cannot_hold_is_spelt_out(self):
         drawing = Drawing("-", stdin=ring_of(["a\nb", "\x1b[0m", "\uffff", "é" * 9999]))
-        for text in (r"a\x0ab", r"\x1b[0m", r"\xef\xbf\xbf", "é" * 13 + "…" + "é" * 12):
+        for text in (r"a\u000ab", r"\u001b[0m", r"\uffff", "é" * 13 + "…" + "é" * 12):
             self.assertIn(text, drawing.texts)
 
     @needs_dot

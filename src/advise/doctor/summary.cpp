@@ -1,0 +1,52 @@
+// What the command and the report both make of the findings.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "advise/doctor/log_speed.hpp"
+#include "base/words.hpp"
+#include "topoplan/benchmark_log.hpp"
+
+namespace topoplan {
+
+std::string tally(std::span<const Finding> findings) {
+  const auto some = [](std::size_t count, std::string_view noun) {
+    return count == 0 ? fmt::format("no {}s", noun) : words::counted(count, noun);
+  };
+  const std::size_t faults = std::ranges::count(findings, Severity::fault, &Finding::severity);
+  const bool is_open =
+      faults == 0 && std::ranges::any_of(findings, [](const Finding& finding) {
+        return finding.check == advise::diagnosis::not_judged || finding.check == advise::diagnosis::ran_alone;
+      });
+  return fmt::format("{}, {}", is_open ? "no verdict" : some(faults, "fault"),
+                     some(findings.size() - faults, "warning"));
+}
+
+std::vector<CheckedRun> check_runs(const Topology& topology, std::vector<BenchmarkRun> runs, const LogRequest& request,
+                                   std::vector<Finding>& findings, std::vector<std::string>& notes) {
+  std::vector<CheckedRun> checked;
+  std::set<std::string> noted(notes.begin(), notes.end());
+  for (BenchmarkRun& run : runs) {
+    LogDiagnosis diagnosis = diagnose_log(topology, run, request);
+    std::ranges::copy_if(diagnosis.notes, std::back_inserter(notes),
+                         [&](const std::string& note) { return noted.insert(note).second; });
+    for (Finding finding : diagnosis.findings) {
+      finding.message += runs.size() > 1 ? fmt::format(" (the run from line {})", run.line) : "";
+      findings.push_back(std::move(finding));
+    }
+    checked.push_back({std::move(run), std::move(diagnosis)});
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  return checked;
+}
+
+std::string describe(const CheckedRun& checked) {
+  const LogDiagnosis& diagnosis = checked.diagnosis;
+  return fmt::format("{} on {} of {}, from line {} of the log",
+                     diagnosis.collective ? to_string(*diagnosis.collective) : "a benchmark",
+                     words::counted(diagnosis.ranks, "device"), words::counted(diagnosis.hosts, "host"),
+                     checked.run.line);
+}
+
+}  // namespace topoplan
