@@ -41,8 +41,7 @@ class Search {
     if (fastest_ == infinity) {
       throw Error(fmt::format("found no {} free devices that all reach each other", count_));
     }
-    const PlanRequest request{.collective = collective_, .ranks = nodes_of(choice)};
-    return {request.ranks, limit(topology_, request).limit_bandwidth, exhaustive};
+    return {nodes_of(choice), Bandwidth(1 / rated_.at(choice).seconds_per_byte), exhaustive};
   }
 
  private:
@@ -71,21 +70,23 @@ class Search {
     return fit;
   }
 
+  /// The bound that limit() gives, except that how far a choice is out of the running does not matter.
+  [[nodiscard]] double seconds_per_byte(const Choice& choice) const {
+    try {
+      const collectives::Job job =
+          collectives::job_of(topology_, {.collective = collective_, .ranks = nodes_of(choice)});
+      return collectives::cut_bound(job, fastest_ * as_fast * as_fast).seconds_per_byte;
+    } catch (const Error&) {
+      return infinity;  // They cannot all reach each other.
+    }
+  }
+
   void rate(const Choice& choice) {
     allow_interruption();
     if (rated_.contains(choice) || rated_.size() >= most_ratings_) {
       return;
     }
-    double time = 0;
-    if (choice.size() > 1) {
-      Network network(topology_, nodes_of(choice), collective_ == Collective::allreduce);
-      // How far a choice is out of the running does not matter.
-      time = largest_connected(network).size() == choice.size()
-                 ? collectives::cut_bound({std::make_shared<collectives::Fabric>(std::move(network)), collective_},
-                                          fastest_ * as_fast * as_fast)
-                       .seconds_per_byte
-                 : infinity;
-    }
+    const double time = choice.size() > 1 ? seconds_per_byte(choice) : 0;
     fastest_ = std::min(fastest_, time);
     rated_.emplace(choice, Rating{time, fit_of(choice)});
   }
