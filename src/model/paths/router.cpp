@@ -1,10 +1,10 @@
 #include "model/paths/router.hpp"
 
 #include <algorithm>
-#include <queue>
 #include <utility>
 
 #include "base/interruption.hpp"
+#include "model/paths/dijkstra.hpp"
 
 namespace topoplan::inline model::inline paths {
 namespace {
@@ -23,7 +23,7 @@ class Router::Search {
       : network_(network),
         level_(level),
         sending_(sending),
-        best_(network.node_count(), unreached),
+        search_(network.node_count(), cost_ceiling),
         place_(network.node_count()) {
     for (const Arc& arc : network.arcs()) {
       widest_ = std::max(widest_, arc.capacity);
@@ -70,7 +70,6 @@ class Router::Search {
  private:
   static constexpr std::uint64_t cost_ceiling = (std::uint64_t{1} << 44U) - 1;
   static constexpr std::size_t largest_label = 1U << 20U;
-  static constexpr Entry unreached{absent, absent, cost_ceiling, 0};
 
   struct Rise {
     std::uint64_t price;
@@ -95,20 +94,12 @@ class Router::Search {
     return sending_ ? network_.arc(arc).from : network_.arc(arc).to;
   }
 
-  void offer(NodeIndex node, ArcIndex arc, std::uint64_t cost) {
-    if (cost < best_[node].cost) {
-      touched_.push_back(node);
-      best_[node] = {node, arc, cost & cost_ceiling, 0};
-      queue_.emplace(cost, node);
-    }
-  }
-
   /// Where a job has part of a cluster, every idle leaf lies above the spines. No label has room for more than the
   /// `most` cheapest of them.
   void rise_from(NodeIndex node, std::uint64_t cost, std::size_t most) {
     const std::size_t first = first_rising_[node];
     for (const Rise& rise : std::span(rising_).subspan(first, std::min(first_rising_[node + 1] - first, most))) {
-      offer(rise.to, rise.arc, cost + rise.price);
+      search_.offer(rise.to, cost + rise.price, rise.arc);
     }
   }
 
@@ -119,13 +110,12 @@ class Router::Search {
     const std::size_t most = arcs(start).size() + std::max<std::size_t>(entries_in_all / network_.rank_count(), 32);
     std::uint32_t height = 0;
     found_.clear();
-    offer(start, absent, 0);
-    for (; !queue_.empty(); queue_.pop()) {
-      const auto [cost, node] = queue_.top();
-      if (cost > best_[node].cost || found_.size() > most || found_.size() == largest_label) {
-        continue;
-      }
-      found_.push_back(best_[node]);
+    search_.start(start, 0);
+    for (auto next = search_.settle(); next && found_.size() < std::min(most + 1, largest_label);
+         next = search_.settle()) {
+      const NodeIndex node = *next;
+      const std::uint64_t cost = search_.length(node);
+      found_.push_back({node, search_.via(node), cost & cost_ceiling, 0});
       height = std::max(height, level_[node]);
       if (node != start && !network_.forwards(node)) {
         continue;
@@ -136,18 +126,12 @@ class Router::Search {
       }
       for (const ArcIndex arc : arcs(node)) {
         if (node == start || network_.forwards(far_end(arc))) {
-          offer(far_end(arc), arc, cost + price(arc));
+          search_.offer(far_end(arc), cost + price(arc), arc);
         }
       }
     }
-    for (const NodeIndex node : touched_) {
-      best_[node] = unreached;
-    }
-    touched_.clear();
     return height;
   }
-
-  using Waiting = std::pair<std::uint64_t, NodeIndex>;
 
   const Network& network_;
   const std::vector<std::uint32_t>& level_;
@@ -155,11 +139,9 @@ class Router::Search {
   double widest_ = 0;
   std::vector<std::size_t> first_rising_;
   std::vector<Rise> rising_;  // Each node's, cheapest first.
-  std::vector<Entry> best_;
+  Dijkstra<std::uint64_t> search_;
   std::vector<std::uint32_t> place_;
-  std::vector<NodeIndex> touched_;
   std::vector<Entry> found_;
-  std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> queue_;
 };
 
 Router::Router(const Network& network) : network_(network), level_(network.levels()) {

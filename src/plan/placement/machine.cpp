@@ -1,8 +1,7 @@
 #include "plan/placement/machine.hpp"
 
-#include <queue>
-
 #include "base/interruption.hpp"
+#include "model/paths/widths.hpp"
 
 namespace topoplan::planner::placement {
 
@@ -11,7 +10,7 @@ Machine::Machine(const Network& network)
       router_(network),
       order_(network, WidthOrder::Direction::narrower),
       routes_(size() <= small ? size() * size() : 1),
-      relays_(network) {
+      relays_(network, true) {
   if (!network.symmetric()) {
     upper_bound_.emplace(network, WidthOrder::Direction::wider);
   }
@@ -22,32 +21,11 @@ double Machine::width(Rank from, Rank to) {
   if (!upper_bound_ || upper_bound_->width(from, to) == least) {
     return least;
   }
-  if (widths_source_ != network_.ranks()[from]) {
-    find_widths(network_.ranks()[from]);
+  if (std::exchange(widths_source_, from) != from) {
+    widths_ = rank_widths(network_, from, true);
+    steps_ += network_.arcs().size();
   }
-  return widths_[network_.ranks()[to]];
-}
-
-void Machine::find_widths(NodeIndex source) {
-  allow_interruption();
-  widths_source_ = source;
-  widths_.assign(network_.node_count(), 0);
-  steps_ += network_.arcs().size();
-  std::priority_queue<std::pair<double, NodeIndex>> open;
-  open.emplace(widths_[source] = infinity, source);
-  while (!open.empty()) {
-    const auto [reach, node] = open.top();
-    open.pop();
-    if (reach < widths_[node]) {
-      continue;
-    }
-    for (const ArcIndex index : network_.out(node)) {
-      const Arc& arc = network_.arc(index);
-      if (const double through = std::min(reach, arc.capacity); through > widths_[arc.to]) {
-        open.emplace(widths_[arc.to] = through, arc.to);
-      }
-    }
-  }
+  return widths_[to];
 }
 
 const Path& Machine::route(Rank from, Rank to) {
@@ -68,7 +46,7 @@ void Machine::find_route(Rank from, Rank to, Path& path) {
   const double widest = width(from, to);
   const auto is_wide = [&](ArcIndex arc) { return network_.arc(arc).capacity >= widest; };
   if (!router_.route(from, to, path) || !std::all_of(path.begin(), path.end(), is_wide)) {
-    steps_ += relays_.find(network_.ranks()[from], network_.ranks()[to], widest, path);
+    relays_.find(network_.ranks()[from], network_.ranks()[to], is_wide, path);
   }
 }
 

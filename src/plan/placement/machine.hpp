@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "model/paths/router.hpp"
-#include "plan/placement/short_routes.hpp"
+#include "model/paths/short_routes.hpp"
+#include "model/paths/width_order.hpp"
 #include "plan/placement/task_graph.hpp"
-#include "plan/placement/width_order.hpp"
 #include "topoplan/place.hpp"
 
 namespace topoplan::planner::placement {
@@ -62,17 +62,16 @@ class Machine {
   Assessment assess(std::span<const Flow> flows, const Seating& seating);
 
   /// The arcs looked at for routes so far.
-  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  [[nodiscard]] std::uint64_t steps() const { return steps_ + relays_.steps(); }
 
  private:
-  void find_widths(NodeIndex source);
   void find_route(Rank from, Rank to, Path& path);
 
   const Network& network_;
   Router router_;
   WidthOrder order_;
   std::optional<WidthOrder> upper_bound_;  // Only where a link's directions differ.
-  NodeIndex widths_source_ = absent;
+  Rank widths_source_ = absent;
   std::vector<double> widths_;
   std::vector<Path> routes_;  // For each pair of a small machine; otherwise just the last.
   ShortRoutes relays_;        // For routes that the router does not know.

@@ -1,11 +1,10 @@
-// Rings side by side: a few families of orders are laid until the lanes run out, and backtracking tries for more if
+// Rings side by side: a few families of orders are laid until the lanes run out, and search_rings tries for more if
 // that falls short of a cut.
 #include <algorithm>
 
 #include "model/structure/tiers.hpp"
 #include "plan/routes/fastest_ring.hpp"
 #include "plan/routes/ring_orders.hpp"
-#include "plan/routes/ring_search.hpp"
 #include "topoplan/routes.hpp"
 
 namespace topoplan {
@@ -100,9 +99,9 @@ FoundRings side_by_side(RingLayer& layer, const Lanes& lanes, const std::vector<
     consider([&] { return orders_by_inner_rings(layer.network(), nesting, box); });
   }
   consider([&] { return std::vector{fastest, Ring(fastest.rbegin(), fastest.rend())}; });
-  consider([&] { return find_rings(layer.network(), nesting.order, wanted); });
   if (best.rings.size() < wanted) {
-    FoundRings found = search_rings(layer, lanes, wanted);
+    FoundRings found =
+        search_rings(layer.network(), lanes, {.wanted = wanted, .passing = layer.passing(), .prove = true});
     if (found.rings.size() >= best.rings.size()) {
       best = std::move(found);
     }
@@ -111,7 +110,11 @@ FoundRings side_by_side(RingLayer& layer, const Lanes& lanes, const std::vector<
   return best;
 }
 
-DeviceRing with_nodes(const Network& network, const LaidRing& laid) {
+/// Turned to start at rank 0.
+DeviceRing with_nodes(const Network& network, LaidRing laid) {
+  std::ranges::rotate(laid.order, std::ranges::min_element(laid.order));
+  std::ranges::rotate(laid.arcs, std::ranges::find(laid.arcs, network.ranks().front(),
+                                                   [&](ArcIndex arc) { return network.arc(arc).from; }));
   DeviceRing ring{{}, {network.ranks().front()}};
   for (const Rank rank : laid.order) {
     ring.order.push_back(network.ranks()[rank]);

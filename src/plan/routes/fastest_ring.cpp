@@ -6,8 +6,7 @@
 #include <functional>
 #include <set>
 
-#include "plan/routes/rank_widths.hpp"
-#include "plan/routes/ring_search.hpp"
+#include "model/paths/widths.hpp"
 
 namespace topoplan::planner::routing {
 namespace {
@@ -146,7 +145,8 @@ FastestRing fastest_ring(RingLayer& layer, const std::vector<double>& capacities
   constexpr double faster = 1 + 1e-9;
   const double slowest = *std::min_element(capacities.begin(), capacities.end()) / network.rank_count();
   while (best.rate * faster < limit) {
-    const FoundRings found = search_rings(layer, lanes_at(capacities, std::max(best.rate * faster, slowest)), 1);
+    const FoundRings found = search_rings(network, lanes_at(capacities, std::max(best.rate * faster, slowest)),
+                                          {.passing = layer.passing(), .prove = true});
     if (found.rings.empty()) {
       best.optimal = found.exhausted;
       return best;

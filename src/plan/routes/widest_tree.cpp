@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/interruption.hpp"
-#include "plan/routes/rank_widths.hpp"
+#include "model/paths/widths.hpp"
 #include "topoplan/routes.hpp"
 
 namespace topoplan {

@@ -1,11 +1,11 @@
-#include "plan/placement/width_order.hpp"
+#include "model/paths/width_order.hpp"
 
 #include <tuple>
 
 #include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
 
-namespace topoplan::planner::placement {
+namespace topoplan::inline model::inline paths {
 namespace {
 
 /// Each link once: widest first and, among equal ones, from the ranks outwards, which keeps neighbours together.
@@ -72,4 +72,4 @@ WidthOrder::WidthOrder(const Network& network, Direction direction) : place_(net
   }
 }
 
-}  // namespace topoplan::planner::placement
+}  // namespace topoplan::inline model::inline paths

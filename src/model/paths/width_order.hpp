@@ -10,7 +10,7 @@
 
 #include "model/graph/network.hpp"
 
-namespace topoplan::planner::placement {
+namespace topoplan::inline model::inline paths {
 
 class WidthOrder {
  public:
@@ -42,4 +42,4 @@ class WidthOrder {
   std::vector<std::vector<double>> seams_;  // [k][p] is the narrowest of the 2^k seams after place p.
 };
 
-}  // namespace topoplan::planner::placement
+}  // namespace topoplan::inline model::inline paths

@@ -1,10 +1,10 @@
-#include "plan/routes/ring_search.hpp"
+#include "model/graph/ring_backtracking.hpp"
 
 #include <utility>
 
 #include "base/random.hpp"
 
-namespace topoplan::planner::routing {
+namespace topoplan::inline model::inline graph {
 namespace {
 
 constexpr Rank most_ranks = 64;
@@ -12,11 +12,11 @@ constexpr std::size_t deepest = 2000;  // Calls, which must fit a thread's stack
 
 class Backtracker {
  public:
-  Backtracker(const RingLayer& layer, Lanes lanes, std::size_t wanted)
-      : layer_(layer),
-        network_(layer.network()),
+  Backtracker(const Network& network, Lanes lanes, const RingRequest& request)
+      : network_(network),
         lanes_(std::move(lanes)),
-        wanted_(wanted),
+        wanted_(request.wanted),
+        passing_(request.passing),
         passed_in_(network_.node_count()) {}
 
   /// Returns whether the question is settled.
@@ -60,7 +60,8 @@ class Backtracker {
     const std::size_t first = random_.below(arcs.size() + 1);
     // Ending the hop comes first, since a detour costs lanes.
     for (const bool ending : {true, false}) {
-      for (std::size_t place = 0; place < arcs.size() && !stopped(); ++place) {
+      const std::size_t count = ending || passing_ != Passing::nothing ? arcs.size() : 0;
+      for (std::size_t place = 0; place < count && !stopped(); ++place) {
         --work_left_;
         if (const ArcIndex arc = arcs[(first + place) % arcs.size()]; lanes_[arc] > 0) {
           follow(arc, ending, visited, hop);
@@ -77,7 +78,7 @@ class Backtracker {
     --lanes_[arc];
     rings_.back().arcs.push_back(arc);
     if (!ending) {
-      if (layer_.passes(node) && passed_in_[node] != hop) {
+      if ((passing_ == Passing::anything || network_.forwards(node)) && passed_in_[node] != hop) {
         pass(node, visited, hop);
       }
     } else if (rank != absent && (visited >> rank & 1U) == 0) {
@@ -89,10 +90,10 @@ class Backtracker {
     ++lanes_[arc];
   }
 
-  const RingLayer& layer_;
   const Network& network_;
   Lanes lanes_;
   std::size_t wanted_;
+  Passing passing_;
   std::vector<std::uint64_t> passed_in_;  // By node: the number of the hop that is passing it.
   std::vector<LaidRing> rings_;
   FoundRings found_;
@@ -105,21 +106,23 @@ class Backtracker {
 
 }  // namespace
 
-FoundRings search_rings(const RingLayer& layer, const Lanes& lanes, std::size_t wanted) {
-  if (layer.network().rank_count() > most_ranks) {
+FoundRings backtrack_rings(const Network& network, const Lanes& lanes, const RingRequest& request) {
+  if (network.rank_count() > most_ranks) {
     return {};
   }
   // Many short runs escape a bad start, and one long run may prove that there is nothing more.
-  constexpr std::int64_t long_run = 5'000'000;
-  constexpr std::int64_t short_runs = 250;
-  Backtracker search(layer, lanes, wanted);
-  for (std::int64_t run = 0; run < short_runs; ++run) {
-    if (search.run(long_run / short_runs)) {
+  constexpr std::int64_t short_run = 20'000;
+  const int short_runs = request.prove ? 250 : 25;
+  Backtracker search(network, lanes, request);
+  for (int run = 0; run < short_runs; ++run) {
+    if (search.run(short_run)) {
       return search.found();
     }
   }
-  search.run(long_run);
+  if (request.prove) {
+    search.run(short_runs * short_run);
+  }
   return search.found();
 }
 
-}  // namespace topoplan::planner::routing
+}  // namespace topoplan::inline model::inline graph
