@@ -25,7 +25,9 @@ struct Recipe {
   bool two_way = false;
   /// It is the result of a search: many unlike trees.
   bool searched = false;
-  /// It suits every fabric but is seldom good, so it is built only if the others are unsuited or poor.
+  /// It is never unsuited and is quick to build, so it makes the one plan that is owed whatever the time limit.
+  bool suits_every_fabric = false;
+  /// It is seldom good, so it is built only if the others are unsuited or poor.
   bool last_resort = false;
   Depth depth = Depth::ordinary;
   /// It sends this share of the data over a single link of every cut. On a large fabric that can rule it out unbuilt.

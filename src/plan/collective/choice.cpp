@@ -24,18 +24,26 @@ double longest_simulation(const Candidate& candidate, Rank ranks) {
 
 class Tuner {
  public:
-  Tuner(std::shared_ptr<const Candidate> candidate, const Conditions& conditions)
+  Tuner(Timing timing, const Conditions& conditions)
       : conditions_(conditions),
         size_(static_cast<double>(conditions.size.count())),
         message_cost_(conditions.message_cost.seconds()),
-        latency_(candidate->latency()),
-        timing_{std::move(candidate)} {
-    timing_ = best_estimate();
-  }
+        latency_(timing.candidate->latency()),
+        timing_(std::move(timing)) {}
 
   [[nodiscard]] const Timing& timing() const { return timing_; }
   /// No number of pieces makes it faster than this, unless the size is so small that messages vanish.
   [[nodiscard]] double floor() const { return candidate().busiest().seconds_per_byte() * size_; }
+
+  [[nodiscard]] Timing best_estimate() const {
+    if (conditions_.ranks <= thresholds::few_ranks) {
+      return estimate(best_pieces(thresholds::steps_for_few_ranks));
+    }
+    const Timing whole = estimate(best_pieces(Schedule::max_steps));
+    const Timing any = estimate(best_pieces(infinity));
+    const bool enough = conditions_.whole_schedule || whole.seconds <= thresholds::whole_schedule_loss * any.seconds;
+    return fits_whole(whole) && enough ? whole : any;
+  }
 
   /// Simulates schedules of at most `longest` steps, and returns how many steps that was in all.
   double refine(double longest) {
@@ -59,16 +67,6 @@ class Tuner {
 
  private:
   [[nodiscard]] const Candidate& candidate() const { return *timing_.candidate; }
-
-  [[nodiscard]] Timing best_estimate() const {
-    if (conditions_.ranks <= thresholds::few_ranks) {
-      return estimate(best_pieces(thresholds::steps_for_few_ranks));
-    }
-    const Timing whole = estimate(best_pieces(Schedule::max_steps));
-    const Timing any = estimate(best_pieces(infinity));
-    const bool enough = conditions_.whole_schedule || whole.seconds <= thresholds::whole_schedule_loss * any.seconds;
-    return fits_whole(whole) && enough ? whole : any;
-  }
 
   [[nodiscard]] std::uint32_t most_pieces(double steps) const {
     std::uint32_t pieces = 1;
@@ -129,37 +127,26 @@ class Tuner {
 
 }  // namespace
 
-double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Conditions& conditions) {
-  return Tuner(std::move(candidate), conditions).timing().seconds;
+Timing estimate_timing(std::shared_ptr<const Candidate> candidate, const Conditions& conditions) {
+  return Tuner({std::move(candidate)}, conditions).best_estimate();
 }
 
-std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,
-                                    const Conditions& conditions) {
-  std::vector<Timing> timings;
-  std::vector<Tuner> tuners;
-  std::vector<std::size_t> order;
-  for (const auto& candidate : candidates) {
-    order.push_back(tuners.size());
-    tuners.emplace_back(candidate, conditions);
-  }
+std::vector<Timing> time_candidates(std::vector<Timing> timings, const Conditions& conditions) {
   // The formula is pessimistic where stages overlap, so among the nearly equal the shallowest gets the first try.
   double promised = infinity;
-  for (const Tuner& tuner : tuners) {
-    promised = std::min(promised, tuner.timing().seconds);
+  for (const Timing& estimate : timings) {
+    promised = std::min(promised, estimate.seconds);
   }
-  const auto precedence = [&](std::size_t number) {
-    const Timing& timing = tuners[number].timing();
+  std::ranges::stable_sort(timings, {}, [&](const Timing& timing) {
     return std::pair(timing.seconds <= thresholds::formula_tie * promised ? timing.candidate->depth() : absent,
                      timing.seconds);
-  };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return precedence(a) < precedence(b); });
+  });
 
   double steps_left = conditions.ranks <= thresholds::few_ranks ? infinity : 2 * thresholds::most_simulated;
   double time_left = conditions.simulated_steps;
   double fastest = infinity;
-  for (const std::size_t number : order) {
-    Tuner& tuner = tuners[number];
+  for (Timing& timing : timings) {
+    Tuner tuner(timing, conditions);
     const bool could_win = tuner.floor() * thresholds::least_pipeline_loss < fastest &&
                            tuner.timing().seconds < thresholds::largest_overestimate * fastest;
     if ((could_win && steps_left > 0) ||
@@ -171,8 +158,8 @@ std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Cand
     } else if (tuner.timing().steps <= thresholds::trivial_steps) {
       tuner.refine(thresholds::trivial_steps);
     }
-    fastest = std::min(fastest, tuner.timing().seconds);
-    timings.push_back(tuner.timing());
+    timing = tuner.timing();
+    fastest = std::min(fastest, timing.seconds);
   }
   // Among equals, the shallower and then the shorter.
   std::stable_sort(timings.begin(), timings.end(), [](const Timing& a, const Timing& b) {

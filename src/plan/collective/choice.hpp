@@ -29,11 +29,10 @@ struct Conditions {
 };
 
 /// By the formula alone.
-double estimated_seconds(std::shared_ptr<const Candidate> candidate, const Conditions& conditions);
+Timing estimate_timing(std::shared_ptr<const Candidate> candidate, const Conditions& conditions);
 
-/// Fastest first.
-std::vector<Timing> time_candidates(const std::vector<std::shared_ptr<const Candidate>>& candidates,
-                                    const Conditions& conditions);
+/// Improves on such estimates by simulation. Fastest first.
+std::vector<Timing> time_candidates(std::vector<Timing> timings, const Conditions& conditions);
 
 /// The fastest, unless another loads the links as well, is nearly as fast, and is shallower or can be unrolled whole.
 /// `timings` are in order.

@@ -9,17 +9,12 @@
 #include "plan/congestion/thresholds.hpp"
 
 namespace topoplan::planner::collectives {
-namespace {
 
-double least_load(const std::vector<std::shared_ptr<const Candidate>>& candidates) {
-  double least = infinity;
-  for (const auto& candidate : candidates) {
-    least = std::min(least, candidate->busiest().seconds_per_byte());
-  }
-  return least;
+void Contest::Round::add(const std::shared_ptr<const Candidate>& candidate) {
+  built.push_back(conditions ? estimate_timing(candidate, *conditions) : Timing{candidate, 1, infinity});
+  fastest = std::min(fastest, built.back().seconds);
+  least_load = std::min(least_load, candidate->busiest().seconds_per_byte());
 }
-
-}  // namespace
 
 Contest::Contest(const Topology& topology, const PlanRequest& request, const Job& job)
     : topology_(topology), request_(request), job_(job) {
@@ -29,12 +24,12 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
   }
   Round first;
   if (lead_) {
-    first.built = {lead_};
+    first.add(lead_);
     first.spent = lead_->work();
   } else {
     build_constructions(first);
   }
-  const double load = least_load(first.built);
+  const double load = first.least_load;
   const bool settles = lead_ && job.ranks() > thresholds::pruning_ranks;
   packed_bound_ = bound_ = cut_bound(job, load * (settles ? 1 - thresholds::bound_tolerance : 1));
 
@@ -101,7 +96,7 @@ bool Contest::ruled_out(const Recipe& recipe, const Round& round) const {
     return false;
   }
   if (recipe.last_resort) {
-    return !round.conditions || least_load(round.built) < thresholds::poor_load * bound_.seconds_per_byte;
+    return !round.conditions || round.least_load < thresholds::poor_load * bound_.seconds_per_byte;
   }
   if (recipe.undivided == 0 || job_.ranks() <= thresholds::pruning_ranks) {
     return false;
@@ -119,9 +114,9 @@ void Contest::consider(Entry& entry, Round& round, double work_per_route) {
     return;
   }
   const double pass = thresholds::work_per_candidate_arc * static_cast<double>(job_.fabric->network().arcs().size());
-  // One plan must be made whatever the limit, and the last resort is quick to make.
-  const bool needed = round.built.empty() && (entry.recipe.last_resort || !request_.algorithm.empty() ||
-                                              entry.recipe.undivided == 1 || (lead_ && entry.candidate == lead_));
+  // One plan must be made whatever the limit.
+  const bool needed = round.built.empty() && (entry.recipe.suits_every_fabric || !request_.algorithm.empty() ||
+                                              (lead_ && entry.candidate == lead_));
   // No construction may leave the others without time.
   const double allowance = needed ? infinity : (allowed(round) - round.spent) * thresholds::construction_share;
   if (entry.recipe.work + pass > allowance) {
@@ -132,9 +127,7 @@ void Contest::consider(Entry& entry, Round& round, double work_per_route) {
     const auto candidate = build(entry, {allowance, work_per_route});
     round.spent += candidate ? candidate->work() : pass;
     if (candidate) {
-      round.built.push_back(candidate);
-      round.fastest =
-          round.conditions ? std::min(round.fastest, estimated_seconds(candidate, *round.conditions)) : infinity;
+      round.add(candidate);
     }
   } catch (const OutOfTime&) {
     round.spent += allowance;
@@ -169,7 +162,7 @@ Duration Contest::patience(double ratio, Duration time_limit) const {
 double Contest::allowed(const Round& round) const {
   const double limit =
       round.conditions ? bound_.seconds_per_byte * static_cast<double>(round.conditions->size.count()) : 0;
-  return congestion::Budget(patience(limit > 0 ? round.fastest / limit : infinity, request_.time_limit), {}).left();
+  return congestion::Budget::work_for(patience(limit > 0 ? round.fastest / limit : infinity, request_.time_limit));
 }
 
 /// A cluster's alltoall cuts blocks up to even out the load, while packing mostly leaves them whole.
@@ -179,64 +172,63 @@ bool Contest::finely_cut(const Candidate& candidate) const {
 }
 
 /// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
-bool Contest::worth_packing(const Timing& best, double least_load, double size) const {
+Contest::Gain Contest::packing_gain(const Timing& best, double least_load, double size) const {
   const double limit = bound_.seconds_per_byte * size;
+  if (least_load * size - limit > thresholds::packing_gain * best.seconds) {
+    return Gain::load;
+  }
   const Depth depth = best.candidate->relative_depth();
-  const bool shallow = depth == Depth::least ||
-                       best.candidate->depth() <= thresholds::usual_height * (job_.gathers() && job_.spreads() ? 2 : 1);
+  const bool deep = depth != Depth::least &&
+                    best.candidate->depth() > thresholds::usual_height * (job_.gathers() && job_.spreads() ? 2 : 1);
   const bool slow = best.seconds > thresholds::slow_fill * limit;
-  if ((slow && finely_cut(*best.candidate)) || least_load * size - limit > thresholds::packing_gain * best.seconds) {
-    return true;
-  }
-  if (job_.ranks() <= thresholds::quick_packing_ranks) {
-    return !shallow || slow;
-  }
-  return !shallow && (slow || depth == Depth::greatest) && best.seconds < thresholds::latency_bound * limit;
+  const bool fills_badly =
+      job_.ranks() <= thresholds::quick_packing_ranks
+          ? deep || slow
+          : deep && (slow || depth == Depth::greatest) && best.seconds < thresholds::latency_bound * limit;
+  return fills_badly || (slow && finely_cut(*best.candidate)) ? Gain::pipeline : Gain::none;
 }
 
-void Contest::add_packing(const Conditions& conditions, Ranking& ranking) {
-  if (const auto candidate = build(packing_)) {
-    const Timing timing = time_candidates({candidate}, conditions).front();
-    const auto slower = [&](const Timing& other) { return timing.seconds < other.seconds; };
-    ranking.timings.insert(std::find_if(ranking.timings.begin(), ranking.timings.end(), slower), timing);
+bool Contest::try_packing(const Round& round, Conditions conditions, Ranking& ranking) {
+  std::vector<Timing>& timings = ranking.timings;
+  const auto size = static_cast<double>(conditions.size.count());
+  const Gain gain =
+      timings.empty() ? Gain::load : packing_gain(choose(timings, request_.whole_schedule), round.least_load, size);
+  if (gain == Gain::none) {
+    return false;
+  }
+  // Even a first few sweeps improve on a poor plan.
+  const double to_beat =
+      lead_ && finely_cut(*timings.front().candidate) ? timings.front().seconds / size : round.least_load;
+  const double needed =
+      least_packing_work(job_) *
+      (to_beat > thresholds::poor_load * bound_.seconds_per_byte ? thresholds::first_sweeps_share : 1);
+  const double deserved = std::max(
+      allowed(round), gain == Gain::load ? congestion::Budget::work_for(Duration(thresholds::quick_packing_time)) : 0);
+  const bool affordable = needed < std::min(packing_work_, deserved);
+  if (const auto candidate = affordable || timings.empty() ? build(packing_) : nullptr) {
+    conditions.simulated_steps =
+        std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
+    const Timing timing = time_candidates({estimate_timing(candidate, conditions)}, conditions).front();
+    timings.insert(std::ranges::upper_bound(timings, timing.seconds, {}, &Timing::seconds), timing);
     ranking.bound = &packed_bound_;
   }
+  const Duration longer(std::max(request_.time_limit, PlanRequest().time_limit).seconds() * thresholds::longer_limit);
+  return (!affordable || packing_budget_.exhausted()) &&
+         congestion::Budget::work_for(patience(packing_ratio_, longer)) > std::max(needed, 2 * packing_work_);
 }
 
 Ranking Contest::rank(Bytes size) {
-  const auto bytes = static_cast<double>(size.count());
   Conditions conditions{topology_, job_.ranks(), size, request_.message_cost, request_.whole_schedule};
   Round round{conditions};
   build_constructions(round);
   conditions.simulated_steps =
       std::max(allowed(round) - round.spent, allowed(round) / 4) / thresholds::work_per_simulated_step;
   Ranking ranking{time_candidates(round.built, conditions), &bound_};
-
-  const double load = least_load(round.built);
-  const bool wanted =
-      round.built.empty() || (asked_for(packing_.recipe) && can_pack(job_) &&
-                              worth_packing(choose(ranking.timings, request_.whole_schedule), load, bytes));
-  // Even a first few sweeps improve on a poor plan.
-  const bool cut_up = lead_ && finely_cut(*ranking.timings.front().candidate);
-  const double to_beat = cut_up ? ranking.timings.front().seconds / bytes : load;
-  const bool poor = to_beat > thresholds::poor_load * bound_.seconds_per_byte;
-  const double least_work = least_packing_work(job_) * (poor ? thresholds::first_sweeps_share : 1);
-  const bool uneven = load > (1 + thresholds::packing_gain) * bound_.seconds_per_byte;
-  const double deserved =
-      std::max(allowed(round), uneven ? congestion::Budget(Duration(thresholds::quick_packing_time), {}).left() : 0);
-  const bool affordable = least_work < std::min(packing_work_, deserved);
-  if (wanted && (affordable || round.built.empty())) {
-    conditions.simulated_steps =
-        std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
-    add_packing(conditions, ranking);
-  }
+  const bool packing_stopped = asked_for(packing_.recipe) && can_pack(job_) && try_packing(round, conditions, ranking);
   most_spent_ = std::max(most_spent_, round.spent + packing_work_ - packing_budget_.left());
-  const double gap = 1 - ranking.bound->seconds_per_byte * bytes / ranking.timings.front().seconds;
-  const Duration longer(std::max(request_.time_limit, PlanRequest().time_limit).seconds() * thresholds::longer_limit);
-  const bool packing_stopped =
-      wanted && (!affordable || packing_budget_.exhausted()) &&
-      congestion::Budget(patience(packing_ratio_, longer), {}).covers(std::max(least_work, 2 * packing_work_));
-  ranking.cut_short = (round.out_of_time || packing_stopped) && gap > thresholds::advice_gap;
+  const double limit = ranking.bound->seconds_per_byte * static_cast<double>(size.count());
+  ranking.cut_short =
+      (round.out_of_time || packing_stopped) && 1 - limit / ranking.timings.front().seconds > thresholds::advice_gap;
   return ranking;
 }
 

@@ -32,7 +32,8 @@ class Contest {
   [[nodiscard]] Duration time_spent() const { return congestion::Budget::time_for(most_spent_); }
 
  private:
-  using Candidates = std::vector<std::shared_ptr<const Candidate>>;
+  /// What packing could do better than the constructions.
+  enum class Gain : std::uint8_t { none, pipeline, load };
 
   struct Entry {
     Recipe recipe{};
@@ -42,10 +43,13 @@ class Contest {
   /// The building for one size.
   struct Round {
     std::optional<Conditions> conditions{};  // Empty for the round that comes before any size.
-    Candidates built{};
-    double fastest = infinity;  // By the formula.
+    std::vector<Timing> built{};             // By the formula.
+    double fastest = infinity;
+    double least_load = infinity;  // Of the busiest link, in seconds per byte.
     double spent = 0;
     bool out_of_time = false;
+
+    void add(const std::shared_ptr<const Candidate>& candidate);
   };
 
   [[nodiscard]] bool asked_for(const Recipe& recipe) const;
@@ -62,8 +66,9 @@ class Contest {
   /// It shrinks as the round finds better plans.
   [[nodiscard]] double allowed(const Round& round) const;
   [[nodiscard]] bool finely_cut(const Candidate& candidate) const;
-  [[nodiscard]] bool worth_packing(const Timing& best, double least_load, double size) const;
-  void add_packing(const Conditions& conditions, Ranking& ranking);
+  [[nodiscard]] Gain packing_gain(const Timing& best, double least_load, double size) const;
+  /// Adds packing to the ranking if that is worth its time. Returns whether a longer limit would let it go further.
+  bool try_packing(const Round& round, Conditions conditions, Ranking& ranking);
 
   const Topology& topology_;
   const PlanRequest& request_;
@@ -80,7 +85,7 @@ class Contest {
 
   Entry packing_;
   double packing_ratio_ = infinity;  // Of the plan that it has to beat to the limit.
-  congestion::Budget packing_budget_{{}, {}};
+  congestion::Budget packing_budget_;
   double packing_work_ = 0;  // What that held at first.
   congestion::Bound packed_bound_;
 };

@@ -58,7 +58,7 @@ Recipe chains(const Job& job, const std::vector<Ranks>& rings) {
   return recipe;
 }
 
-/// Each rank takes the route by which a small message arrives first. This one suits every fabric.
+/// Each rank takes the route by which a small message arrives first.
 Recipe quickest_tree(const Job& job) {
   const auto build = [root = job.root](const Wiring& wiring) {
     const Network& network = wiring.network;
@@ -71,7 +71,11 @@ Recipe quickest_tree(const Job& job) {
     trees.explore(network.ranks()[root], delays, 0);
     return make_forest(network, {{.trees = {{trees.paths_to_all()}}}});
   };
-  return {.algorithm = "tree", .build = build, .description = "one tree of the quickest routes", .undivided = 1};
+  return {.algorithm = "tree",
+          .build = build,
+          .description = "one tree of the quickest routes",
+          .suits_every_fabric = true,
+          .undivided = 1};
 }
 
 /// One tree of the hierarchical forest: across the boxes on one rail, and from that rail to the rest of each box.
@@ -132,6 +136,7 @@ std::vector<Recipe> tree_recipes(const Job& job) {
     return {{.algorithm = "tree",
              .build = [alltoall = job.collective == Collective::alltoall](
                           const Wiring& wiring) { return make_hub_trees(wiring.network, alltoall); },
+             .suits_every_fabric = true,
              .last_resort = true,
              .work = thresholds::work_per_hub_arc * hub_count(network) * static_cast<double>(network.arcs().size())}};
   }

@@ -12,9 +12,10 @@ namespace topoplan::planner::congestion {
 class Budget {
  public:
   /// `progress` is told the share of the limit that the search has reached.
-  Budget(Duration time, std::function<void(double)> progress)
-      : work_left_(time.seconds() * work_per_second), progress_(std::move(progress)) {}
+  explicit Budget(Duration time = {}, std::function<void(double)> progress = {})
+      : work_left_(work_for(time)), progress_(std::move(progress)) {}
 
+  static double work_for(Duration time) { return time.seconds() * work_per_second; }
   static Duration time_for(double work) { return Duration(work / work_per_second); }
 
   /// A unit is about the work of looking at one arc.

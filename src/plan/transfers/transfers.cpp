@@ -38,7 +38,7 @@ void route_directly(const Topology& topology, congestion::CongestionProblem& pro
   const Network& network = problem.network();
   const Router router(network);
   const std::vector<double> slowness = by_arc(network, [](const Arc& arc) { return 1 / arc.capacity; });
-  congestion::Budget budget(Duration(thresholds::relaying_seconds), {});
+  congestion::Budget budget(Duration(thresholds::relaying_seconds));
   for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
     congestion::Commodity& pair = problem.commodities()[number];
     Tree route;
@@ -88,7 +88,7 @@ double border_bound(const Network& network, std::span<const congestion::Commodit
 /// Each pair's least latency, or 0 where the work ran out. The pairs learn those routes.
 std::vector<double> learn_promptest(congestion::CongestionProblem& problem) {
   const std::vector<double> latencies = by_arc(problem.network(), [](const Arc& arc) { return arc.latency; });
-  congestion::Budget budget(Duration(thresholds::latency_search_seconds), {});
+  congestion::Budget budget(Duration(thresholds::latency_search_seconds));
   std::vector<double> least(problem.commodities().size());
   for (std::size_t number = 0; number < least.size() && !budget.exhausted(); ++number) {
     congestion::Column column = problem.path(number, latencies, 0, budget);
@@ -118,7 +118,7 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
   };
   const bool exact = pairs.size() <= thresholds::exact_pairs && network.arcs().size() <= thresholds::exact_arcs;
   const std::vector<congestion::Commodity> direct = exact ? pairs : std::vector<congestion::Commodity>();
-  congestion::Budget budget(Duration(thresholds::transfer_descent_seconds), {});
+  congestion::Budget budget(Duration(thresholds::transfer_descent_seconds));
   congestion::descend(problem, {.tolerance = thresholds::transfer_tolerance}, budget);
   const std::vector<double> latencies = learn_promptest(problem);
   const std::vector<congestion::Commodity> descended = exact ? pairs : std::vector<congestion::Commodity>();
@@ -126,14 +126,14 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
     for (std::size_t number = 0; number < pairs.size(); ++number) {
       pairs[number].learn(direct[number].columns.front());
     }
-    budget = congestion::Budget(Duration(thresholds::transfer_program_seconds), {});
+    budget = congestion::Budget(Duration(thresholds::transfer_program_seconds));
     congestion::generate_columns(problem, {.exact = true}, budget);
     consider(pairs, thresholds::optimal_gap);
   }
   const auto [least, most] = std::minmax_element(latencies.begin(), latencies.end());
   const double limit = std::max(problem.bound().seconds_per_byte + *least, *most);
   // Bisects for the earliest deadline that can be met.
-  budget = congestion::Budget(Duration(thresholds::transfer_program_seconds), {});
+  budget = congestion::Budget(Duration(thresholds::transfer_program_seconds));
   double missed = limit;
   for (int tries = 0;
        exact && tries < thresholds::deadline_tries && best.time.seconds() > missed * (1 + thresholds::deadline_gap);

@@ -41,7 +41,7 @@ double excess(const Network& network, const std::vector<Commodity>& commodities,
               bool with_program) {
   const double least = least_congestion(network, commodities, background);
   CongestionProblem problem(network, commodities, {tiny_bound}, background);
-  Budget budget(Duration(1), {});
+  Budget budget(Duration(1));
   descend(problem, {.tolerance = 0.001}, budget);
   if (with_program) {
     generate_columns(problem, {.exact = true}, budget);
@@ -125,7 +125,7 @@ TEST(Congestion, ADeadlineIsMetJustWhenItCanBe) {
       pairs.push_back({.source = setting.ranks[trial % 2], .sink = sink, .amount = random_amount(random) / 1e4});
     }
     CongestionProblem problem(network, pairs, {1e-9});
-    Budget none(Duration(), {});
+    Budget none;
     descend(problem, {}, none);
     double early = 0;
     for (const Commodity& pair : problem.commodities()) {
@@ -140,7 +140,7 @@ TEST(Congestion, ADeadlineIsMetJustWhenItCanBe) {
       (least_congestion(network, pairs, {}, middle) <= middle ? late : early) = middle;
     }
     // Each call has only a few rounds, and leaves its paths to the next.
-    Budget budget(Duration(1), {});
+    Budget budget(Duration(1));
     for (int call = 0; call < 3; ++call) {
       EXPECT_FALSE(meet_deadline(problem, early * 0.999, budget));
     }
@@ -178,7 +178,7 @@ TEST(Congestion, APoolNeedsOnlyOneSearch) {
   std::vector<Commodity> parts(32, {.source = network.ranks()[0], .amount = 1, .pooled = true});
   parts.front().pooled = false;
   CongestionProblem problem(network, parts, {1e-12});
-  Budget none(Duration(), {});
+  Budget none;
   descend(problem, {}, none);
   const std::vector<WeightedTree> trees = problem.take_trees(0);
   EXPECT_EQ(trees.size(), 1U);
@@ -200,10 +200,10 @@ TEST(Congestion, WorkEndsWithTheBudgetAndRepeatsExactly) {
     generate_columns(problem, {.lower_trees = true}, budget);
     return replayed_time(problem);
   };
-  Budget none(Duration(), {});
+  Budget none;
   const double first_routes = solve(none);
   for (const double seconds : {0.01, 0.05}) {
-    Budget budget(Duration(seconds), {});
+    Budget budget{Duration(seconds)};
     Budget again = budget;
     const double granted = budget.left();
     const double time = solve(budget);

@@ -36,7 +36,7 @@ std::vector<Commodity> commodities_in(const Network& network, const PackingReque
 }
 
 PackedTrees pack_and_replay(const Network& network, const PackingRequest& request, Duration limit = Duration(2)) {
-  Budget budget(limit, {});
+  Budget budget(limit);
   PackedTrees packed{.work = budget.left()};
   const auto trees = pack_trees(network, request, budget);
   packed.work -= budget.left();

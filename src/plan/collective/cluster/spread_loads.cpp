@@ -256,7 +256,7 @@ void ClusterSpread::grow_trees() {
                       ? IslandTrees(network.without_aggregation(), requests[set], budget)
                       : IslandTrees(network, requests[set], budget);
   };
-  congestion::Budget none({}, {});
+  congestion::Budget none;
   std::vector<std::size_t> slowest_first;
   for (std::size_t set = 0; set < trees_.size(); ++set) {
     if (networks[set] != nullptr) {
@@ -269,10 +269,9 @@ void ClusterSpread::grow_trees() {
   // No island needs to be faster than the network, or than an island that could not keep up with it.
   double target = network_time();
   for (auto set = slowest_first.begin(); set != slowest_first.end() && trees_[*set].time() > target; ++set) {
-    const double allowed = std::max(0.0, congestion::Budget(request_.packing_time, {}).left() - search_work_) *
+    const double allowed = std::max(0.0, congestion::Budget::work_for(request_.packing_time) - search_work_) *
                            (set + 1 == slowest_first.end() ? 1 : thresholds::island_budget_share);
-    congestion::Budget budget(request_.packing_time, {});
-    budget.spend(static_cast<std::uint64_t>(budget.left() - allowed));
+    congestion::Budget budget(congestion::Budget::time_for(allowed));
     // Every message passes the root's own links, so those need room for the cost of messages.
     grow(*set, *set + 1 == trees_.size() ? 0 : target, budget);
     search_work_ += allowed - budget.left();
