@@ -178,7 +178,7 @@ TEST(WidestTree, FindsTheMiddleOfALongLine) {
 
 TEST(RouteCommands, PrintTheirKeysAndRefuseWhatIsNotThere) {
   EXPECT_TRUE(mentions(run_topoplan({"path", "dgx1-v100", "2", "gpu2", "--bytes", "1G", "--json"}).out,
-                       R"({"route": ["gpu2"], "hops": 0, "relays": [], "bandwidth": null, "latency": 0)"));
+                       R"({"route": ["gpu2"], "bandwidth": null, "latency": 0, "hops": 0, "relays": [])"));
   EXPECT_TRUE(mentions(run_topoplan({"tree", "dgx-h100", "--devices", "4,6", "--root", "1", "--json"}).out,
                        R"({"root": "gpu6", "parent": {"gpu4": "gpu6"})"));
   EXPECT_TRUE(mentions(run_topoplan({"ring", "dgx1-v100"}).out, "6 rings side by side at 25 GB/s each"));
