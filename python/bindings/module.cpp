@@ -45,4 +45,4 @@ void Module::add(const char* name, nb::object (*function)(const Input&)) {
 
 }  // namespace topoplan::python
 
-NB_MODULE(_core, module) { topoplan::python::bind_all(topoplan::python::Module(module)); }
+NB_MODULE(_core, module) { topoplan::python::bind_all(topoplan::python::Module(std::move(module))); }

@@ -11,7 +11,7 @@ namespace topoplan::python {
 
 class Module : public nb::module_ {
  public:
-  explicit Module(const nb::module_& module) : nb::module_(module) {}
+  explicit Module(nb::module_ module) : nb::module_(std::move(module)) {}
 
   /// The function captures nothing. It takes the arguments, or the one named `topology` and then all, and its result
   /// goes through to_python.

@@ -13,9 +13,9 @@ def replicate(box: TopologyLike, nodes: int, *, network_bandwidth: Rate | None =
     Args:
         network_bandwidth: The rate of each NIC's port, in place of what the box says or what would be assumed.
     """
-    box = _core.copy(topology=box)
-    cluster = _core.replicate(**locals())
-    warn(warning for warning in cluster.warnings if warning not in box.warnings)
+    original: Topology = _core.copy(topology=box)
+    cluster: Topology = _core.replicate(box=original, nodes=nodes, network_bandwidth=network_bandwidth)
+    warn(warning for warning in cluster.warnings if warning not in original.warnings)
     return cluster
 
 

@@ -43,9 +43,9 @@ def load(
         raise TypeError(f"source must be a name or a path, not {type(source).__name__}")
     options = {**locals(), "names": (source, *more), "hosts": None if hosts is None else host_list(hosts)}
     if isinstance(nodes, Integral) and nodes == 1:
-        topology = _core.load_combined(**options)
+        topology: Topology = _core.load_combined(**options)
     else:
-        box = _core.load_combined(**{**options, "hosts": None, "network_bandwidth": None})
+        box: Topology = _core.load_combined(**{**options, "hosts": None, "network_bandwidth": None})
         topology = _core.replicate(box=box, nodes=nodes, network_bandwidth=network_bandwidth)
         if hosts is not None:
             topology = _core.select_hosts(cluster=topology, hosts=options["hosts"])
@@ -63,7 +63,7 @@ def parse_topology(
     topology_name: str | None = None,
 ) -> Topology:
     """Read text in any supported format, such as the output of `nvidia-smi topo -m`. The options are `load`'s."""
-    topology = _core.parse_topology(**locals())
+    topology: Topology = _core.parse_topology(**locals())
     warn(topology.warnings)
     return topology
 

@@ -80,6 +80,6 @@ def mesh(
         lnc: Physical cores to an id, 1 or 2.
         cores_per_chip: The physical cores on a chip of an unknown family.
     """
-    found = _core.mesh(**locals())
+    found: Mesh = _core.mesh(**locals())
     warn(found.warnings)
     return found

@@ -44,7 +44,7 @@ def export_mscclpp(
     in_place: bool = False,
 ) -> MscclppPlan:
     """Plan a collective on one host's GPUs, at `size`, and write it as a proven execution plan for MSCCL++."""
-    exported = _core.export_mscclpp(**locals())
+    exported: MscclppPlan = _core.export_mscclpp(**locals())
     warn(exported.warnings)
     return exported
 

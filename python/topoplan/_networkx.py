@@ -23,14 +23,14 @@ def to_networkx(topology: TopologyLike) -> Any:
     """
     import networkx
 
-    topology = _core.copy(topology=topology)
-    one_way = any(link.directed for link in topology.links)
+    held: Topology = _core.copy(topology=topology)
+    one_way = any(link.directed for link in held.links)
     graph = networkx.MultiDiGraph() if one_way else networkx.MultiGraph()
-    if topology.warnings:
+    if held.warnings:
         # GraphML and GEXF cannot hold a list.
-        graph.graph["topoplan_warnings"] = json.dumps(topology.warnings)
-    graph.add_nodes_from((node.id, _flattened(node)) for node in topology.nodes)
-    for index, link in enumerate(topology.links):
+        graph.graph["topoplan_warnings"] = json.dumps(held.warnings)
+    graph.add_nodes_from((node.id, _flattened(node)) for node in held.nodes)
+    for index, link in enumerate(held.links):
         attributes = {**_known(vars(link), _LINK_FIELDS), "index": index, "tail": link.from_}
         graph.add_edge(link.from_, link.to, **attributes)
         if one_way and not link.directed and link.from_ != link.to:

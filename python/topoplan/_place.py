@@ -137,7 +137,7 @@ def place(
         tasks = count
     elif count not in (None, tasks):
         raise Error(f"tasks is {tasks}, but the job has {count}")
-    placement = _core.place(**locals())
+    placement: Placement = _core.place(**locals())
     rank_of = {device: rank for rank, device in enumerate(devices)}
     ranks = np.array([rank_of[device] for device in placement.devices], np.int64)
     vars(placement).update(ranks=ranks, parallelism=parallelism)

@@ -156,7 +156,8 @@ class Planner:
 
     def plan(self, size: Size) -> Plan:
         """The same plan as the function `plan` gives."""
-        best, held = _core.plan(planner=self._held, size=size)
+        found: tuple[Plan, object] = _core.plan(planner=self._held, size=size)
+        best, held = found
         # These are no fields, so that dataclasses.asdict gives plain data.
         vars(best).update(_request=self._request, _held=held)
         return best

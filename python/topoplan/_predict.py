@@ -3,6 +3,7 @@ from typing import Self
 from . import _core
 from ._error import warn
 from ._record import Record
+from ._topology import Topology
 from ._types import Devices, Size, TopologyLike
 
 
@@ -43,7 +44,7 @@ class Predictor:
     warnings: list[str]
 
     def __init__(self, topology: TopologyLike, ranks: Devices | None = None) -> None:
-        self._topology = _core.copy(topology=topology)
+        self._topology: Topology = _core.copy(topology=topology)
         self._ranks = _core.job_ranks(topology=self._topology, ranks=ranks)
         self._held = _core.fill_predictor(self=self, topology=self._topology, ranks=self._ranks)
         warn(self.warnings)

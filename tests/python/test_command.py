@@ -78,7 +78,8 @@ def test_schedule_files(command, printed, tmp_path):
 
 
 def test_routes(printed):
-    assert plain(tp.best_route("dgx1-v100", 0, 7, "4KiB")) == printed("path", "dgx1-v100", 0, 7, "--bytes", "4KiB")
+    expected = printed("path", "dgx1-v100", 0, 7, "--bytes", "4KiB")
+    assert plain(tp.best_route("dgx1-v100", 0, 7, "4KiB")) == without(expected, "bytes")
     assert plain(tp.best_rings("dgx1-v100")) == printed("ring", "dgx1-v100")
     assert plain(tp.widest_tree("dgx1-v100", root=3)) == printed("tree", "dgx1-v100", "--root", 3)
 
@@ -134,12 +135,12 @@ def test_predict(printed):
 def test_select(printed, size):
     expected = printed("select", "dgx-h100", "allreduce", size, "--runtime", "nccl")
     predictor = tp.Predictor("dgx-h100")
-    assert plain(tp.explain_nccl(predictor, "allreduce", size)) == expected
+    assert plain(tp.explain_nccl(predictor, "allreduce", size)) == without(expected, "bytes")
     choice = tp.select_nccl(predictor, "allreduce", size)
     assert choice.seconds == expected["seconds"] == predictor.time("allreduce", size, choice.algorithm, choice.protocol)
 
     expected = printed("select", "dgx-h100", "allreduce", size, "--runtime", "mscclpp")
-    assert plain(tp.explain_mscclpp("dgx-h100", "allreduce", size)) == expected
+    assert plain(tp.explain_mscclpp("dgx-h100", "allreduce", size)) == without(expected, "bytes")
     assert tp.select_mscclpp(tp.mscclpp_setup("dgx-h100"), "allreduce", size).algorithm == expected["algorithm"]
 
 

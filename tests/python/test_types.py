@@ -1,7 +1,7 @@
 """The annotations tell the truth."""
 
-import ast
 import dataclasses
+import re
 import types
 import typing
 from pathlib import Path
@@ -13,14 +13,10 @@ import topoplan as tp
 from topoplan._record import Record
 
 
-def test_the_stub_lists_what_is_compiled():
-    stub = ast.parse(Path(tp.__file__).with_name("_core.pyi").read_text())
-    declared = {
-        item.target.id if isinstance(item, ast.AnnAssign) else item.name
-        for item in stub.body
-        if isinstance(item, ast.AnnAssign | ast.ClassDef | ast.FunctionDef)
-    }
-    assert declared == {name for name in vars(tp._core) if not name.startswith("_")}
+def test_the_package_uses_just_what_is_compiled():
+    source = "".join(file.read_text() for file in Path(tp.__file__).parent.glob("*.py"))
+    compiled = {name for name in vars(tp._core) if not name.startswith(("_", "Held"))}
+    assert set(re.findall(r"\b_core\.(\w+)", source)) == compiled - {"annotations"}
     assert Path(tp.__file__).with_name("py.typed").exists()
 
 

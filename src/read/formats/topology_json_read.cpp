@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <limits>
 #include <span>
@@ -123,20 +124,22 @@ Field field_in(const JsonValue& value) {
 /// a value of another shape counts as a note, as does a count of cores, and node_keys does not list the newer ones.
 bool is_note(const JsonValue& value) {
   const std::string_view key = value.key();
-  const bool is_simple = value.is_string() || value.is_number();
-  if (key == "cores"sv || key == "slurm_name"sv || key == "slot"sv) {
-    return !value.is_string();
+  if (value.is_string()) {
+    return key == "unmasked_ordinal"sv || key == "rdma_ports"sv || key == "processor"sv;
   }
-  return (key == "unmasked_ordinal"sv && !value.is_number()) || (key == "rdma_ports"sv && is_simple) ||
-         (key == "processor"sv && (is_simple || value.find("arch") == nullptr));
+  return key == "cores"sv || key == "slurm_name"sv || key == "slot"sv ||
+         key == (value.is_number() ? "rdma_ports"sv : "unmasked_ordinal"sv) ||
+         (key == "processor"sv && (value.is_number() || value.find("arch") == nullptr));
 }
 
 /// False if the record has no such key. A link's ends are left to the caller.
 template <typename Record>
 bool set_field(Record& record, const JsonValue& value) {
+  const std::string_view name = value.key();
   bool known = value.is_null();
-  list_fields(Of<Record>(), [&]<typename Get>(std::string_view key, const Get& get) {
-    if (!known && key == value.key() && !(std::same_as<Record, Node> && is_note(value))) {
+  list_fields(Of<Record>(), [&]<typename Get>(const auto& key, const Get& get) {
+    if (!known && name.size() == sizeof(key) - 1 && std::memcmp(name.data(), key, sizeof(key) - 1) == 0 &&
+        !(std::same_as<Record, Node> && is_note(value))) {
       known = true;
       if constexpr (std::is_member_pointer_v<Get>) {
         record.*get = field_in<std::decay_t<decltype(record.*get)>>(value);
