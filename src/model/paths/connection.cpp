@@ -7,7 +7,8 @@
 namespace topoplan {
 
 std::optional<Connection> connection(const Topology& topology, NodeRef from, NodeRef to) {
-  return RouteSearch(topology, false).route(from.index_in(topology), to.index_in(topology), std::nullopt);
+  const auto found = RouteSearch(topology, false).route(from.index_in(topology), to.index_in(topology), std::nullopt);
+  return found ? std::optional(found->connection) : std::nullopt;
 }
 
 BandwidthMatrix bandwidth_matrix(const Topology& topology, std::span<const NodeIndex> devices) {

@@ -9,7 +9,8 @@ namespace topoplan::inline model::inline paths {
 
 class RouteSearch {
  public:
-  struct Found : Connection {
+  struct Found {
+    Connection connection;
     std::optional<Duration> time;  ///< For the size that was given, if the bandwidth is known.
   };
 

@@ -13,7 +13,7 @@ Route best_route(const Topology& topology, NodeRef from, NodeRef to, std::option
     throw Error(fmt::format("'{}' cannot reach '{}': no active links lead there", topology.nodes()[source].id,
                             topology.nodes()[target].id));
   }
-  Route route{*found, {}, found->time};
+  Route route{found->connection, {}, found->time};
   for (std::size_t place = 1; place + 1 < route.route.size(); ++place) {
     if (!forwards_traffic(topology.nodes()[route.route[place]])) {
       route.relays.push_back(route.route[place]);

@@ -176,6 +176,20 @@ TEST(WidestTree, FindsTheMiddleOfALongLine) {
   EXPECT_TRUE(tree.optimal);
 }
 
+TEST(BestRoute, PrefersAKnownLatencyAsAConnectionDoes) {
+  Topology box;
+  for (const char* id : {"from", "unknown", "known", "to"}) {
+    box.add_node({.id = id, .kind = NodeKind::cpu});
+  }
+  for (const char* end : {"from", "to"}) {
+    box.add_link(end, "unknown", {.bandwidth = 1_GBps});
+    box.add_link(end, "known", {.bandwidth = 1_GBps, .latency = 1_us});
+  }
+  const Route route = best_route(box, "from", "to");
+  EXPECT_EQ(route.latency, 2_us);
+  EXPECT_EQ(route.route, connection(box, "from", "to").value_or(Connection()).route);
+}
+
 TEST(RouteCommands, PrintTheirKeysAndRefuseWhatIsNotThere) {
   EXPECT_TRUE(mentions(run_topoplan({"path", "dgx1-v100", "2", "gpu2", "--bytes", "1G", "--json"}).out,
                        R"({"route": ["gpu2"], "bandwidth": null, "latency": 0, "hops": 0, "relays": [])"));

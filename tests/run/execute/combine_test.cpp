@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <vector>
+#include "topoplan/error.hpp"
 
 namespace topoplan {
 
@@ -73,6 +74,10 @@ TEST(Combine, GivesTheSameBitsInEitherOrder) {
   }
   EXPECT_TRUE(std::signbit(combined(ElementType::float64, Reduction::min, 0.0, -0.0)));
   EXPECT_FALSE(std::signbit(combined(ElementType::float64, Reduction::max, 0.0, -0.0)));
+}
+
+TEST(Combine, RefusesTheTypesThatOnlyGpusHave) {
+  EXPECT_THROW(run::execution::combiner(ElementType::bfloat16, Reduction::sum), Error);
 }
 
 }  // namespace
