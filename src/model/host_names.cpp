@@ -3,6 +3,11 @@
 #include "base/words.hpp"
 
 namespace topoplan::inline model {
+namespace {
+
+std::string domain_of(std::string_view host) { return words::lower(host.substr(without_domain(host).size())); }
+
+}  // namespace
 
 std::string_view without_domain(std::string_view host) {
   const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
@@ -13,6 +18,7 @@ NodeIndex HostNames::add(std::string_view name, NodeIndex number) {
   const auto [entry, is_new] = by_name_.try_emplace(std::string(name), number);
   if (is_new) {
     by_small_name_.emplace(words::lower(name) + '.', number);
+    domains_.insert(domain_of(name));
   }
   return entry->second;
 }
@@ -42,7 +48,7 @@ std::vector<NodeIndex> HostNames::matches(std::string_view name) const {
     }
     take(whole, true);
   }
-  if (found.empty()) {
+  if (found.empty() && !domains_.contains(domain_of(name))) {
     take(bare, true);
   }
   return found;

@@ -21,6 +21,7 @@ TEST(HostNames, TakeTheClosestFit) {
                                                            {"twin", {3, 4}},
                                                            {"twin.West", {4}},
                                                            {"twin.north", {3, 4}},
+                                                           {"n10.east.org", {}},
                                                            {"10.0.0.7", {5}},
                                                            {"10.0.0.8", {}},
                                                            {"N2.lab.org", {6}},
