@@ -102,7 +102,7 @@ Finding redirecting(const Anatomy& anatomy, Ports ports, bool within_switch) {
 void check_acs(const Anatomy& anatomy, const std::string& sysfs, Findings& findings) {
   Nodes devices;
   for (const Host& host : anatomy.hosts()) {
-    const Nodes nics = host.ranks.empty() ? Nodes() : anatomy.compute_nics(host);
+    const Nodes nics = host.ranks.empty() ? Nodes() : anatomy.nics().compute_nics(host);
     devices.insert(devices.end(), host.ranks.begin(), host.ranks.end());
     devices.insert(devices.end(), nics.begin(), nics.end());
   }

@@ -20,6 +20,8 @@ using Places = std::vector<NodeIndex>;
 
 /// A host's accelerators, in their order, then the CPUs and switches that join them.
 Topology box_of(const Anatomy& anatomy, const Host& host) {
+  const Hosts& hosts = anatomy.all_hosts();
+  const auto is_in_host = [&](NodeIndex node) { return hosts.number_of(node) == hosts.number_of(host.nodes.front()); };
   Topology box;
   std::map<NodeIndex, NodeIndex> placed;
   Nodes queue;
@@ -34,14 +36,13 @@ Topology box_of(const Anatomy& anatomy, const Host& host) {
   for (std::size_t next = 0; next < queue.size();) {
     const NodeIndex near = queue[next++];
     // A switch that hosts share is kept, but not searched for more.
-    if (anatomy.node(near).host != host.name) {
+    if (!is_in_host(near)) {
       continue;
     }
     for (const Link* link : anatomy.seat(near).links) {
       const NodeIndex far = far_end(*link, near);
-      const Node& node = anatomy.node(far);
-      const bool is_own = node.host == host.name;
-      if (node.kind == NodeKind::nic || !(is_own || (node.kind == NodeKind::switch_ && node.host.empty()))) {
+      const bool is_own = is_in_host(far);
+      if (anatomy.node(far).kind == NodeKind::nic || !(is_own || hosts.number_of(far) == absent)) {
         continue;
       }
       if (!placed.contains(far)) {
@@ -63,7 +64,7 @@ bool hides_fabric(const Topology& topology) {
 /// The planner's bounds on the job's devices in one host, and on the alternatives.
 struct Rating {
   std::optional<Bandwidth> limit{};
-  std::optional<Bandwidth> in_largest_island{};
+  std::optional<Bandwidth> in_largest_domain{};
   Places better{};  ///< Empty unless others are clearly faster.
   Bandwidth better_limit{};
 };
@@ -73,19 +74,19 @@ class ChoiceCheck {
   ChoiceCheck(const Anatomy& anatomy, Findings& findings) : anatomy_(anatomy), findings_(findings) {}
 
   void run(const Host& host) {
-    const std::vector<Nodes> islands = grouped(host.ranks, [](const Seat& seat) { return seat.island; });
-    const std::vector<Nodes> sockets = grouped(host.ranks, [](const Seat& seat) { return seat.cpu.value_or(0); });
+    const std::vector<Nodes> domains = anatomy_.domains().split(host.ranks);
     const bool is_part = host.ranks.size() < host.accelerators.size();
-    if (islands.size() == 1 && (!is_part || anatomy_.job_spans_hosts())) {
+    if (domains.size() == 1 && (!is_part || anatomy_.job_spans_hosts())) {
       return;
     }
-    const Rating rating = rate(host, islands);
+    const std::vector<Nodes> sockets = by_socket(host.ranks);
+    const Rating rating = rate(host, domains);
     const Link* fabric = fabric_link(host);
     Finding finding{.nodes = host.ranks};
-    if (islands.size() > 1 && fabric != nullptr) {
-      describe_split(islands, rating, link_noun(fabric->kind), finding);
-      check_order(host, islands);
-    } else if (islands.size() > 1 && sockets.size() > 1 && (is_part || !hides_fabric(anatomy_.topology()))) {
+    if (domains.size() > 1 && fabric != nullptr) {
+      describe_split(domains, rating, link_noun(fabric->kind), finding);
+      check_order(host, domains);
+    } else if (domains.size() > 1 && sockets.size() > 1 && (is_part || !hides_fabric(anatomy_.topology()))) {
       describe_sockets(sockets, finding);
     } else if (!rating.better.empty()) {
       finding.check = "poor-choice";
@@ -100,17 +101,8 @@ class ChoiceCheck {
   }
 
  private:
-  /// In the order of their first members.
-  template <typename Key>
-  [[nodiscard]] std::vector<Nodes> grouped(const Nodes& ranks, Key key) const {
-    std::vector<Nodes> groups;
-    std::map<NodeIndex, std::size_t> places;
-    for (const NodeIndex rank : ranks) {
-      const std::size_t place = places.emplace(key(anatomy_.seat(rank)), groups.size()).first->second;
-      groups.resize(places.size());
-      groups[place].push_back(rank);
-    }
-    return groups;
+  [[nodiscard]] std::vector<Nodes> by_socket(const Nodes& devices) const {
+    return grouped_by(devices, [&](NodeIndex device) { return anatomy_.seat(device).cpu.value_or(absent); });
   }
 
   [[nodiscard]] const Link* fabric_link(const Host& host) const {
@@ -126,7 +118,7 @@ class ChoiceCheck {
   }
 
   /// Hosts are mostly alike, so each sort is rated once, and only the first few sorts at all.
-  Rating rate(const Host& host, const std::vector<Nodes>& islands) {
+  Rating rate(const Host& host, const std::vector<Nodes>& domains) {
     constexpr std::size_t most_devices = 32;
     constexpr std::size_t most_sorts = 8;
     if (host.accelerators.size() > most_devices) {
@@ -152,9 +144,9 @@ class ChoiceCheck {
     }
     const auto smaller = [](const Nodes& a, const Nodes& b) { return a.size() < b.size(); };
     Rating rating{allreduce_limit(box, ranks),
-                  allreduce_limit(box, places_of(*std::max_element(islands.begin(), islands.end(), smaller)))};
+                  allreduce_limit(box, places_of(*std::max_element(domains.begin(), domains.end(), smaller)))};
     if (rating.limit && ranks.size() < host.accelerators.size()) {
-      find_better(box, ranks, islands.size() > 1, rating);
+      find_better(box, ranks, domains.size() > 1, rating);
     }
     rated_.push_back({box.links(), ranks, rating});
     return rating;
@@ -168,12 +160,8 @@ class ChoiceCheck {
     } catch (const Error&) {
       return;  // The rate of another device's link is unknown.
     }
-    const auto cpus_of = [anatomy = Anatomy(box, ranks)](const Places& devices) {
-      std::set<std::optional<NodeIndex>> cpus;
-      for (const NodeIndex device : devices) {
-        cpus.insert(anatomy.seat(device).cpu);
-      }
-      return cpus.size();
+    const auto cpus_of = [seats = find_seats(box)](const Places& devices) {
+      return grouped_by(devices, [&](NodeIndex device) { return seats[device].cpu.value_or(absent); }).size();
     };
     if (best.limit * 0.8 > rating.limit || (over_pcie && cpus_of(best.devices) < cpus_of(ranks))) {
       rating.better = best.devices;
@@ -181,16 +169,16 @@ class ChoiceCheck {
     }
   }
 
-  void describe_split(const std::vector<Nodes>& islands, const Rating& rating, std::string_view noun,
+  void describe_split(const std::vector<Nodes>& domains, const Rating& rating, std::string_view noun,
                       Finding& finding) const {
     finding.check = "split-fabric";
     finding.message =
         fmt::format("{}s do not join all of {}, so traffic between them goes over PCIe or through the CPUs", noun,
                     anatomy_.ids(finding.nodes));
-    finding.evidence = fmt::format("no {} runs between these groups: {}", noun, anatomy_.listed(islands));
-    if (rating.limit && rating.in_largest_island && rating.better.empty()) {
+    finding.evidence = fmt::format("no {} runs between these groups: {}", noun, anatomy_.listed(domains));
+    if (rating.limit && rating.in_largest_domain && rating.better.empty()) {
       finding.cost = fmt::format("the limit for allreduce is {}, against {} within the largest group",
-                                 to_string(*rating.limit), to_string(*rating.in_largest_island));
+                                 to_string(*rating.limit), to_string(*rating.in_largest_domain));
     }
     finding.fix = "keep tensor parallelism within a group, and put pipeline or data parallelism across the groups";
   }
@@ -223,16 +211,16 @@ class ChoiceCheck {
   }
 
   /// Frameworks make their tensor-parallel groups of neighbouring ranks.
-  void check_order(const Host& host, const std::vector<Nodes>& islands) {
+  void check_order(const Host& host, const std::vector<Nodes>& domains) {
     Nodes order;
-    for (const Nodes& island : islands) {
-      order.insert(order.end(), island.begin(), island.end());
+    for (const Nodes& domain : domains) {
+      order.insert(order.end(), domain.begin(), domain.end());
     }
     if (order != host.ranks) {
       findings_.push_back({.check = "device-order",
                            .message = "the order of the ranks splits devices that are linked to each other",
                            .evidence = fmt::format("the order is {}, and the linked groups are {}",
-                                                   anatomy_.ids(host.ranks), anatomy_.listed(islands)),
+                                                   anatomy_.ids(host.ranks), anatomy_.listed(domains)),
                            .cost = "neighbouring ranks, which frameworks pair for tensor parallelism, talk over PCIe",
                            .fix = choose_devices(anatomy_, order),
                            .nodes = host.ranks});

@@ -39,40 +39,26 @@ std::optional<double> data_sheet_rate(const Anatomy& anatomy, const Link& link) 
   return lowest;
 }
 
-/// How many links each node is from the nearest that is no switch.
-std::vector<int> tiers_of(const Anatomy& anatomy) {
-  std::vector<int> tiers(anatomy.topology().nodes().size(), -1);
-  Nodes queue;
-  for (NodeIndex node = 0; node < tiers.size(); ++node) {
-    if (anatomy.node(node).kind != NodeKind::switch_) {
-      tiers[node] = 0;
-      queue.push_back(node);
-    }
-  }
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const Link* link : anatomy.seat(queue[next]).links) {
-      if (const NodeIndex end = far_end(*link, queue[next]); tiers[end] < 0) {
-        tiers[end] = tiers[queue[next]] + 1;
-        queue.push_back(end);
-      }
-    }
-  }
-  return tiers;
-}
-
 /// The links that do the same work in the same place, and so should be equally fast.
 std::map<std::string, std::vector<const Link*>> peer_groups(const Anatomy& anatomy) {
   const std::vector<std::string> roles = nic_roles(anatomy);
-  const std::vector<int> tiers = tiers_of(anatomy);
+  const auto is_switch = [&](NodeIndex node) { return anatomy.node(node).kind == NodeKind::switch_; };
+  // Of the whole machine, whatever the job.
+  Nodes ends;
+  for (const Host& host : anatomy.all_hosts().all()) {
+    std::ranges::copy_if(host.nodes, std::back_inserter(ends), [&](NodeIndex end) { return !is_switch(end); });
+  }
+  const Structure whole(anatomy.topology(), ends);
+  const std::vector<std::uint32_t> heights = whole.switches_above(whole.islands()).height;
   const auto sort_of = [&](NodeIndex end) {
     const Node& node = anatomy.node(end);
-    return fmt::format("{} {} {}", to_string(node.kind), tiers[end],
+    return fmt::format("{} {} {}", to_string(node.kind), heights[end],
                        is_accelerator(node.kind) ? node.name : roles[end]);
   };
   std::map<std::string, std::vector<const Link*>> groups;
   for (const Link& link : anatomy.topology().links()) {
     // What is assumed or measured between switches depends on how many hosts are below them.
-    const bool is_trunk = tiers[link.from] > 0 && tiers[link.to] > 0;
+    const bool is_trunk = is_switch(link.from) && is_switch(link.to);
     const bool measured = link.bandwidth_origin == Origin::measured;
     if (link.status != LinkStatus::active || !link.bandwidth || link.kind == LinkKind::shared_memory ||
         (link.kind == LinkKind::pcie && !measured) || (is_trunk && link.bandwidth_origin != Origin::reported)) {

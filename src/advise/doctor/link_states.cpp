@@ -90,7 +90,7 @@ Finding without_peer_access(const Anatomy& anatomy, const Links& links) {
         pairs.size() > 64 || std::find(pairs.begin(), pairs.end(), pair) == pairs.end()) {
       pairs.push_back(std::move(pair));
     }
-    wastes_link = wastes_link || link->kind != LinkKind::pcie || anatomy.in_one_island({link->from, link->to});
+    wastes_link = wastes_link || link->kind != LinkKind::pcie || anatomy.in_one_domain({link->from, link->to});
   }
   return {.severity = wastes_link ? Severity::fault : Severity::warning,
           .check = "peer-access",

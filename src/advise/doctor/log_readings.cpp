@@ -84,8 +84,7 @@ class Readings {
 
  private:
   /// 0 where there is no prediction for such a machine.
-  [[nodiscard]] double share_on(const Topology& topology, const diagnosis::Nodes& ranks,
-                                const PredictOptions& options) const {
+  [[nodiscard]] double share_on(const Topology& topology, const Nodes& ranks, const PredictOptions& options) const {
     try {
       return Predictor(topology, ranks).predict(collective_, row_.size, options).time.seconds() / row_.time.seconds();
     } catch (const Error&) {
@@ -113,8 +112,8 @@ class Readings {
     return link.kind == LinkKind::network && link.status == LinkStatus::active && link.bandwidth &&
            link.bandwidth_origin == Origin::assumed;
   }
-  [[nodiscard]] const diagnosis::Host& first_host() const {
-    return *std::ranges::find_if(anatomy_.hosts(), [](const diagnosis::Host& host) { return !host.ranks.empty(); });
+  [[nodiscard]] const Host& first_host() const {
+    return *std::ranges::find_if(anatomy_.hosts(), [](const Host& host) { return !host.ranks.empty(); });
   }
   [[nodiscard]] bool has_devices() const { return is_accelerator(anatomy_.node(job_.ranks.front()).kind); }
 
@@ -201,26 +200,27 @@ class Readings {
   /// A matrix lists each port as a NIC, and two ports of a card share its slot.
   void one_card() {
     std::set<NodeIndex> seconds;
-    diagnosis::Nodes example;
-    for (const diagnosis::Host& host : anatomy_.hosts()) {
+    Nodes example;
+    for (const Host& host : anatomy_.hosts()) {
       std::map<NodeIndex, NodeIndex> unpaired;
-      for (const NodeIndex nic : anatomy_.compute_nics(host)) {
-        const diagnosis::Seat& seat = anatomy_.seat(nic);
+      for (const NodeIndex nic : anatomy_.nics().compute_nics(host)) {
+        const auto& seat = anatomy_.seat(nic);
         const Node& node = anatomy_.node(nic);
-        if (seat.above.empty() || !node.bus_id.empty() || symptoms::is_assumed_nic(node) || is_model_name(node.name)) {
+        if (seat.switches_above == 0 || !node.bus_id.empty() || symptoms::is_assumed_nic(node) ||
+            is_model_name(node.name)) {
           continue;
         }
-        if (const auto first = unpaired.extract(seat.above.front())) {
+        if (const auto first = unpaired.extract(seat.parent)) {
           seconds.insert(nic);
-          example = example.empty() ? diagnosis::Nodes{first.mapped(), nic} : example;
+          example = example.empty() ? Nodes{first.mapped(), nic} : example;
         } else {
-          unpaired.emplace(seat.above.front(), nic);
+          unpaired.emplace(seat.parent, nic);
         }
       }
     }
     if (!seconds.empty()) {
-      weigh({fmt::format("{} and {} are two ports of one card, and share its slot", anatomy_.local_id(example[0]),
-                         anatomy_.local_id(example[1])),
+      weigh({fmt::format("{} and {} are two ports of one card, and share its slot", local_id(anatomy_.node(example[0])),
+                         local_id(anatomy_.node(example[1]))),
              "the ports of one card differ only in the last digit of their PCI addresses, which `topoplan doctor "
              "local` reads",
              share_on(without_ports(seconds))});
@@ -230,7 +230,7 @@ class Readings {
   /// For a box that shows no NIC, and was given one beside each device.
   void one_nic() {
     std::set<NodeIndex> others;
-    for (const diagnosis::Host& host : anatomy_.hosts()) {
+    for (const Host& host : anatomy_.hosts()) {
       const std::string kept = host.ranks.empty() ? "" : anatomy_.node(host.ranks.front()).id + "-nic";
       std::ranges::copy_if(host.nics, std::inserter(others, others.end()), [&](NodeIndex nic) {
         return symptoms::is_assumed_nic(anatomy_.node(nic)) && anatomy_.node(nic).id != kept;
@@ -264,7 +264,7 @@ class Readings {
     const Bandwidth guessed = guessed_port_rate();
     // Nobody builds a host with a NIC for every GPU or two out of NICs that are two generations old.
     const bool is_rail_design =
-        has_devices() && anatomy_.compute_nics(first_host()).size() >= 4 &&
+        has_devices() && anatomy_.nics().compute_nics(first_host()).size() >= 4 &&
         std::ranges::any_of(first_host().nics, [&](NodeIndex nic) {
           return anatomy_.is_beside_accelerator(nic) || symptoms::is_assumed_nic(anatomy_.node(nic));
         });
@@ -291,7 +291,7 @@ class Readings {
 
   /// Cards go into any slot, whereas modules come with their board.
   void slower_slots() {
-    const diagnosis::Seat& seat = anatomy_.seat(job_.ranks.front());
+    const auto& seat = anatomy_.seat(job_.ranks.front());
     const auto model = hardware::find_gpu_model(anatomy_.node(job_.ranks.front()).name);
     const auto nvlinks = std::ranges::count_if(seat.links, [&](const Link* link) {
       return link->kind == LinkKind::nvlink && (anatomy_.node(link->to).kind == NodeKind::switch_);
@@ -318,10 +318,10 @@ class Readings {
     if (!job_.devices_guessed || !has_devices()) {
       return;
     }
-    const diagnosis::Nodes& all = first_host().accelerators;
+    const Nodes& all = first_host().accelerators;
     for (const NodeIndex device : std::span(all).first(std::min(all.size(), most_tried))) {
       if (!anatomy_.seat(device).is_rank) {
-        diagnosis::Nodes ranks = job_.ranks;
+        Nodes ranks = job_.ranks;
         ranks.back() = device;
         weigh({fmt::format("the run used {}", anatomy_.ids(ranks)), "name its devices with --devices",
                share_on(topology_, ranks, options_)});

@@ -27,10 +27,9 @@ bool has_scale_up_link(const Anatomy& anatomy, NodeIndex gpu) {
 std::vector<Branch> branches_of(const Anatomy& anatomy, const Nodes& gpus) {
   std::map<NodeIndex, Branch> by_top;
   for (const NodeIndex gpu : gpus) {
-    const Nodes& above = anatomy.seat(gpu).above;
-    Branch& branch = by_top[above.empty() ? gpu : above.back()];
-    branch.gpus.push_back(gpu);
-    branch.nics = above.empty() ? 0 : anatomy.seat(above.back()).nics_below.size();
+    const NodeIndex top = anatomy.seat(gpu).branch;
+    by_top[top].gpus.push_back(gpu);
+    by_top[top].nics = anatomy.seat(top).nics_below.size();
   }
   std::vector<Branch> branches;
   branches.reserve(by_top.size());

@@ -66,7 +66,7 @@ void check_models(const Anatomy& anatomy, Findings& findings) {
     const Node& one = anatomy.node(devices.front());
     // The modules on one board are sold alike, whereas cards and hosts get mixed.
     const bool is_broken = one.name == model.name && has_less_memory(one, model) && 4 * devices.size() <= most + 1 &&
-                           anatomy.in_one_island({devices.front(), usual});
+                           anatomy.in_one_domain({devices.front(), usual});
     const bool differ_in_speed =
         one.gflops && model.gflops && *one.gflops > 0 && *model.gflops > 0 && *one.gflops != *model.gflops;
     findings.push_back(

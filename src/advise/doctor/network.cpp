@@ -7,32 +7,21 @@
 
 #include "advise/doctor/checks.hpp"
 #include "advise/doctor/prose.hpp"
-#include "base/disjoint_sets.hpp"
 #include "base/shell.hpp"
-#include "model/adjacency.hpp"
 
 namespace topoplan::advise::diagnosis {
 namespace {
 
 void check_connected(const Anatomy& anatomy, Findings& findings) {
-  DisjointSets groups(anatomy.topology().nodes().size());
-  for (const Link& link : anatomy.topology().links()) {
-    if (link.status == LinkStatus::active) {
-      groups.join(link.from, link.to);
-    }
-  }
-  std::map<NodeIndex, std::size_t> sizes;
-  NodeIndex largest = groups.of(anatomy.ranks().front());
-  for (const NodeIndex rank : anatomy.ranks()) {
-    const std::size_t size = ++sizes[groups.of(rank)];
-    largest = size > sizes[largest] ? groups.of(rank) : largest;
-  }
+  const Tier tier = anatomy.structure().parts();
+  const std::vector<Nodes> parts = tier.split(anatomy.ranks());
+  const NodeIndex in_largest = std::ranges::max_element(parts, {}, &Nodes::size)->front();
   Nodes apart = anatomy.ranks();
-  std::erase_if(apart, [&](NodeIndex rank) { return groups.of(rank) == largest; });
+  std::erase_if(apart, [&](NodeIndex rank) { return tier.group[rank] == tier.group[in_largest]; });
   if (!apart.empty()) {
     findings.push_back({.check = "unreachable",
                         .message = fmt::format("no link leads from the other ranks to {}", anatomy.ids(apart)),
-                        .evidence = fmt::format("the working links leave the ranks in {} parts", sizes.size()),
+                        .evidence = fmt::format("the working links leave the ranks in {} parts", parts.size()),
                         .cost = "no collective can span the parts over these links",
                         .fix = "choose the ranks of one part with --hosts or --devices, or add the links between them",
                         .nodes = apart});
@@ -47,10 +36,8 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
   for (const Host& host : anatomy.hosts()) {
     Names& names = cabled.emplace_back();
     for (const NodeIndex nic : host.nics) {
-      const auto& links = anatomy.seat(nic).links;
-      if (std::any_of(links.begin(), links.end(), [](const Link* link) { return link->kind == LinkKind::network; }) &&
-          !anatomy.is_idle_nic(nic)) {
-        names.insert(anatomy.local_id(nic));
+      if (anatomy.nics().at(nic).is_cabled && !anatomy.nics().at(nic).is_idle()) {
+        names.insert(local_id(anatomy.node(nic)));
       }
     }
     ++tally[names];
@@ -86,92 +73,39 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
   }
 }
 
-/// For each host, the number of its group. Groups are numbered in the order of their first hosts.
-using Partition = std::vector<std::size_t>;
-
-/// The hosts by scale-up domain, then by leaf switch, then by each tier above. A host is given by one of its nodes.
-std::vector<Partition> partitions_of(const Anatomy& anatomy, const Nodes& hosts) {
-  constexpr std::size_t most_tiers = 8;
-  const std::size_t size = anatomy.topology().nodes().size();
-  DisjointSets groups(size);
-  std::vector<Partition> partitions;
-  const auto record = [&] {
-    std::map<NodeIndex, std::size_t> numbers;
-    Partition& partition = partitions.emplace_back();
-    for (const NodeIndex host : hosts) {
-      partition.push_back(numbers.emplace(groups.of(host), numbers.size()).first->second);
-    }
-  };
-  for (const Link& link : anatomy.topology().links()) {
-    if (link.kind != LinkKind::network && link.status == LinkStatus::active) {
-      groups.join(link.from, link.to);
-    }
-  }
-  record();
-  std::vector<bool> reached(size);
-  Nodes tier;
-  for (NodeIndex node = 0; node < size; ++node) {
-    if (anatomy.node(node).kind != NodeKind::switch_) {
-      reached[node] = true;
-      tier.push_back(node);
-    }
-  }
-  while (!tier.empty() && partitions.size() <= most_tiers) {
-    Nodes next;
-    for (const NodeIndex node : tier) {
-      for (const Link* link : anatomy.seat(node).links) {
-        const NodeIndex upper = far_end(*link, node);
-        if (link->kind == LinkKind::network && link->status == LinkStatus::active) {
-          groups.join(node, upper);
-          if (!reached[upper]) {
-            reached[upper] = true;
-            next.push_back(upper);
-          }
-        }
-      }
-    }
-    record();
-    tier = std::move(next);
-  }
-  return partitions;
-}
-
-/// How many hops of a ring through the hosts leave a group.
-std::size_t crossings(const Partition& partition, const std::vector<std::size_t>& order) {
+/// How many hops of a ring through these nodes leave a group.
+std::size_t crossings(const Tier& tier, const Nodes& ring) {
   std::size_t count = 0;
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    count += partition[order[place]] != partition[order[(place + 1) % order.size()]] ? 1 : 0;
+  for (std::size_t place = 0; place < ring.size(); ++place) {
+    count += tier.group[ring[place]] != tier.group[ring[(place + 1) % ring.size()]] ? 1 : 0;
   }
   return count;
 }
 
 void check_host_order(const Anatomy& anatomy, Findings& findings) {
+  std::vector<Tier> tiers{anatomy.structure().islands()};
+  for (SwitchLevel& level : anatomy.structure().switches_above(tiers.front()).levels) {
+    tiers.push_back(std::move(level.pods));
+  }
+  // Each host's first rank stands for it.
   Nodes hosts;
-  std::set<std::string_view> seen;
-  for (const NodeIndex rank : anatomy.ranks()) {
-    if (seen.insert(anatomy.node(rank).host).second) {
-      hosts.push_back(rank);
-    }
+  for (const Host& host : anatomy.all_hosts().of_job()) {
+    hosts.push_back(host.ranks.front());
   }
-  const std::vector<Partition> partitions = partitions_of(anatomy, hosts);
-  std::vector<std::size_t> given(hosts.size());
-  std::iota(given.begin(), given.end(), 0);
-  std::vector<std::size_t> best = given;
-  for (const Partition& partition : partitions) {
-    std::stable_sort(best.begin(), best.end(), [&](auto a, auto b) { return partition[a] < partition[b]; });
+  Nodes best = hosts;
+  for (const Tier& tier : tiers) {
+    std::ranges::stable_sort(best, {}, [&](NodeIndex host) { return tier.group[host]; });
   }
-  const auto worst = std::find_if(partitions.begin(), partitions.end(), [&](const Partition& partition) {
-    return crossings(partition, given) > crossings(partition, best);
-  });
-  if (worst == partitions.end()) {
+  const auto worst =
+      std::ranges::find_if(tiers, [&](const Tier& tier) { return crossings(tier, hosts) > crossings(tier, best); });
+  if (worst == tiers.end()) {
     return;
   }
   std::vector<std::string_view> names(best.size());
-  std::transform(best.begin(), best.end(), names.begin(),
-                 [&](std::size_t place) -> std::string_view { return anatomy.node(hosts[place]).host; });
-  const std::size_t now = crossings(*worst, given);
+  std::ranges::transform(best, names.begin(), [&](NodeIndex host) { return anatomy.all_hosts().of(host).name; });
+  const std::size_t now = crossings(*worst, hosts);
   const std::size_t fewest = crossings(*worst, best);
-  const bool of_domains = worst == partitions.begin();
+  const bool of_domains = worst == tiers.begin();
   findings.push_back(
       {.check = "host-order",
        .message = fmt::format("the order of the hosts {} more often than it must",

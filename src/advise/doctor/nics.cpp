@@ -8,47 +8,14 @@
 namespace topoplan::advise::diagnosis {
 namespace {
 
-enum class Reach : std::uint8_t { same_switch, same_cpu, other_cpu };
-
-struct Pairing {
-  NodeIndex device = 0;
-  NodeIndex nic = 0;
-  Reach reach = Reach::other_cpu;
-};
-
-/// With the number of switches that the device climbs to meet the NIC.
-std::pair<Reach, std::size_t> reach_between(const Seat& device, const Seat& nic) {
-  const auto meeting = std::find_first_of(device.above.begin(), device.above.end(), nic.above.begin(), nic.above.end());
-  if (meeting != device.above.end()) {
-    return {Reach::same_switch, meeting - device.above.begin()};
-  }
-  return {device.cpu == nic.cpu ? Reach::same_cpu : Reach::other_cpu, 0};
-}
-
-/// Each device takes its nearest NIC and, of equally near ones, the least used. Far devices choose last.
-std::vector<Pairing> pair_up(const Anatomy& anatomy, const Nodes& devices, const Nodes& nics) {
-  std::vector<Pairing> pairings;
-  std::map<NodeIndex, int> uses;
-  for (const NodeIndex device : devices) {
-    const auto standing = [&](NodeIndex nic) {
-      return std::pair(reach_between(anatomy.seat(device), anatomy.seat(nic)), uses[nic]);
-    };
-    const NodeIndex nic = *std::min_element(nics.begin(), nics.end(),
-                                            [&](NodeIndex a, NodeIndex b) { return standing(a) < standing(b); });
-    pairings.push_back({device, nic, standing(nic).first.first});
-    uses[nic] += pairings.back().reach == Reach::other_cpu ? 0 : 1;
-  }
-  return pairings;
-}
-
 std::string map_of(const Anatomy& anatomy, const std::vector<Pairing>& pairings) {
   std::vector<std::string> texts;
   texts.reserve(pairings.size());
   for (const auto& [device, nic, reach] : pairings) {
     texts.push_back(fmt::format("{} uses {}{}", anatomy.node(device).id, anatomy.label(nic),
-                                reach == Reach::same_switch ? ""
-                                : reach == Reach::same_cpu  ? " through the CPU"
-                                                            : " on another CPU"));
+                                reach == NicReach::same_switch ? ""
+                                : reach == NicReach::same_cpu  ? " through the CPU"
+                                                               : " on another CPU"));
   }
   return first_few(texts, ", ");
 }
@@ -68,7 +35,7 @@ std::string sign_of_flattening(const Anatomy& anatomy, const Host& host, const N
   const auto all = [&](auto test) { return std::all_of(gpus.begin(), gpus.end(), test); };
   if (gpus.size() < 2 || !all([&](NodeIndex gpu) {
         const Seat& seat = anatomy.seat(gpu);
-        return anatomy.node(gpu).kind != NodeKind::neuron && seat.cpu && seat.above.empty() && !seat.coherent;
+        return anatomy.node(gpu).kind != NodeKind::neuron && seat.cpu && seat.switches_above == 0 && !seat.coherent;
       })) {
     return {};
   }
@@ -105,10 +72,10 @@ Finding flattened(const Host& host, const Nodes& nics, const std::string& sign) 
 }
 
 /// As many devices as the job has, each with a near NIC of its own; empty if there are too few.
-Nodes well_served(const Anatomy& anatomy, const Host& host, const Nodes& nics, Reach nearest) {
+Nodes well_served(const Anatomy& anatomy, const Host& host, const Nodes& nics, NicReach nearest) {
   Nodes devices;
   Nodes taken;
-  for (const auto& [device, nic, reach] : pair_up(anatomy, host.accelerators, nics)) {
+  for (const auto& [device, nic, reach] : anatomy.nics().pair_up(host.accelerators, nics)) {
     if (reach <= nearest && devices.size() < host.ranks.size() && std::count(taken.begin(), taken.end(), nic) == 0) {
       devices.push_back(device);
       taken.push_back(nic);
@@ -121,13 +88,13 @@ void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics,
   const bool any_beside =
       std::any_of(nics.begin(), nics.end(), [&](NodeIndex nic) { return anatomy.is_beside_accelerator(nic); });
   const bool has_switches = any_beside || is_large_nvlink_board(anatomy, host.accelerators);
-  const Reach nearest =
-      has_switches && !anatomy.seat(host.ranks.front()).coherent ? Reach::same_switch : Reach::same_cpu;
+  const NicReach nearest =
+      has_switches && !anatomy.seat(host.ranks.front()).coherent ? NicReach::same_switch : NicReach::same_cpu;
   const Nodes better = well_served(anatomy, host, nics, nearest);
   const std::string choice = better.empty() ? ""
                                             : fmt::format("for a job across hosts, {} gives each a near NIC of its own",
                                                           choose_devices(anatomy, better));
-  const std::vector<Pairing> pairings = pair_up(anatomy, host.ranks, nics);
+  const std::vector<Pairing> pairings = anatomy.nics().pair_up(host.ranks, nics);
   std::vector<Pairing> far;
   std::map<NodeIndex, Nodes> users;
   for (const Pairing& pairing : pairings) {
@@ -161,7 +128,7 @@ void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics,
   }
   const bool is_uneven = shared.size() < users.size();
   if (most > 1 && (anatomy.job_spans_hosts() || is_uneven || (!better.empty() && any_beside))) {
-    const std::optional<Bandwidth> port = anatomy.port_rate(shared.front());
+    const std::optional<Bandwidth> port = anatomy.nics().at(shared.front()).port_rate;
     Finding finding{
         .check = "shared-nic",
         .message = fmt::format("devices share a NIC: {} use {}", anatomy.ids(sharing), anatomy.ids(shared)),
@@ -178,23 +145,24 @@ void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics,
 }  // namespace
 
 void check_nics(const Anatomy& anatomy, Findings& findings) {
-  constexpr std::size_t most_pairs = 1U << 16U;
+  const std::vector<Nodes> best = anatomy.nics().best_nics(anatomy.all_hosts(), anatomy.structure());
   for (const Host& host : anatomy.hosts()) {
-    const Nodes nics = anatomy.compute_nics(host);
+    const Nodes nics = anatomy.nics().compute_nics(host);
     // A Neuron instance's NICs are not its user's to arrange, and assumed ones say nothing of the machine.
-    if (nics.empty() || host.ranks.empty() || nics.size() * host.accelerators.size() > most_pairs ||
-        anatomy.node(host.ranks.front()).kind == NodeKind::neuron ||
+    if (nics.empty() || host.ranks.empty() || anatomy.node(host.ranks.front()).kind == NodeKind::neuron ||
         symptoms::is_assumed_nic(anatomy.node(nics.front()))) {
       continue;
     }
-    const auto is_seated = [&](NodeIndex node) { return anatomy.seat(node).cpu || !anatomy.seat(node).above.empty(); };
+    const auto is_seated = [&](NodeIndex node) {
+      return anatomy.seat(node).cpu || anatomy.seat(node).switches_above > 0;
+    };
     if (const std::string sign = sign_of_flattening(anatomy, host, nics); !sign.empty()) {
       findings.push_back(flattened(host, nics, sign));
     } else if (std::optional<Finding> lost = lost_nic(anatomy, host)) {
       findings.push_back(std::move(*lost));
     } else if (std::all_of(nics.begin(), nics.end(), is_seated) &&
                std::all_of(host.ranks.begin(), host.ranks.end(), is_seated)) {
-      check_pairings(anatomy, host, nics, findings);
+      check_pairings(anatomy, host, best[anatomy.all_hosts().number_of(host.ranks.front())], findings);
     }
   }
 }
@@ -202,7 +170,7 @@ void check_nics(const Anatomy& anatomy, Findings& findings) {
 std::vector<std::string> nic_roles(const Anatomy& anatomy) {
   std::vector<std::string> roles(anatomy.topology().nodes().size());
   const auto position = [&](const Host& host, NodeIndex nic) {
-    return fmt::format("{} of {}", anatomy.local_id(nic), host.nics.size());
+    return fmt::format("{} of {}", local_id(anatomy.node(nic)), host.nics.size());
   };
   std::map<std::string, std::size_t> hosts_with;
   for (const Host& host : anatomy.hosts()) {

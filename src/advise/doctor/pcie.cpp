@@ -27,7 +27,11 @@ std::optional<int> lanes_of(const Link& link) {
 class PcieCheck {
  public:
   PcieCheck(const Anatomy& anatomy, const Host& host, Findings& findings)
-      : anatomy_(anatomy), host_(host), findings_(findings), nics_(anatomy.compute_nics(host)) {}
+      : anatomy_(anatomy), host_(host), findings_(findings), nics_(anatomy.nics().compute_nics(host)) {
+    std::ranges::copy_if(host.nodes, std::back_inserter(switches_), [&](NodeIndex node) {
+      return anatomy.node(node).kind == NodeKind::switch_ && anatomy.seat(node).uplink != nullptr;
+    });
+  }
 
   void run() {
     check_token_rates();
@@ -101,12 +105,12 @@ class PcieCheck {
   [[nodiscard]] bool is_crossed(NodeIndex node) const {
     const std::size_t ranks = ranks_behind(node).size();
     const bool has_nic = !nics_behind(node).empty();
-    return ranks == 0 ? has_nic : (ranks < host_.ranks.size() && !one_island_) || (!has_nic && !nics_.empty());
+    return ranks == 0 ? has_nic : (ranks < host_.ranks.size() && !one_domain_) || (!has_nic && !nics_.empty());
   }
 
   void check_token_rates() {
     std::map<bool, Nodes> by_use;
-    for (const Nodes* nodes : {&host_.pcie_switches, &host_.ranks, &nics_}) {
+    for (const Nodes* nodes : std::initializer_list<const Nodes*>{&switches_, &host_.ranks, &nics_}) {
       for (const NodeIndex node : *nodes) {
         if (is_token(node) && lanes_of(slot(node)) && !(ranks_behind(node).empty() && nics_behind(node).empty())) {
           by_use[is_crossed(node)].push_back(node);
@@ -135,20 +139,20 @@ class PcieCheck {
   /// Devices of one make, or switches with the same things below.
   [[nodiscard]] std::map<std::string, Nodes> peer_groups() const {
     std::map<std::string, Nodes> groups;
-    for (const Nodes* nodes : {&host_.accelerators, &host_.pcie_switches, &host_.nics}) {
+    for (const Nodes* nodes : {&host_.accelerators, &switches_, &host_.nics}) {
       for (const NodeIndex index : *nodes) {
         const Node& node = anatomy_.node(index);
-        const Seat& seat = anatomy_.seat(index);
+        const auto& seat = anatomy_.seat(index);
         if (!has_rate(index) || (is_token(index) && lanes_of(slot(index)) && !is_accelerator(node.kind))) {
           continue;
         }
         if (is_accelerator(node.kind)) {
           groups[fmt::format("{} {}", to_string(node.kind), node.name)].push_back(index);
         } else if (!seat.accelerators_below.empty()) {
-          groups[fmt::format("switch {} {}", seat.above.size(), seat.accelerators_below.size())].push_back(index);
+          groups[fmt::format("switch {} {}", seat.switches_above, seat.accelerators_below.size())].push_back(index);
         } else if (node.kind == NodeKind::nic &&
-                   (anatomy_.is_beside_accelerator(index) || anatomy_.port_rate(index) > rate(index))) {
-          const Bandwidth port = anatomy_.port_rate(index).value_or(Bandwidth());
+                   (anatomy_.is_beside_accelerator(index) || anatomy_.nics().at(index).port_rate > rate(index))) {
+          const Bandwidth port = anatomy_.nics().at(index).port_rate.value_or(Bandwidth());
           groups[fmt::format("nic {} {}", without_number(node.name), port.bytes_per_second())].push_back(index);
         }
       }
@@ -226,10 +230,10 @@ class PcieCheck {
     Nodes starved;
     std::copy_if(nics_.begin(), nics_.end(), std::back_inserter(starved), [&](NodeIndex nic) {
       return has_rate(nic) && !is_token(nic) && slot(nic).bandwidth_origin != Origin::assumed &&
-             anatomy_.port_rate(nic) > rate(nic) * 1.1;
+             anatomy_.nics().at(nic).port_rate > rate(nic) * 1.1;
     });
     if (!starved.empty()) {
-      const Bandwidth port = anatomy_.port_rate(starved.front()).value_or(Bandwidth());
+      const Bandwidth port = anatomy_.nics().at(starved.front()).port_rate.value_or(Bandwidth());
       findings_.push_back({.check = "nic-slot",
                            .message = fmt::format("the PCIe link of {} is slower than its port", anatomy_.ids(starved)),
                            .evidence = fmt::format("{}, for a port of {}", slots(starved), to_string(port)),
@@ -244,7 +248,7 @@ class PcieCheck {
     Bandwidth sum;
     for (const NodeIndex device : devices) {
       if (has_rate(device)) {
-        sum = sum + std::min(rate(device), anatomy_.port_rate(device).value_or(rate(device)));
+        sum = sum + std::min(rate(device), anatomy_.nics().at(device).port_rate.value_or(rate(device)));
       }
     }
     return sum;
@@ -256,7 +260,7 @@ class PcieCheck {
     std::vector<std::string> details;
     std::optional<Bandwidth> least;
     Nodes last;
-    for (const NodeIndex hub : host_.pcie_switches) {
+    for (const NodeIndex hub : switches_) {
       const Nodes ranks = ranks_behind(hub);
       const Nodes users = anatomy_.seat(hub).accelerators_below.empty() ? nics_behind(hub) : ranks;
       // In a matrix, which states no rates, the two ports of one card look like NICs behind a switch.
@@ -289,7 +293,8 @@ class PcieCheck {
   const Host& host_;
   Findings& findings_;
   const Nodes nics_;  ///< In rising order.
-  bool one_island_ = anatomy_.in_one_island(host_.ranks);
+  Nodes switches_;
+  bool one_domain_ = anatomy_.in_one_domain(host_.ranks);
 };
 
 }  // namespace

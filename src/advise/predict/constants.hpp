@@ -97,7 +97,7 @@ struct Constants {
   double pcie_ramp = 3;
   double pcie_switch = 0.77;  ///< The share of the nominal rate: through PCIe switches,
   double pcie_cpu = 0.65;     ///< and through a CPU.
-  double pcie_crowd = 0.8;    ///< A further factor where more than two islands share CPUs,
+  double pcie_crowd = 0.8;    ///< A further factor where more than two domains share CPUs,
   double pcie_staged = 0.6;   ///< and where host memory relays both ways for want of peer access.
   double pcie_ll = 0.35;
   double pcie_exchange = 1;

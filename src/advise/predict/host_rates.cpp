@@ -30,35 +30,35 @@ double flow_in_node(const Layers& layers, const RankGroup& node, Reach reach, co
   return flow.solve();
 }
 
-/// A ring goes from each island to the next. In a PCIe tree it can be ordered to cross no link twice in one direction.
-void limit_ring(const Layers& layers, const RankGroup& node, const std::vector<std::uint32_t>& islands,
+/// A ring goes from each domain to the next. In a PCIe tree it can be ordered to cross no link twice in one direction.
+void limit_ring(const Layers& layers, const RankGroup& node, const std::vector<std::uint32_t>& domains,
                 Summary& summary) {
   constexpr std::size_t most_flows = 256;
-  const std::size_t stride = (islands.size() + most_flows - 1) / most_flows;
-  for (std::size_t place = 0; place < islands.size(); place += stride) {
+  const std::size_t stride = (domains.size() + most_flows - 1) / most_flows;
+  for (std::size_t place = 0; place < domains.size(); place += stride) {
     const auto end_of = [&](NodeIndex member) {
-      const std::uint32_t island = layers.islands.group_of[member];
-      if (island == islands[place]) {
+      const std::uint32_t domain = layers.domains.tier.group[member];
+      if (domain == domains[place]) {
         return MaxFlow::source;
       }
-      return island == islands[(place + stride) % islands.size()] ? MaxFlow::sink : member;
+      return domain == domains[(place + stride) % domains.size()] ? MaxFlow::sink : member;
     };
     for (const Reach reach : {Reach::switches, Reach::cpu, Reach::sockets}) {
       if (const double rate = flow_in_node(layers, node, reach, end_of); rate > 0) {
         summary.ring_rate = std::min(summary.ring_rate, rate);
-        summary.between_islands = std::max(summary.between_islands, reach);
+        summary.between_domains = std::max(summary.between_domains, reach);
         break;
       }
     }
   }
 }
 
-/// Cuts the first islands off from the others: one of them, two, four and so on.
-void limit_exchange(const Layers& layers, const RankGroup& node, const std::vector<std::uint32_t>& islands,
+/// Cuts the first domains off from the others: one of them, two, four and so on.
+void limit_exchange(const Layers& layers, const RankGroup& node, const std::vector<std::uint32_t>& domains,
                     Summary& summary) {
   const auto count = static_cast<double>(node.ranks.size());
-  for (std::size_t cut = 1; cut < islands.size(); cut *= 2) {
-    const auto is_first = [&](NodeIndex rank) { return layers.islands.group_of[rank] < islands[cut]; };
+  for (std::size_t cut = 1; cut < domains.size(); cut *= 2) {
+    const auto is_first = [&](NodeIndex rank) { return layers.domains.tier.group[rank] < domains[cut]; };
     const auto inside = static_cast<double>(std::count_if(node.ranks.begin(), node.ranks.end(), is_first));
     const double rate = flow_in_node(layers, node, Reach::sockets, [&](NodeIndex member) {
       if (!layers.graph.is_rank(member)) {
@@ -103,12 +103,12 @@ void limit_by_pcie(const Layers& layers, Summary& summary) {
   for (const RankGroup& node : layers.nodes.groups) {
     std::set<std::uint32_t> distinct;
     for (const NodeIndex rank : node.ranks) {
-      distinct.insert(layers.islands.group_of[rank]);
+      distinct.insert(layers.domains.tier.group[rank]);
     }
-    summary.most_islands = std::max(summary.most_islands, distinct.size());
-    if (const std::vector<std::uint32_t> islands(distinct.begin(), distinct.end()); islands.size() > 1) {
-      limit_ring(layers, node, islands, summary);
-      limit_exchange(layers, node, islands, summary);
+    summary.most_domains = std::max(summary.most_domains, distinct.size());
+    if (const std::vector<std::uint32_t> domains(distinct.begin(), distinct.end()); domains.size() > 1) {
+      limit_ring(layers, node, domains, summary);
+      limit_exchange(layers, node, domains, summary);
     }
   }
 }

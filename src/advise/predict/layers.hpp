@@ -2,9 +2,7 @@
 #pragma once
 
 #include <vector>
-
-#include "model/graph/network.hpp"
-#include "topoplan/topology.hpp"
+#include "model/structure/structure.hpp"
 
 namespace topoplan::advise::prediction {
 
@@ -16,7 +14,7 @@ struct RankGroup {
 /// In the order of their first ranks.
 struct RankGroups {
   std::vector<RankGroup> groups;
-  std::vector<std::uint32_t> group_of;  ///< For each node; `absent` for what is joined to no rank.
+  Tier tier;
 };
 
 struct Layers {
@@ -26,14 +24,15 @@ struct Layers {
 
   const Topology& topology;
   Network graph;
+  Structure structure;
   // The capacity of each arc of the graph, in three parts.
   std::vector<double> scale_up;
   std::vector<double> host;  ///< PCIe, and the links of CPUs.
   std::vector<double> network;
   std::vector<bool> pcie;
 
-  RankGroups islands;
-  RankGroups nodes;
+  RankGroups domains;
+  RankGroups nodes;  ///< NCCL's word for the islands.
 };
 
 }  // namespace topoplan::advise::prediction

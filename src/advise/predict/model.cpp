@@ -49,7 +49,7 @@ class Call {
         ranks_(static_cast<double>(summary.ranks)),
         nodes_(static_cast<double>(summary.nodes)),
         in_node_(static_cast<double>(summary.most_in_node)),
-        over_pcie_(summary.most_islands > 1),
+        over_pcie_(summary.most_domains > 1),
         bare_hop_(over_pcie_ ? constants.pcie_hop : gpu_.hop) {
     const ProtocolConstants ll{0, 1, 0, 1, over_pcie_ ? constants.pcie_ll : gpu_.ll};
     const ProtocolConstants& wide = protocol == NcclProtocol::ll128 ? constants.ll128 : constants.simple;
@@ -141,10 +141,10 @@ class Call {
     if (!over_pcie_) {
       return gpu_.efficiency * (summary_.switched ? 1 : constants_.direct);
     }
-    if (summary_.between_islands == Reach::switches && summary_.devices.peer_access) {
+    if (summary_.between_domains == Reach::switches && summary_.devices.peer_access) {
       return constants_.pcie_switch;
     }
-    return constants_.pcie_cpu * (summary_.most_islands > 2 ? constants_.pcie_crowd : 1) *
+    return constants_.pcie_cpu * (summary_.most_domains > 2 ? constants_.pcie_crowd : 1) *
            (summary_.devices.peer_access || is_rooted(collective_) ? 1 : constants_.pcie_staged);
   }
 
@@ -222,7 +222,7 @@ Estimate launched(Estimate result, const Constants& constants, const Summary& su
 bool available(const Summary& summary, Collective collective, Cell cell) {
   if (!has_cells(summary, collective) ||
       (cell.protocol == NcclProtocol::ll128 &&
-       !(summary.devices.ll128 && summary.most_islands == 1 && summary.gpu_direct))) {
+       !(summary.devices.ll128 && summary.most_domains == 1 && summary.gpu_direct))) {
     return false;
   }
   const bool allreduce = collective == Collective::allreduce;

@@ -6,7 +6,7 @@
 
 namespace topoplan::advise::prediction {
 
-void limit_by_islands(const Layers& layers, Summary& summary);
+void limit_by_domains(const Layers& layers, Summary& summary);
 void limit_by_pcie(const Layers& layers, Summary& summary);
 void limit_by_nics(const Layers& layers, Summary& summary);
 void limit_by_switches(const Layers& layers, Summary& summary);

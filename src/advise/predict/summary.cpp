@@ -1,9 +1,9 @@
 #include "advise/predict/summary.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "advise/predict/rates.hpp"
+#include "model/structure/hosts.hpp"
 
 namespace topoplan::advise::prediction {
 
@@ -22,16 +22,18 @@ Summary summarize(const Topology& topology, const std::vector<NodeIndex>& ranks)
   for (const RankGroup& node : layers.nodes.groups) {
     summary.most_in_node = std::max(summary.most_in_node, node.ranks.size());
   }
-  std::unordered_map<std::string_view, std::size_t> in_host;
-  for (const NodeIndex rank : ranks) {
-    summary.most_in_host = std::max(summary.most_in_host, ++in_host[topology.nodes()[rank].host]);
+  const Hosts hosts(topology, ranks);
+  for (const Host& host : hosts.of_job()) {
+    summary.most_in_host = std::max(summary.most_in_host, host.ranks.size());
   }
   summary.most_in_host = std::min(summary.most_in_host, summary.most_in_node);
 
-  limit_by_islands(layers, summary);
+  limit_by_domains(layers, summary);
   limit_by_pcie(layers, summary);
   const Generation generation = summary.devices.generation;
-  summary.nvls = summary.nvls && summary.most_islands == 1 &&
+  const std::vector<bool> has_nvls = layers.structure.has_nvls();
+  summary.nvls = summary.nvls && summary.most_domains == 1 &&
+                 std::ranges::all_of(ranks, [&](NodeIndex rank) { return has_nvls[rank]; }) &&
                  (generation == Generation::hopper || generation == Generation::blackwell);
   if (summary.nodes > 1) {
     summary.transport = identify_transport(topology, layers.graph, generation);

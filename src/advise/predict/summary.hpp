@@ -12,8 +12,7 @@ namespace topoplan::advise::prediction {
 /// What two devices' traffic passes in a PCIe tree, nearest first.
 enum class Reach : std::uint8_t { switches, cpu, sockets };
 
-/// A node is what NCCL calls one: the ranks that reach each other without the network. An island is the ranks that
-/// the scale-up fabric (NVLink, xGMI) joins. Each rate is that of the worst node.
+/// A node is what NCCL calls one: an island of model/structure/structure.hpp. Each rate is that of the worst node.
 struct Summary {
   Devices devices{};
   Transport transport = Transport::rdma;
@@ -22,14 +21,14 @@ struct Summary {
   std::size_t nodes = 1;
   std::size_t most_in_node = 1;
   std::size_t most_in_host = 1;
-  std::size_t most_islands = 1;  ///< In one node. With several, PCIe joins them.
+  std::size_t most_domains = 1;  ///< In one node. With several, PCIe joins them.
 
   /// Inside a node: the sum of the rings that fit, and what each rank can send when all exchange with all.
   double ring_rate = 0;
   double exchange_rate = 0;
   bool switched = true;
   bool nvls = true;
-  Reach between_islands = Reach::switches;
+  Reach between_domains = Reach::switches;
 
   /// Out of a node: towards one other node, and towards all at once.
   double network_rate = 0;

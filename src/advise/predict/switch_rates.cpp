@@ -9,7 +9,7 @@ namespace {
 
 /// Rings follow the order of the ranks, so they leave a leaf once, while an exchange sends most of its data up.
 void limit_by_leaves(const Layers& layers, Summary& summary) {
-  const auto& node_of = layers.nodes.group_of;
+  const auto& node_of = layers.nodes.tier.group;
   const auto nodes = static_cast<double>(summary.nodes);
   std::vector<double> plugged(summary.nodes);
   for (ArcIndex arc = 0; arc < layers.network.size(); ++arc) {
@@ -17,10 +17,8 @@ void limit_by_leaves(const Layers& layers, Summary& summary) {
       plugged[node] += layers.network[arc];
     }
   }
-  for (NodeIndex leaf = 0; leaf < node_of.size(); ++leaf) {
-    if (node_of[leaf] != absent || layers.kind(leaf) != NodeKind::switch_) {
-      continue;
-    }
+  const Switches switches = layers.structure.switches_above(layers.nodes.tier);
+  for (const NodeIndex leaf : switches.leaves) {
     double up = 0;
     double down = 0;
     std::set<std::uint32_t> below;
@@ -29,7 +27,7 @@ void limit_by_leaves(const Layers& layers, Summary& summary) {
       if (node_of[peer] != absent) {
         down += layers.network[arc];
         below.insert(node_of[peer]);
-      } else if (layers.kind(peer) == NodeKind::switch_) {
+      } else if (switches.height[peer] != absent) {
         up += layers.network[arc];
       }
     }
@@ -45,7 +43,7 @@ void limit_by_leaves(const Layers& layers, Summary& summary) {
 void limit_by_halves(const Layers& layers, Summary& summary) {
   const std::size_t half = summary.nodes / 2;
   const auto end_of = [&](NodeIndex member) {
-    const std::uint32_t node = layers.nodes.group_of[member];
+    const std::uint32_t node = layers.nodes.tier.group[member];
     if (node == absent) {
       return member;
     }

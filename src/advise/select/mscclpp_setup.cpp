@@ -5,6 +5,8 @@
 #include <map>
 
 #include "model/hardware.hpp"
+#include "model/structure/hosts.hpp"
+#include "model/structure/structure.hpp"
 #include "topoplan/select.hpp"
 
 namespace topoplan {
@@ -18,26 +20,12 @@ int capability_with_nvlink(int generation) {
   return generation >= 0 && generation < std::ssize(by_generation) ? by_generation.at(generation) : 0;
 }
 
-bool all_have_nvls(const Topology& topology, std::span<const NodeIndex> ranks) {
-  std::vector<bool> has(topology.nodes().size());
-  for (const Link& link : topology.links()) {
-    // An aggregating switch on the network is SHARP, not NVLS.
-    if (link.status == LinkStatus::active && link.kind != LinkKind::network) {
-      has[link.from] = has[link.from] || topology.nodes()[link.to].aggregates;
-      has[link.to] = has[link.to] || topology.nodes()[link.from].aggregates;
-    }
-  }
-  return std::all_of(ranks.begin(), ranks.end(), [&](NodeIndex rank) { return has[rank]; });
-}
-
 /// 0 if the hosts differ.
 std::size_t ranks_per_host(const Topology& topology, std::span<const NodeIndex> ranks) {
-  std::map<std::string_view, std::size_t> counts;
-  for (const NodeIndex rank : ranks) {
-    ++counts[topology.nodes().at(rank).host];
-  }
-  const std::size_t first = counts.begin()->second;
-  return std::all_of(counts.begin(), counts.end(), [&](const auto& host) { return host.second == first; }) ? first : 0;
+  const Hosts hosts(topology, ranks);
+  const auto [fewest, most] =
+      std::ranges::minmax_element(hosts.of_job(), {}, [](const Host& host) { return host.ranks.size(); });
+  return fewest->ranks.size() == most->ranks.size() ? most->ranks.size() : 0;
 }
 
 }  // namespace
@@ -65,11 +53,12 @@ MscclppSetup mscclpp_setup(const Topology& topology, std::span<const NodeIndex> 
   if (ranks.empty()) {
     throw Error("there are no ranks");
   }
+  const std::vector<bool> has_nvls = Structure(topology, ranks).has_nvls();
   return {.world_size = ranks.size(),
           .ranks_per_node = ranks_per_host(topology, ranks),
           .vendor = topology.nodes()[ranks.front()].kind == NodeKind::rocm ? GpuVendor::amd : GpuVendor::nvidia,
           .compute_capability = compute_capabilities(topology, ranks).front(),
-          .nvls = all_have_nvls(topology, ranks)};
+          .nvls = std::ranges::all_of(ranks, [&](NodeIndex rank) { return has_nvls[rank]; })};
 }
 
 }  // namespace topoplan

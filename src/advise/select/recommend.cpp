@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-#include <unordered_map>
 
-#include "base/disjoint_sets.hpp"
-#include "model/adjacency.hpp"
+#include "model/structure/hosts.hpp"
+#include "model/structure/structure.hpp"
 #include "topoplan/plan.hpp"
 
 namespace topoplan::advise::selection {
@@ -17,28 +15,10 @@ namespace {
 struct RankSpread {
   std::size_t ranks = 0;
   std::size_t hosts = 0;
-  std::size_t domains = 0;  ///< Hosts, with those that NVLink joins counted as one.
+  std::size_t islands = 0;
 
-  [[nodiscard]] bool has_two_levels() const { return domains > 1 && domains < ranks; }
+  [[nodiscard]] bool has_two_levels() const { return islands > 1 && islands < ranks; }
 };
-
-RankSpread spread_of(const Topology& topology, std::span<const NodeIndex> ranks) {
-  DisjointSets groups(topology.nodes().size());
-  for (const Link& link : topology.links()) {
-    if (link.kind == LinkKind::nvlink && link.status == LinkStatus::active) {
-      groups.join(link.from, link.to);
-    }
-  }
-  std::unordered_map<std::string_view, NodeIndex> first_on_host;
-  for (const NodeIndex rank : ranks) {
-    groups.join(rank, first_on_host.try_emplace(topology.nodes()[rank].host, rank).first->second);
-  }
-  std::set<NodeIndex> domains;
-  for (const NodeIndex rank : ranks) {
-    domains.insert(groups.of(rank));
-  }
-  return {ranks.size(), first_on_host.size(), domains.size()};
-}
 
 bool follows_the_fabric(const Timed& timed, const RankSpread& spread) {
   return timed.algorithm == "in-switch" || (timed.algorithm == "hierarchical" && spread.has_two_levels());
@@ -58,7 +38,7 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
   if (spread.hosts == 1) {
     return {"single-node", "all ranks are on one host"};
   }
-  if (spread.domains == 1) {
+  if (spread.islands == 1) {
     const std::string shared = fmt::format("all {} hosts are in one NVLink domain", spread.hosts);
     if (timed.algorithm == "in-switch") {
       return {"multi-node-nvls", shared + ", whose switches can reduce and multicast"};
@@ -68,8 +48,8 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
   if (!spread.has_two_levels()) {
     return {"flat", "each rank is alone on its host, so all traffic crosses the network"};
   }
-  const std::string levels = fmt::format("only the network joins the {} {}", spread.domains,
-                                         spread.domains < spread.hosts ? "NVLink domains" : "hosts");
+  const std::string levels = fmt::format("only the network joins the {} {}", spread.islands,
+                                         spread.islands < spread.hosts ? "NVLink domains" : "hosts");
   if (follows_the_fabric(timed, spread)) {
     return {"hierarchical", levels + ", so it pays to work within each and send only shares between them"};
   }
@@ -86,7 +66,8 @@ Recommendation recommend(const Topology& topology, std::span<const NodeIndex> ra
                                     .ranks = {ranks.begin(), ranks.end()},
                                     .aggregation = aggregation,
                                     .search = false});
-  const RankSpread spread = spread_of(topology, ranks);
+  const RankSpread spread{ranks.size(), Hosts(topology, ranks).of_job().size(),
+                          Structure(topology, ranks).islands().group_count};
   const Timed& chosen = preferred_in(best, spread);
   auto [strategy, reason] = strategy_of(chosen, spread);
   return {std::move(strategy), chosen.algorithm, chosen.description, std::move(reason), Duration(chosen.seconds)};

@@ -1,117 +1,48 @@
 #include <algorithm>
 #include <array>
 
-#include "base/disjoint_sets.hpp"
 #include "model/adjacency.hpp"
+#include "model/structure/hosts.hpp"
+#include "model/structure/structure.hpp"
 #include "model/structure/torus_shape.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan {
 namespace {
 
-bool on_several_hosts(const Topology& topology, std::span<const NodeIndex> devices) {
-  std::string_view first;
-  return std::any_of(devices.begin(), devices.end(), [&](NodeIndex device) {
-    const std::string& host = topology.nodes()[NodeRef(device).index_in(topology)].host;
-    first = first.empty() ? host : first;
-    return !host.empty() && host != first;
-  });
+/// Whether every accelerator has one of these links to the same switch, or to the same network of switches.
+bool switches_join_all(const Topology& topology, const Nodes& accelerators,
+                       const std::function<bool(const Link&)>& is_own) {
+  const auto is_switch = [&](NodeIndex node) { return topology.nodes()[node].kind == NodeKind::switch_; };
+  const auto is_trunk = [&](const Link& link) { return is_own(link) && is_switch(link.from) && is_switch(link.to); };
+  const Tier networks = tier_of(topology, is_trunk, devices_of(topology, NodeKind::switch_));
+  const Adjacency ports = Adjacency::of_shape(topology, is_own);
+  std::vector<std::size_t> reached(networks.group_count);
+  for (std::size_t before = 0; before < accelerators.size(); ++before) {
+    for (const Adjacency::Entry& port : ports.at(accelerators[before])) {
+      if (is_switch(port.to) && reached[networks.group[port.to]] == before) {
+        ++reached[networks.group[port.to]];
+      }
+    }
+  }
+  return std::ranges::find(reached, accelerators.size()) != reached.end();
 }
 
-/// The chosen accelerators, the switches, and the links among them that do not belong to the host.
-class Fabric {
- public:
-  Fabric(const Topology& topology, std::span<const NodeIndex> devices)
-      : topology_(&topology), chosen_(topology.nodes().size()) {
-    for (const NodeIndex device : devices) {
-      if (is_accelerator(topology.nodes()[device].kind) && !chosen_[device]) {
-        chosen_[device] = true;
-        accelerators_.push_back(device);
-      }
-    }
+FabricClass class_of_mesh(const Adjacency& connected, const Nodes& accelerators) {
+  std::size_t least = accelerators.size();
+  std::size_t most = 0;
+  for (const NodeIndex accelerator : accelerators) {
+    least = std::min(least, connected.at(accelerator).size());
+    most = std::max(most, connected.at(accelerator).size());
   }
-
-  [[nodiscard]] FabricClass classify() const {
-    if (accelerators_.size() < 2) {
-      return FabricClass::single;
-    }
-    if (const std::size_t groups = count_groups([&](const Link& link) { return holds(link); }); groups > 1) {
-      return groups == accelerators_.size() ? FabricClass::pcie_only : FabricClass::islands;
-    }
-    if (switches_join_all()) {
-      return FabricClass::switched;
-    }
-    const auto is_direct = [&](const Link& link) { return holds(link) && chosen_[link.from] && chosen_[link.to]; };
-    return count_groups(is_direct) == 1 ? shape_of(Adjacency::of_shape(*topology_, is_direct))
-                                        : FabricClass::partial_mesh;
+  if (least == accelerators.size() - 1) {
+    return least == 1 ? FabricClass::pair : FabricClass::full_mesh;
   }
-
- private:
-  [[nodiscard]] bool holds(NodeIndex node) const {
-    return chosen_[node] || topology_->nodes()[node].kind == NodeKind::switch_;
+  if (most == 2) {
+    return least == 1 ? FabricClass::line : FabricClass::ring;
   }
-  [[nodiscard]] bool holds(const Link& link) const {
-    return link.status == LinkStatus::active && link.kind != LinkKind::pcie && link.kind != LinkKind::shared_memory &&
-           holds(link.from) && holds(link.to);
-  }
-
-  template <typename Predicate>
-  [[nodiscard]] DisjointSets groups_by(Predicate joins) const {
-    DisjointSets groups(chosen_.size());
-    for (const Link& link : topology_->links()) {
-      if (joins(link)) {
-        groups.join(link.from, link.to);
-      }
-    }
-    return groups;
-  }
-
-  template <typename Predicate>
-  [[nodiscard]] std::size_t count_groups(Predicate joins) const {
-    DisjointSets groups = groups_by(joins);
-    std::vector<bool> seen(chosen_.size());
-    for (const NodeIndex accelerator : accelerators_) {
-      seen[groups.of(accelerator)] = true;
-    }
-    return static_cast<std::size_t>(std::count(seen.begin(), seen.end(), true));
-  }
-
-  /// Whether every accelerator has a link to the same switch, or to the same network of switches.
-  [[nodiscard]] bool switches_join_all() const {
-    DisjointSets networks =
-        groups_by([&](const Link& link) { return holds(link) && !chosen_[link.from] && !chosen_[link.to]; });
-    const Adjacency ports = Adjacency::of_shape(
-        *topology_, [&](const Link& link) { return holds(link) && chosen_[link.from] != chosen_[link.to]; });
-    std::vector<std::size_t> reached(chosen_.size());
-    for (std::size_t before = 0; before < accelerators_.size(); ++before) {
-      for (const Adjacency::Entry& port : ports.at(accelerators_[before])) {
-        std::size_t& count = reached[networks.of(port.to)];
-        count += count == before ? 1 : 0;
-      }
-    }
-    return std::find(reached.begin(), reached.end(), accelerators_.size()) != reached.end();
-  }
-
-  [[nodiscard]] FabricClass shape_of(const Adjacency& connected) const {
-    std::size_t least = accelerators_.size();
-    std::size_t most = 0;
-    for (const NodeIndex accelerator : accelerators_) {
-      least = std::min(least, connected.at(accelerator).size());
-      most = std::max(most, connected.at(accelerator).size());
-    }
-    if (least == accelerators_.size() - 1) {
-      return least == 1 ? FabricClass::pair : FabricClass::full_mesh;
-    }
-    if (most == 2) {
-      return least == 1 ? FabricClass::line : FabricClass::ring;
-    }
-    return find_torus(connected, accelerators_) ? FabricClass::torus : FabricClass::partial_mesh;
-  }
-
-  const Topology* topology_;
-  std::vector<bool> chosen_;
-  std::vector<NodeIndex> accelerators_;
-};
+  return find_torus(connected, accelerators) ? FabricClass::torus : FabricClass::partial_mesh;
+}
 
 }  // namespace
 
@@ -125,7 +56,35 @@ std::string_view to_string(FabricClass fabric) {
 FabricClass classify(const Topology& topology) { return classify(topology, topology.default_ranks()); }
 
 FabricClass classify(const Topology& topology, std::span<const NodeIndex> devices) {
-  return on_several_hosts(topology, devices) ? FabricClass::cluster : Fabric(topology, devices).classify();
+  if (Hosts(topology, devices).job_spans_hosts()) {
+    return FabricClass::cluster;
+  }
+  Nodes accelerators;
+  std::vector<bool> chosen(topology.nodes().size());
+  for (const NodeIndex device : devices) {
+    if (is_accelerator(topology.nodes()[device].kind) && !chosen[device]) {
+      chosen[device] = true;
+      accelerators.push_back(device);
+    }
+  }
+  if (accelerators.size() < 2) {
+    return FabricClass::single;
+  }
+  // Within one host, cables that plug straight into the accelerators are their own fabric too.
+  const Structure structure(topology, accelerators);
+  if (const std::size_t groups = structure.joined_by({Layer::scale_up, Layer::network}).group_count; groups > 1) {
+    return groups == accelerators.size() ? FabricClass::pcie_only : FabricClass::islands;
+  }
+  const auto is_own = [&](const Link& link) {
+    return structure.layer(link) == Layer::scale_up || structure.layer(link) == Layer::network;
+  };
+  if (switches_join_all(topology, accelerators, is_own)) {
+    return FabricClass::switched;
+  }
+  const auto is_direct = [&](const Link& link) { return is_own(link) && chosen[link.from] && chosen[link.to]; };
+  return tier_of(topology, is_direct, accelerators).group_count == 1
+             ? class_of_mesh(Adjacency::of_shape(topology, is_direct), accelerators)
+             : FabricClass::partial_mesh;
 }
 
 }  // namespace topoplan

@@ -6,187 +6,209 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/disjoint_sets.hpp"
+#include "model/structure/hosts.hpp"
+#include "topoplan/query.hpp"
 
 namespace topoplan::inline model::inline structure {
 namespace {
 
-/// Joins the ends of every two-way link that is not a network link.
-DisjointSets joined_without_network(const Topology& topology, const Network& network) {
-  DisjointSets sets(network.node_count());
-  for (const Link& link : topology.links()) {
-    if (link.kind != LinkKind::network && link.status == LinkStatus::active) {
-      const ArcIndex arc = network.find(network.node_for(link.from), network.node_for(link.to));
-      if (arc != absent && network.twin(arc) != absent) {
-        sets.join(network.arc(arc).from, network.arc(arc).to);
-      }
-    }
+using Cables = std::vector<std::pair<NodeIndex, NodeIndex>>;
+
+Layer layer_by_kind(const Link& link, const Node& from, const Node& to) {
+  if (link.kind == LinkKind::network) {
+    // Some accelerators, such as Gaudi, use Ethernet within their box too.
+    const bool inside =
+        is_accelerator(from.kind) && is_accelerator(to.kind) && !from.host.empty() && from.host == to.host;
+    return inside ? Layer::scale_up : Layer::network;
   }
-  return sets;
+  const auto is_hosts_own = [](const Node& end) { return end.kind == NodeKind::cpu || end.kind == NodeKind::nic; };
+  return link.kind == LinkKind::pcie || link.kind == LinkKind::shared_memory || is_hosts_own(from) || is_hosts_own(to)
+             ? Layer::host
+             : Layer::scale_up;
 }
 
-void list_islands(const Network& network, Structure& structure) {
-  const std::vector<std::uint32_t>& island_of = structure.island_tier.group;
-  structure.islands.resize(structure.island_tier.group_count);
-  std::vector<bool> listed(network.node_count());
-  for (const NodeIndex rank : network.ranks()) {
-    structure.islands[island_of[rank]].nodes.push_back(rank);
-    ++structure.islands[island_of[rank]].rank_count;
-    listed[rank] = true;
-  }
-  // Breadth first from the ranks, so that like islands list their nodes alike whatever those are called.
-  for (Island& island : structure.islands) {
-    for (std::size_t next = 0; next < island.nodes.size(); ++next) {
-      const NodeIndex node = island.nodes[next];
-      for (const ArcIndex arc : network.out(node)) {
-        const NodeIndex far = network.arc(arc).to;
-        if (network.twin(arc) == absent) {
-          continue;
-        }
-        if (island_of[far] == absent) {
-          island.uplinks.push_back(arc);
-        } else if (island_of[far] == island_of[node] && !listed[far]) {
-          listed[far] = true;
-          island.nodes.push_back(far);
-        }
-      }
-    }
-  }
-}
-
-/// Returns the arcs between switches in batches: among the leaves, from the leaves to the spines, and so on.
-std::map<std::uint32_t, std::vector<ArcIndex>> climb(const Network& network, const std::vector<bool>& is_switch,
-                                                     Structure& structure) {
-  std::vector<std::uint32_t>& height = structure.height;
-  height.assign(network.node_count(), absent);
-  for (Island& island : structure.islands) {
-    std::erase_if(island.uplinks, [&](ArcIndex arc) { return !is_switch[network.arc(arc).to]; });
-    for (const ArcIndex arc : island.uplinks) {
-      if (std::exchange(height[network.arc(arc).to], 1) == absent) {
-        structure.leaves.push_back(network.arc(arc).to);
-      }
-    }
-  }
-  std::sort(structure.leaves.begin(), structure.leaves.end());
-  std::map<std::uint32_t, std::vector<ArcIndex>> batches;
-  std::vector<NodeIndex> queue = structure.leaves;
+/// Gives the switches their heights, and returns the trunks between them in batches: among the leaves, from the leaves
+/// to the spines, and so on.
+std::map<std::uint32_t, Cables> climb(Cables trunks, Switches& switches) {
+  std::ranges::sort(trunks);
+  std::vector<std::uint32_t>& height = switches.height;
+  std::map<std::uint32_t, Cables> batches;
+  Nodes queue = switches.leaves;
   for (std::size_t next = 0; next < queue.size(); ++next) {
-    const NodeIndex node = queue[next];
-    for (const ArcIndex arc : network.out(node)) {
-      const NodeIndex far = network.arc(arc).to;
-      if (is_switch[far] && network.twin(arc) != absent) {
-        if (height[far] == absent) {
-          height[far] = height[node] + 1;
-          queue.push_back(far);
-        }
-        batches[height[node] + height[far]].push_back(arc);
+    for (const auto& [near, far] : std::ranges::equal_range(trunks, queue[next], {}, &Cables::value_type::first)) {
+      if (height[far] == absent) {
+        height[far] = height[near] + 1;
+        queue.push_back(far);
       }
+      batches[height[near] + height[far]].emplace_back(near, far);
     }
   }
   return batches;
 }
 
-void find_levels(const Network& network, const std::map<std::uint32_t, std::vector<ArcIndex>>& batches,
-                 Structure& structure) {
-  DisjointSets planes(network.node_count());
-  DisjointSets pods(network.node_count());
-  for (const Island& island : structure.islands) {
-    for (const NodeIndex node : island.nodes) {
-      pods.join(node, island.nodes.front());
-    }
-    for (const ArcIndex arc : island.uplinks) {
-      pods.join(network.arc(arc).to, island.nodes.front());
-    }
-  }
-  // A plane goes by its first leaf.
+/// `pods` has joined each island with its leaves.
+void find_levels(const std::map<std::uint32_t, Cables>& batches, DisjointSets& pods, const Nodes& ranks,
+                 Switches& switches) {
+  const std::size_t size = switches.height.size();
+  DisjointSets planes(size);
   const auto add_level = [&] {
-    std::vector<std::uint32_t> first(network.node_count(), absent);
+    const Tier joined = tier_of(planes, size, switches.leaves);
     std::vector<std::uint32_t> plane;
-    for (const NodeIndex leaf : structure.leaves) {
-      first[planes.of(leaf)] = std::min(first[planes.of(leaf)], static_cast<std::uint32_t>(plane.size()));
-      plane.push_back(first[planes.of(leaf)]);
+    for (const NodeIndex leaf : switches.leaves) {
+      plane.push_back(joined.group[leaf]);
     }
-    if (structure.levels.empty() || plane != structure.levels.back().plane) {
-      structure.levels.push_back({std::move(plane), tier_of(network, pods)});
+    if (switches.levels.empty() || plane != switches.levels.back().plane) {
+      switches.levels.push_back({std::move(plane), tier_of(pods, size, ranks)});
     }
   };
   add_level();
-  for (const auto& [heights, arcs] : batches) {
-    for (const ArcIndex arc : arcs) {
-      planes.join(network.arc(arc).from, network.arc(arc).to);
-      pods.join(network.arc(arc).from, network.arc(arc).to);
+  for (const auto& [heights, trunks] : batches) {
+    for (const auto& [near, far] : trunks) {
+      planes.join(near, far);
+      pods.join(near, far);
     }
     add_level();
   }
 }
 
 /// Puts the leaves of every plane side by side.
-void number_leaves(const Network& network, Structure& structure) {
-  std::vector<std::uint32_t> order(structure.leaves.size());
+void number_leaves(Switches& switches) {
+  std::vector<std::uint32_t> order(switches.leaves.size());
   std::iota(order.begin(), order.end(), 0);
-  for (const SwitchLevel& level : structure.levels) {
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::uint32_t a, std::uint32_t b) { return level.plane[a] < level.plane[b]; });
+  for (const SwitchLevel& level : switches.levels) {
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t leaf) { return level.plane[leaf]; });
   }
-  for (SwitchLevel& level : structure.levels) {
+  for (SwitchLevel& level : switches.levels) {
     std::vector<std::uint32_t> plane(order.size());
     for (std::size_t leaf = 1; leaf < order.size(); ++leaf) {
       plane[leaf] = plane[leaf - 1] + (level.plane[order[leaf]] == level.plane[order[leaf - 1]] ? 0 : 1);
     }
     level.plane = std::move(plane);
   }
-  const std::vector<NodeIndex> before = structure.leaves;
-  structure.leaf_of.assign(network.node_count(), absent);
+  const Nodes before = switches.leaves;
+  switches.leaf_of.assign(switches.height.size(), absent);
   for (std::uint32_t leaf = 0; leaf < order.size(); ++leaf) {
-    structure.leaves[leaf] = before[order[leaf]];
-    structure.leaf_of[structure.leaves[leaf]] = leaf;
+    switches.leaves[leaf] = before[order[leaf]];
+    switches.leaf_of[switches.leaves[leaf]] = leaf;
   }
 }
 
 }  // namespace
 
-std::optional<Structure> find_structure(const Topology& topology, const Network& network, const Tier& islands) {
-  if (islands.group_count < 2) {
-    return std::nullopt;
+Structure::Structure(const Topology& topology, std::span<const NodeIndex> ranks)
+    : topology_(&topology), ranks_(ranks.begin(), ranks.end()) {
+  std::vector<bool> usable(topology.nodes().size());
+  std::transform(topology.nodes().begin(), topology.nodes().end(), usable.begin(),
+                 [](const Node& node) { return forwards_traffic(node); });
+  for (const NodeIndex rank : ranks) {
+    usable[NodeRef(rank).index_in(topology)] = true;
   }
-  // A host without ranks could pass traffic on from NIC to NIC, but it is no part of the network.
-  const auto host_of = [&](NodeIndex node) -> std::string_view {
-    return topology.nodes()[network.original(node)].host;
-  };
-  std::optional<std::unordered_set<std::string_view>> hosts_with_ranks;
-  std::vector<bool> is_switch(network.node_count());
-  for (NodeIndex node = 0; node < network.node_count(); ++node) {
-    if (islands.group[node] != absent || network.out(node).empty()) {
-      continue;
-    }
-    if (!host_of(node).empty() && !hosts_with_ranks) {
-      hosts_with_ranks.emplace();
-      for (const NodeIndex rank : network.ranks()) {
-        hosts_with_ranks->insert(host_of(rank));
-      }
-    }
-    is_switch[node] = host_of(node).empty() || hosts_with_ranks->contains(host_of(node));
-  }
-  Structure structure;
-  structure.island_tier = islands;
-  list_islands(network, structure);
-  find_levels(network, climb(network, is_switch, structure), structure);
-  if (structure.levels.back().pods.group_count > 1) {
-    return std::nullopt;
-  }
-  number_leaves(network, structure);
-  return structure;
+  sort_into_layers(ranks, [&](const Link& link) { return usable[link.from] && usable[link.to]; });
 }
 
-std::optional<Structure> find_structure(const Topology& topology, const Network& network,
-                                        const std::vector<Tier>& tiers) {
-  DisjointSets sets = joined_without_network(topology, network);
-  if (const Tier islands = tier_of(network, sets); islands.group_count > 1) {
-    return find_structure(topology, network, islands);
+Structure::Structure(const Topology& topology, const Network& network)
+    : topology_(&topology), network_(&network), ranks_(network.ranks()) {
+  Nodes originals(ranks_.size());
+  std::ranges::transform(ranks_, originals.begin(), [&](NodeIndex rank) { return network.original(rank); });
+  sort_into_layers(originals, [&](const Link& link) {
+    const ArcIndex arc = network.find(network.node_for(link.from), network.node_for(link.to));
+    return arc != absent && network.twin(arc) != absent;
+  });
+  for (Wire& wire : wires_) {
+    wire = {network.node_for(wire.from), network.node_for(wire.to), wire.layer};
   }
-  const auto innermost = std::find_if(tiers.begin(), tiers.end(),
-                                      [&](const Tier& tier) { return tier.group_count < network.rank_count(); });
-  return find_structure(topology, network, innermost == tiers.end() ? tiers.front() : *innermost);
+}
+
+void Structure::sort_into_layers(std::span<const NodeIndex> ranks, const std::function<bool(const Link&)>& is_used) {
+  const std::vector<Link>& links = topology_->links();
+  // Where a file calls no link a network link, the network is those of no stated kind that lie outside the hosts.
+  std::optional<Hosts> hosts;
+  if (std::ranges::count(links, LinkKind::network, &Link::kind) == 0) {
+    hosts.emplace(*topology_, ranks);
+  }
+  const auto is_unnamed_cable = [&](const Link& link) {
+    return hosts && hosts->job_spans_hosts() && (link.kind == LinkKind::other || link.kind == LinkKind::unknown) &&
+           (hosts->number_of(link.from) != hosts->number_of(link.to) || hosts->number_of(link.from) == absent);
+  };
+  wires_.reserve(links.size());
+  for (const Link& link : links) {
+    Layer layer = Layer::unused;
+    if (link.status == LinkStatus::active && link.from != link.to && is_used(link)) {
+      layer = is_unnamed_cable(link) ? Layer::network
+                                     : layer_by_kind(link, topology_->nodes()[link.from], topology_->nodes()[link.to]);
+    }
+    wires_.push_back({link.from, link.to, layer});
+  }
+}
+
+const Node& Structure::node(NodeIndex number) const {
+  return topology_->nodes()[network_ != nullptr ? network_->original(number) : number];
+}
+
+Tier Structure::joined_by(std::initializer_list<Layer> layers, std::span<const NodeIndex> numbered_by) const {
+  DisjointSets sets(topology_->nodes().size());
+  for (const Wire& wire : wires_) {
+    if (std::ranges::find(layers, wire.layer) != layers.end()) {
+      sets.join(wire.from, wire.to);
+    }
+  }
+  return tier_of(sets, topology_->nodes().size(), numbered_by);
+}
+
+std::vector<bool> Structure::find_switches(const Tier& islands) const {
+  std::unordered_set<std::string_view> job_hosts{""};
+  for (const NodeIndex rank : ranks_) {
+    job_hosts.insert(node(rank).host);
+  }
+  std::vector<bool> is_switch(islands.group.size());
+  for (NodeIndex number = 0; number < is_switch.size(); ++number) {
+    is_switch[number] = islands.group[number] == absent && job_hosts.contains(node(number).host);
+  }
+  return is_switch;
+}
+
+Switches Structure::switches_above(const Tier& islands) const {
+  const std::vector<bool> is_switch = find_switches(islands);
+  Switches switches{.leaves = {}, .leaf_of = {}, .height = std::vector(is_switch.size(), absent), .levels = {}};
+  Nodes first_in(islands.group_count, absent);
+  DisjointSets pods(is_switch.size());
+  for (NodeIndex number = 0; number < is_switch.size(); ++number) {
+    if (const std::uint32_t island = islands.group[number]; island != absent) {
+      first_in[island] = std::min(first_in[island], number);
+      pods.join(number, first_in[island]);
+    }
+  }
+  Cables trunks;
+  for (const Wire& wire : wires_) {
+    for (const auto& [near, far] : {std::pair(wire.from, wire.to), std::pair(wire.to, wire.from)}) {
+      if (wire.layer == Layer::unused || !is_switch[far]) {
+        continue;
+      }
+      if (is_switch[near]) {
+        trunks.emplace_back(near, far);
+      } else if (islands.group[near] != absent) {
+        pods.join(far, near);
+        if (std::exchange(switches.height[far], 1) == absent) {
+          switches.leaves.push_back(far);
+        }
+      }
+    }
+  }
+  std::ranges::sort(switches.leaves);
+  find_levels(climb(std::move(trunks), switches), pods, ranks_, switches);
+  number_leaves(switches);
+  return switches;
+}
+
+std::vector<bool> Structure::has_nvls() const {
+  std::vector<bool> has(topology_->nodes().size());
+  for (const Wire& wire : wires_) {
+    if (wire.layer == Layer::scale_up) {
+      has[wire.from] = has[wire.from] || node(wire.to).aggregates;
+      has[wire.to] = has[wire.to] || node(wire.from).aggregates;
+    }
+  }
+  return has;
 }
 
 }  // namespace topoplan::inline model::inline structure

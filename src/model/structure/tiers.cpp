@@ -112,28 +112,16 @@ std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool
   return arcs;
 }
 
-Tier tier_of(const Network& network, DisjointSets& sets) {
-  Tier tier{std::vector(network.node_count(), absent)};
-  for (const NodeIndex rank : network.ranks()) {
-    std::uint32_t& number = tier.group[sets.of(rank)];
-    number = number == absent ? tier.group_count++ : number;
-  }
-  for (NodeIndex node = 0; node < network.node_count(); ++node) {
-    tier.group[node] = tier.group[sets.of(node)];
-  }
-  return tier;
-}
-
 std::vector<Tier> find_tiers(const Network& network) {
   DisjointSets sets(network.node_count());
-  std::vector<Tier> tiers{tier_of(network, sets)};
+  std::vector<Tier> tiers{tier_of(sets, network.node_count(), network.ranks())};
   for (const auto& [key, arcs] : joining_order(network)) {
     bool changed = false;
     for (const ArcIndex arc : arcs) {
       changed = sets.join(network.arc(arc).from, network.arc(arc).to) || changed;
     }
     if (changed) {
-      Tier tier = tier_of(network, sets);
+      Tier tier = tier_of(sets, network.node_count(), network.ranks());
       if (tier.group_count == 1) {
         break;
       }

@@ -6,26 +6,15 @@
 
 #include <vector>
 
-#include "base/disjoint_sets.hpp"
-#include "model/adjacency.hpp"
-#include "model/graph/network.hpp"
 #include "model/paths/router.hpp"
+#include "model/structure/tier.hpp"
 
 namespace topoplan::inline model::inline structure {
-
-struct Tier {
-  /// For each node. Groups are numbered by their first rank; a switch that has joined no rank yet is `absent`.
-  std::vector<std::uint32_t> group;
-  std::uint32_t group_count = 0;
-};
 
 /// The capacity of the arcs that leave each group or, with `entering`, that enter it.
 std::vector<double> border_capacities(const Network& network, const Tier& tier, bool entering);
 /// Those arcs, of all the groups.
 std::vector<ArcIndex> border_arcs(const Network& network, const Tier& tier, bool entering);
-
-/// The groups that `sets` has joined so far.
-Tier tier_of(const Network& network, DisjointSets& sets);
 
 /// From every rank alone to the last tier with two groups. Neighbouring tiers may differ only in their switches.
 std::vector<Tier> find_tiers(const Network& network);

@@ -22,7 +22,7 @@ bool sums_inside_islands(const Job& job) {
 }
 
 /// The one that suits most clusters first.
-std::vector<Grouping> groupings(const Structure& structure) {
+std::vector<Grouping> groupings(const ClusterStructure& structure) {
   const auto islands = static_cast<double>(structure.islands.size());
   const auto divides = [&](const SwitchLevel& level) {
     return level.pods.group_count > 1 && level.pods.group_count < islands;

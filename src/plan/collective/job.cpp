@@ -61,7 +61,7 @@ Job job_of(const Topology& topology, const PlanRequest& request) {
   }
   job.fabric = std::make_shared<Fabric>(std::move(network));
   if (auto structure = find_structure(topology, job.fabric->network(), job.fabric->tiers())) {
-    job.structure = std::make_shared<const Structure>(std::move(*structure));
+    job.structure = std::make_shared<const ClusterStructure>(std::move(*structure));
   }
   return job;
 }

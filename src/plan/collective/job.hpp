@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/structure/structure.hpp"
+#include "model/structure/cluster_structure.hpp"
 #include "model/structure/torus_shape.hpp"
 #include "plan/collective/fabric.hpp"
 #include "topoplan/plan.hpp"
@@ -16,9 +16,9 @@ struct Job {
   std::shared_ptr<const Fabric> fabric;
   Collective collective = Collective::allreduce;
   Rank root = 0;
-  std::shared_ptr<const TorusLayout> torus{};         ///< If the ranks form a uniform one.
-  std::shared_ptr<const Structure> structure{};       ///< If they form a cluster.
-  std::shared_ptr<const std::vector<Rank>> places{};  ///< Of each rank, in the list that the caller gave.
+  std::shared_ptr<const TorusLayout> torus{};           ///< If the ranks form a uniform one.
+  std::shared_ptr<const ClusterStructure> structure{};  ///< If they form a cluster.
+  std::shared_ptr<const std::vector<Rank>> places{};    ///< Of each rank, in the list that the caller gave.
 
   [[nodiscard]] Rank ranks() const { return fabric->network().rank_count(); }
   [[nodiscard]] bool rooted() const { return is_rooted(collective); }

@@ -113,26 +113,23 @@ std::string slot_in(const CoreRange& range, std::uint64_t part, std::uint64_t pa
 
 }  // namespace
 
-CoreSlots divide_cores(const Topology& topology, std::span<const NodeIndex> devices,
+CoreSlots divide_cores(const Topology& topology, const Hosts& hosts, std::span<const NodeIndex> devices,
                        std::span<const std::optional<NodeIndex>> cpus) {
   const std::vector<Node>& nodes = topology.nodes();
-  std::map<std::string_view, std::vector<const Node*>> cpus_on;
-  for (const Node& node : nodes) {
-    if (node.kind == NodeKind::cpu) {
-      cpus_on[node.host].push_back(&node);
-    }
-  }
-  std::map<std::string_view, std::size_t> ranks_on;
   std::map<std::optional<NodeIndex>, std::vector<std::size_t>> ranks_near;
   for (std::size_t rank = 0; rank < devices.size(); ++rank) {
-    ++ranks_on[nodes[devices[rank]].host];
     ranks_near[cpus[rank]].push_back(rank);
   }
   CoreSlots result{std::vector<std::string>(devices.size(), every_socket)};
   for (const auto& [cpu, ranks] : ranks_near) {
     std::optional<CoreRange> range;
     if (cpu) {
-      const std::vector<const Node*>& on_host = cpus_on[nodes[*cpu].host];
+      std::vector<const Node*> on_host;
+      for (const NodeIndex node : hosts.of(*cpu).nodes) {
+        if (nodes[node].kind == NodeKind::cpu) {
+          on_host.push_back(&nodes[node]);
+        }
+      }
       range = recorded_range(nodes[*cpu], on_host);
       range = range ? range : inferred_range(nodes[*cpu], on_host, nodes[devices[ranks.front()]]);
     }
@@ -141,7 +138,7 @@ CoreSlots divide_cores(const Topology& topology, std::span<const NodeIndex> devi
         result.slots[ranks[part]] = slot_in(*range, part, ranks.size());
       }
       result.overlap = result.overlap || (range ? ranks.size() > std::max<std::uint64_t>(range->run.count, 1)
-                                                : ranks_on[nodes[devices[ranks[part]]].host] > 1);
+                                                : hosts.of(devices[ranks[part]]).ranks.size() > 1);
     }
   }
   return result;

@@ -8,8 +8,7 @@
 #include <span>
 #include <string>
 #include <vector>
-
-#include "topoplan/topology.hpp"
+#include "model/structure/hosts.hpp"
 
 namespace topoplan::planner::placement {
 
@@ -19,7 +18,7 @@ struct CoreSlots {
 };
 
 /// `cpus` has each rank's CPU, if any. A rank whose cores cannot be told gets all of its host's.
-CoreSlots divide_cores(const Topology& topology, std::span<const NodeIndex> devices,
+CoreSlots divide_cores(const Topology& topology, const Hosts& hosts, std::span<const NodeIndex> devices,
                        std::span<const std::optional<NodeIndex>> cpus);
 
 }  // namespace topoplan::planner::placement

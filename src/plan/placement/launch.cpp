@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/letters.hpp"
+#include "model/runtime_names.hpp"
+#include "model/structure/nics.hpp"
 #include "plan/placement/core_slots.hpp"
-#include "plan/placement/neighbourhood.hpp"
 #include "plan/placement/rank_script.hpp"
-#include "topoplan/query.hpp"
 
 namespace topoplan {
 namespace {
@@ -29,38 +28,54 @@ std::string checked_name(const std::string& name) {
   return name;
 }
 
+/// The verbs names of a NIC's working ports, or else its own name.
+std::string name_of_nic(const Node& nic, const std::vector<RdmaPort>& ports) {
+  std::string names;
+  for (const RdmaPort& port : ports) {
+    if (port.works) {
+      names.append(names.empty() ? "" : ",").append(port.name);
+    }
+  }
+  return ports.empty() ? nic.name : names;
+}
+
 }  // namespace
 
 Launch::Launch(const Topology& topology, std::span<const NodeIndex> devices) {
   const std::vector<Node>& nodes = topology.nodes();
-  std::map<std::string_view, std::uint32_t> host_numbers;
-  std::vector<std::vector<const Node*>> residents;
-  for (const NodeIndex device : devices) {
-    const Node& node = nodes[NodeRef(device).index_in(topology)];
-    const std::uint32_t host = host_numbers.emplace(node.host, residents.size()).first->second;
-    residents.resize(host_numbers.size());
-    ranks_.push_back({.host = host, .local_rank = static_cast<std::uint32_t>(residents[host].size())});
-    residents[host].push_back(&node);
+  const Hosts hosts(topology, devices);
+  const Nics nics(topology);
+  const std::vector<Nodes> best = nics.best_nics(hosts, Structure(topology, devices));
+  auto ports = rdma_ports(topology);
+  std::vector<std::vector<Pairing>> pairings;
+  pairings.reserve(best.size());
+  for (std::size_t host = 0; host < best.size(); ++host) {
+    pairings.push_back(nics.pair_up(hosts.all()[host].ranks, best[host]));
   }
-
-  planner::placement::Neighbourhood neighbourhood(topology, devices);
+  std::vector<std::vector<const Node*>> residents(best.size());
   std::vector<std::optional<NodeIndex>> cpus;
-  for (std::size_t rank = 0; rank < devices.size(); ++rank) {
-    if (const auto nic = neighbourhood.take_nearest(devices[rank], NodeKind::nic)) {
-      ranks_[rank].nic = nodes[*nic].id;
-      ranks_[rank].nic_name = neighbourhood.name_of(*nic);
+  for (const NodeIndex device : devices) {
+    const std::uint32_t host = hosts.number_of(device);
+    Rank& rank =
+        ranks_.emplace_back(Rank{.host = host, .local_rank = static_cast<std::uint32_t>(residents[host].size())});
+    residents[host].push_back(&nodes[device]);
+    if (!pairings[host].empty()) {
+      const NodeIndex nic = pairings[host][rank.local_rank].nic;
+      rank.nic = nodes[nic].id;
+      rank.nic_name = name_of_nic(nodes[nic], ports[nic]);
     }
-    const auto cpu = neighbourhood.take_nearest(devices[rank], NodeKind::cpu);
-    ranks_[rank].cores = cpu ? nodes[*cpu].cores : "";
+    const std::optional<NodeIndex> cpu = nics.seat(device).cpu;
+    rank.cores = cpu ? nodes[*cpu].cores : "";
     cpus.push_back(cpu);
   }
-  planner::placement::CoreSlots cores = planner::placement::divide_cores(topology, devices, cpus);
+  planner::placement::CoreSlots cores = planner::placement::divide_cores(topology, hosts, devices, cpus);
   slots_ = std::move(cores.slots);
   slots_overlap_ = cores.overlap;
 
   const auto in_slurm = slurm_names(topology);
   for (const std::vector<const Node*>& on_host : residents) {
-    const std::string& name = on_host.front()->host;
+    // A launcher must not guess the host of a device that names none.
+    const std::string& name = std::ranges::min(on_host, {}, &Node::host)->host;
     const std::string slurm_name(in_slurm.at(name));
     hosts_.push_back({name, planner::placement::visible_devices(on_host)});
     // Open MPI copes with a domain, which ssh may need, but in a job it knows a host by no other name than Slurm's.

@@ -6,15 +6,12 @@
 #include <map>
 #include <set>
 
-#include "base/disjoint_sets.hpp"
 #include "base/messages.hpp"
 #include "base/shell.hpp"
 #include "base/words.hpp"
-#include "model/adjacency.hpp"
-#include "model/far_nics.hpp"
 #include "model/runtime_names.hpp"
+#include "model/structure/nics.hpp"
 #include "topoplan/configure.hpp"
-#include "topoplan/query.hpp"
 
 namespace topoplan {
 namespace write::configure {
@@ -71,45 +68,28 @@ std::string hca_list(const std::vector<const RdmaPort*>& all, const std::vector<
   return fmt::format("{}={}", excludes ? "^" : "", fmt::join(names, ","));
 }
 
-struct JobHost {
-  std::vector<NodeIndex> ranks;
-  std::vector<NodeIndex> gpus;
-  std::vector<NodeIndex> nics;
-};
-
 class EnvironmentScript {
  public:
   EnvironmentScript(const Topology& topology, const std::vector<NodeIndex>& ranks)
-      : topology_(topology), adjacency_(Adjacency::of_traffic(topology)) {
+      : topology_(topology), ranks_(ranks), hosts_(topology, ranks), nics_(topology) {
     for (const NodeIndex rank : ranks) {
-      const Node& gpu = node(NodeRef(rank).index_in(topology));
+      const Node& gpu = node(rank);
       if ((gpu.kind != NodeKind::cuda && gpu.kind != NodeKind::rocm) || gpu.kind != node(ranks.front()).kind) {
         throw Error(fmt::format("NCCL runs on NVIDIA's GPUs and RCCL on AMD's, but '{}' is of the kind {}",
                                 excerpt(gpu.id), to_string(gpu.kind)));
       }
-      hosts_[gpu.host].ranks.push_back(rank);
     }
-    if (hosts_.empty()) {
+    if (ranks.empty()) {
       throw Error("the topology has no GPUs");
-    }
-    far_ = far_nics(topology, ranks);
-    for (NodeIndex index = 0; index < topology.nodes().size(); ++index) {
-      if (const auto host = hosts_.find(node(index).host); host != hosts_.end()) {
-        if (node(index).kind == NodeKind::nic) {
-          host->second.nics.push_back(index);
-        } else if (node(index).kind == node(ranks.front()).kind) {
-          host->second.gpus.push_back(index);
-        }
-      }
     }
   }
 
   Configuration write(const std::string& topology_file) && {
     choose_devices();
     set_by_host(
-        "NCCL_IB_HCA", [&](const JobHost& host) { return port_list(host); },
+        "NCCL_IB_HCA", [&](const Host& host) { return port_list(host); },
         "Only the working, fast ports near the GPUs. The = keeps mlx5_1 from matching mlx5_10 too.");
-    if (hosts_.size() > 1) {
+    if (hosts_.job_spans_hosts()) {
       keep_to_rails();
     }
     use_c2c();
@@ -132,8 +112,8 @@ class EnvironmentScript {
   template <typename ValueOf>
   void set_by_host(std::string_view name, ValueOf value_of, std::string_view reason, std::string_view also = {}) {
     std::map<std::string, std::vector<std::string_view>> hosts_with;
-    for (const auto& [host, parts] : hosts_) {
-      hosts_with[value_of(parts)].push_back(host);
+    for (const Host& host : hosts_.of_job()) {
+      hosts_with[value_of(host)].push_back(host.name);
     }
     const bool is_shared = hosts_with.size() == 1;
     hosts_with.erase("");
@@ -165,12 +145,20 @@ class EnvironmentScript {
     script_.text += "esac\n";
   }
 
+  /// Those that the ranks' driver numbers.
+  [[nodiscard]] Nodes gpus_of(const Host& host) const {
+    Nodes gpus = host.accelerators;
+    std::erase_if(gpus, [&](NodeIndex gpu) { return node(gpu).kind != node(ranks_.front()).kind; });
+    return gpus;
+  }
+
   /// Empty if the job has all the host's GPUs in their order.
-  [[nodiscard]] std::string device_list(const JobHost& host) const {
+  [[nodiscard]] std::string device_list(const Host& host) const {
     std::vector<std::ptrdiff_t> numbers;
-    bool is_plain = host.ranks == host.gpus;
+    const Nodes gpus = gpus_of(host);
+    bool is_plain = host.ranks == gpus;
     for (const NodeIndex rank : host.ranks) {
-      const auto place = std::ranges::find(host.gpus, rank) - host.gpus.begin();
+      const auto place = std::ranges::find(gpus, rank) - gpus.begin();
       numbers.push_back(visibility_number(node(rank)).value_or(place));
       is_plain = is_plain && numbers.back() == place && !node(rank).unmasked_ordinal;
     }
@@ -179,27 +167,28 @@ class EnvironmentScript {
 
   void choose_devices() {
     constexpr std::string_view reason = "The job's GPUs on each host, in the order of its ranks.";
-    const auto list = [&](const JobHost& host) { return device_list(host); };
-    if (node(hosts_.begin()->second.ranks.front()).kind == NodeKind::rocm) {
+    const auto list = [&](const Host& host) { return device_list(host); };
+    if (node(ranks_.front()).kind == NodeKind::rocm) {
       // HIP would choose again among these by either of the others.
       set_by_host("ROCR_VISIBLE_DEVICES", list, reason, "unset HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES");
       return;
     }
-    const auto order_matters = [&](const auto& host) {
-      const std::vector<NodeIndex>& gpus = host.second.gpus;
-      return !list(host.second).empty() ||
+    const auto order_matters = [&](const Host& host) {
+      const Nodes gpus = gpus_of(host);
+      return !list(host).empty() ||
              std::ranges::any_of(gpus, [&](NodeIndex gpu) { return node(gpu).name != node(gpus.front()).name; });
     };
-    if (std::ranges::any_of(hosts_, order_matters)) {
+    if (std::ranges::any_of(hosts_.of_job(), order_matters)) {
       set("CUDA_DEVICE_ORDER", "PCI_BUS_ID", "Number the GPUs as nvidia-smi does, not fastest first.");
     }
     set_by_host("CUDA_VISIBLE_DEVICES", list, reason);
   }
 
-  [[nodiscard]] std::string port_list(const JobHost& host) const {
+  [[nodiscard]] std::string port_list(const Host& host) const {
     std::vector<const RdmaPort*> all;
     std::vector<const RdmaPort*> working;
     std::vector<const RdmaPort*> near;
+    const Nodes far = nics_.far_nics(host);
     for (const NodeIndex nic : host.nics) {
       const auto ports = ports_.find(nic);
       for (const RdmaPort& port : ports == ports_.end() ? std::span<const RdmaPort>() : std::span(ports->second)) {
@@ -210,7 +199,7 @@ class EnvironmentScript {
         if (port.works) {
           working.push_back(&port);
         }
-        if (port.works && !far_.contains(nic)) {
+        if (port.works && !std::ranges::binary_search(far, nic)) {
           near.push_back(&port);
         }
       }
@@ -220,45 +209,34 @@ class EnvironmentScript {
     return hca_list(all, wanted);
   }
 
-  [[nodiscard]] DisjointSets joined_by(LinkKind kind) const {
-    DisjointSets groups(topology_.nodes().size());
-    for (const Link& link : topology_.links()) {
-      if (link.kind == kind && link.status == LinkStatus::active) {
-        groups.join(link.from, link.to);
-      }
-    }
-    return groups;
-  }
-
   void keep_to_rails() {
-    DisjointSets networks = joined_by(LinkKind::network);
-    std::set<NodeIndex> shared;
-    for (const NodeIndex nic : hosts_.begin()->second.nics) {
-      const auto is_joined = [&](NodeIndex other) { return networks.of(other) == networks.of(nic); };
-      if (std::ranges::any_of(hosts_.rbegin()->second.nics, is_joined)) {
-        shared.insert(networks.of(nic));
-      }
+    const Tier networks = Structure(topology_, ranks_).networks_of(hosts_.of_job().front().nics);
+    std::set<std::uint32_t> shared;
+    for (const NodeIndex nic : hosts_.of_job().back().nics) {
+      shared.insert(networks.group[nic]);
     }
+    shared.erase(absent);
     if (shared.size() > 1) {
       set("NCCL_CROSS_NIC", "0", "No switch joins the rails, so a ring must use the same NIC on every host.");
     }
   }
 
   void use_c2c() {
-    const JobHost& host = hosts_.begin()->second;
-    const auto is_c2c = [&](const Adjacency::Entry& entry) {
-      return topology_.links()[entry.link].kind == LinkKind::other && node(entry.to).kind == NodeKind::cpu;
+    const auto is_c2c = [&](const Link& link) {
+      return link.kind == LinkKind::other && link.status == LinkStatus::active &&
+             std::minmax(link.from, link.to) ==
+                 std::minmax(ranks_.front(), nics_.seat(ranks_.front()).cpu.value_or(absent));
     };
-    if (!host.nics.empty() && std::ranges::any_of(adjacency_.at(host.ranks.front()), is_c2c)) {
+    if (!hosts_.of_job().front().nics.empty() && std::ranges::any_of(topology_.links(), is_c2c)) {
       set("NCCL_NET_GDR_C2C", "1", "GPUDirect RDMA through the Grace CPU: off in NCCL 2.26, the default from 2.27.");
     }
   }
 
   const Topology& topology_;
-  Adjacency adjacency_;
-  std::map<std::string_view, JobHost> hosts_;
+  Nodes ranks_;
+  Hosts hosts_;
+  Nics nics_;
   std::map<NodeIndex, std::vector<RdmaPort>> ports_ = rdma_ports(topology_);
-  std::set<NodeIndex> far_;
   Configuration script_{"# Source this on every host. For all else, NCCL's defaults suit this topology.\n"};
 };
 

@@ -9,30 +9,9 @@
 
 namespace topoplan::write::configure {
 
-std::map<std::string_view, HostPart> parts_by_host(const Topology& topology) {
-  const std::vector<Node>& nodes = topology.nodes();
-  const bool named = std::ranges::any_of(nodes, [](const Node& node) { return !node.host.empty(); });
-  const auto is_inside = [&](NodeIndex index) {
-    return !named || !nodes[index].host.empty() || nodes[index].kind != NodeKind::switch_;
-  };
-  std::map<std::string_view, HostPart> hosts;
-  for (NodeIndex index = 0; index < nodes.size(); ++index) {
-    if (is_inside(index)) {
-      hosts[nodes[index].host].nodes.push_back(index);
-    }
-  }
-  for (const Link& link : topology.links()) {
-    if (is_inside(link.from)) {
-      hosts[nodes[link.from].host].links.push_back(&link);
-    }
-    if (is_inside(link.to) && (!is_inside(link.from) || nodes[link.to].host != nodes[link.from].host)) {
-      hosts[nodes[link.to].host].links.push_back(&link);
-    }
-  }
-  return hosts;
-}
-
-NcclHost::NcclHost(const Topology& topology, const HostPart& host) : topology_(topology) {
+NcclHost::NcclHost(const Topology& topology, const std::vector<Seat>& seats, const Host& host,
+                   const std::vector<const Link*>& links)
+    : topology_(topology), seats_(seats) {
   for (const NodeIndex index : host.nodes) {
     add_node(index);
   }
@@ -44,11 +23,11 @@ NcclHost::NcclHost(const Topology& topology, const HostPart& host) : topology_(t
     throw Error(fmt::format("NCCL's parser has room for {} elements, and the host has {} parts", most_elements,
                             host.nodes.size()));
   }
-  for (const Link* link : host.links) {
+  for (const Link* link : links) {
     add_link(*link);
   }
   check_nvswitches();
-  grow_trees();
+  adopt_orphans();
 }
 
 void NcclHost::warn(std::string warning) {
@@ -96,8 +75,7 @@ void NcclHost::add_link(const Link& link) {
       warn("left out the rate between the CPUs, which NCCL takes from their model");
     }
   } else if (link.kind == LinkKind::pcie && parts_.contains(near) && parts_.contains(far)) {
-    parts_[near].pcie.emplace_back(far, &link);
-    parts_[far].pcie.emplace_back(near, &link);
+    add_slot(link);
   } else if (from_gpu && parts_.contains(near) && is_fabric(link, near, far)) {
     parts_[near].fabric[far].push_back(&link);
     if (is_accelerator(node(far).kind)) {
@@ -141,53 +119,45 @@ void NcclHost::check_nvswitches() const {
   }
 }
 
-void NcclHost::grow_trees() {
+void NcclHost::add_slot(const Link& link) {
+  const NodeIndex child = seats_[link.from].uplink == &link ? link.from : link.to;
+  const NodeIndex parent = seats_[child].parent;
+  if (seats_[child].uplink != &link || is_accelerator(node(parent).kind)) {
+    refuse(link.from, link.to, "its PCIe is a tree of switches under each CPU, with GPUs and NICs as leaves");
+  }
+  parts_[child].parent = parent;
+  parts_[child].uplink = &link;
+  parts_[parent].children.push_back(child);
+}
+
+/// Every device needs a place in the PCI tree, even one that the topology gives none.
+void NcclHost::adopt_orphans() {
+  Nodes orphans;
+  for (const auto& [index, part] : parts_) {
+    const NodeKind kind = node(index).kind;
+    if (!part.parent && kind != NodeKind::cpu && (kind != NodeKind::switch_ || !part.children.empty())) {
+      orphans.push_back(index);
+    }
+  }
+  std::ranges::stable_partition(orphans, [&](NodeIndex orphan) { return node(orphan).kind == NodeKind::switch_; });
   if (cpus_.empty()) {
     cpus_.push_back(no_cpu);
     warn("the topology has no CPU; made one up");
   }
-  for (const NodeIndex cpu : cpus_) {
-    parts_[cpu].cpu = cpu;
-  }
-  for (const NodeIndex cpu : cpus_) {
-    grow_from(cpu);
-  }
-  // Switches go first, so that their devices stay beneath them.
-  for (const bool switches : {true, false}) {
-    for (auto& [index, part] : parts_) {
-      if (!part.cpu && (node(index).kind == NodeKind::switch_ ? !part.pcie.empty() : !switches)) {
-        adopt(index);
-      }
+  for (const NodeIndex orphan : orphans) {
+    const auto direct = std::ranges::find_if(cpus_, [&](NodeIndex cpu) { return part(orphan).fabric.contains(cpu); });
+    if (direct == cpus_.end()) {
+      warn("some devices have no PCIe path to a CPU; put them under the first");
     }
+    const NodeIndex cpu = direct == cpus_.end() ? cpus_.front() : *direct;
+    parts_[orphan].parent = cpu;
+    parts_[cpu].children.push_back(orphan);
   }
 }
 
-/// Every device needs a place in the PCI tree, even one that the topology gives none.
-void NcclHost::adopt(NodeIndex orphan) {
-  Part& part = parts_[orphan];
-  const auto direct = std::ranges::find_if(cpus_, [&](NodeIndex cpu) { return part.fabric.contains(cpu); });
-  if (direct == cpus_.end()) {
-    warn("some devices have no PCIe path to a CPU; put them under the first");
-  }
-  part.cpu = direct == cpus_.end() ? cpus_.front() : *direct;
-  parts_[*part.cpu].children.push_back(orphan);
-  grow_from(orphan);
-}
-
-void NcclHost::grow_from(NodeIndex parent) {
-  Part& above = parts_[parent];
-  for (const auto& [child, link] : above.pcie) {
-    if (link == above.uplink) {
-      continue;
-    }
-    if (parts_[child].cpu || (above.cpu != parent && node(parent).kind != NodeKind::switch_)) {
-      refuse(parent, child, "its PCIe is a tree of switches under each CPU, with GPUs and NICs as leaves");
-    }
-    parts_[child].cpu = above.cpu;
-    parts_[child].uplink = link;
-    above.children.push_back(child);
-    grow_from(child);
-  }
+NodeIndex NcclHost::cpu_above(NodeIndex index) const {
+  const std::optional<NodeIndex> parent = part(index).parent;
+  return parent ? cpu_above(*parent) : index;
 }
 
 }  // namespace topoplan::write::configure

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "topoplan/topology.hpp"
+#include "model/structure/hosts.hpp"
+#include "model/structure/seats.hpp"
 
 namespace topoplan::write::configure {
 
@@ -17,33 +17,26 @@ constexpr std::size_t most_elements = 240;
 /// Stands in for the CPU of a host that has none.
 constexpr NodeIndex no_cpu = ~NodeIndex{0};
 
-struct HostPart {
-  std::vector<NodeIndex> nodes;
-  std::vector<const Link*> links;
-};
-
-/// A file that names no hosts is one box.
-std::map<std::string_view, HostPart> parts_by_host(const Topology& topology);
-
 class NcclHost {
  public:
   struct Part {
-    std::vector<std::pair<NodeIndex, const Link*>> pcie{};
     std::vector<NodeIndex> children{};
-    std::optional<NodeIndex> cpu{};  ///< Above it, once it is in a tree.
+    std::optional<NodeIndex> parent{};
     const Link* uplink = nullptr;
     std::map<NodeIndex, std::vector<const Link*>> fabric{};  ///< Of a GPU: NVLink, xGMI and C2C, by their far end.
     std::vector<const Link*> cables{};                       ///< Of a NIC, active or not.
   };
 
   /// Throws if the host has no such shape.
-  NcclHost(const Topology& topology, const HostPart& host);
+  NcclHost(const Topology& topology, const std::vector<Seat>& seats, const Host& host,
+           const std::vector<const Link*>& links);
 
   [[nodiscard]] const Node& node(NodeIndex index) const { return topology_.nodes()[index]; }
   [[nodiscard]] const Part& part(NodeIndex index) const { return parts_.at(index); }
   [[nodiscard]] const std::vector<NodeIndex>& cpus() const { return cpus_; }
   [[nodiscard]] const std::vector<NodeIndex>& gpus() const { return gpus_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] NodeIndex cpu_above(NodeIndex index) const;
 
   /// Keeps each warning once.
   void warn(std::string warning);
@@ -52,13 +45,13 @@ class NcclHost {
  private:
   void add_node(NodeIndex index);
   void add_link(const Link& link);
+  void add_slot(const Link& link);
   [[nodiscard]] bool is_fabric(const Link& link, NodeIndex gpu, NodeIndex far) const;
   void check_nvswitches() const;
-  void grow_trees();
-  void adopt(NodeIndex orphan);
-  void grow_from(NodeIndex parent);
+  void adopt_orphans();
 
   const Topology& topology_;
+  const std::vector<Seat>& seats_;
   std::map<NodeIndex, Part> parts_;
   std::vector<NodeIndex> cpus_;
   std::vector<NodeIndex> gpus_;

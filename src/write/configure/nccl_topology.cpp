@@ -46,8 +46,8 @@ class GpuCatalogue {
 
 class XmlWriter {
  public:
-  XmlWriter(const Topology& topology, const HostPart& host, GpuCatalogue& catalogue)
-      : host_(topology, host), catalogue_(catalogue) {
+  XmlWriter(NcclHost shaped, const Host& host, GpuCatalogue& catalogue)
+      : host_(std::move(shaped)), catalogue_(catalogue) {
     for (const NodeIndex index : host.nodes) {
       if (is_pci_address(node(index).bus_id) && taken_.insert(node(index).bus_id).second) {
         addresses_[index] = node(index).bus_id;
@@ -273,7 +273,7 @@ class XmlWriter {
 
   /// Returns how many NVLinks or xGMI links lead there.
   int write_c2c_and_count(NodeIndex gpu, NodeIndex far, const std::optional<GpuModel>& model, std::size_t depth) {
-    if (node(far).kind == NodeKind::cpu && host_.part(gpu).cpu != far) {
+    if (node(far).kind == NodeKind::cpu && host_.cpu_above(gpu) != far) {
       host_.refuse(gpu, far, "a GPU can be linked only to the CPU above it");
     }
     int count = 0;
@@ -314,19 +314,22 @@ class XmlWriter {
 }  // namespace write::configure
 
 Configuration nccl_topology(const Topology& topology) {
-  const auto hosts = write::configure::parts_by_host(topology);
+  const Hosts hosts(topology);
+  const std::vector<Seat> seats = find_seats(topology);
+  const auto links = hosts.links(topology);
   write::configure::GpuCatalogue catalogue;
-  Configuration file = write::configure::XmlWriter(
-                           topology, hosts.empty() ? write::configure::HostPart() : hosts.begin()->second, catalogue)
-                           .write();
-  for (const auto& [name, part] : hosts) {
-    if (write::configure::XmlWriter(topology, part, catalogue).write().text != file.text) {
+  const auto file_of = [&](const Host& host, const std::vector<const Link*>& own) {
+    return write::configure::XmlWriter({topology, seats, host, own}, host, catalogue).write();
+  };
+  Configuration file = links.empty() ? file_of({}, {}) : file_of(hosts.all().front(), links.front());
+  for (std::size_t host = 1; host < links.size(); ++host) {
+    if (file_of(hosts.all()[host], links[host]).text != file.text) {
       throw Error(
           fmt::format("NCCL's topology file describes one host, and '{}' differs from '{}'; choose with --hosts",
-                      excerpt(name), excerpt(hosts.begin()->first)));
+                      excerpt(hosts.all()[host].name), excerpt(hosts.all().front().name)));
     }
   }
-  if (hosts.size() > 1) {
+  if (links.size() > 1) {
     file.warnings.emplace_back("the file describes one host and serves them all; NCCL takes no network from it");
   }
   return file;

@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_map>
 
 #include "base/disjoint_sets.hpp"
 #include "base/letters.hpp"
 #include "base/messages.hpp"
 #include "base/words.hpp"
-#include "model/adjacency.hpp"
 #include "model/host_list.hpp"
 #include "model/runtime_names.hpp"
+#include "model/structure/hosts.hpp"
+#include "model/structure/structure.hpp"
 #include "topoplan/configure.hpp"
 
 namespace topoplan {
@@ -26,29 +26,25 @@ bool is_name_letter(char letter) {
   return is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.';
 }
 
-/// The hosts in the order of the topology, with Slurm's names for them.
-struct HostNumbers {
-  explicit HostNumbers(const Topology& topology) {
-    const auto in_slurm = slurm_names(topology);
-    for (const Node& node : topology.nodes()) {
-      if (node.host.empty() && node.kind != NodeKind::switch_) {
-        throw Error(fmt::format("Slurm needs host names, and '{}' has none", excerpt(node.id)));
-      }
-      if (!node.host.empty() && numbers.try_emplace(node.host, names.size()).second) {
-        names.push_back(in_slurm.at(node.host));
-        if (!std::ranges::all_of(names.back(), is_name_letter)) {
-          throw Error(fmt::format("'{}' is not a host name that Slurm can read", excerpt(names.back())));
-        }
-      }
-    }
-    if (names.empty()) {
-      throw Error("the topology has no hosts");
+/// Slurm's name for each of the hosts.
+Names names_in_slurm(const Topology& topology, const Hosts& hosts) {
+  for (const Node& node : topology.nodes()) {
+    if (node.host.empty() && node.kind != NodeKind::switch_) {
+      throw Error(fmt::format("Slurm needs host names, and '{}' has none", excerpt(node.id)));
     }
   }
-
+  if (hosts.all().empty() || hosts.all().front().name.empty()) {
+    throw Error("the topology has no hosts");
+  }
+  const auto in_slurm = slurm_names(topology);
   Names names;
-  std::unordered_map<std::string_view, std::size_t> numbers;
-};
+  for (const Host& host : hosts.all()) {
+    if (!std::ranges::all_of(names.emplace_back(in_slurm.at(host.name)), is_name_letter)) {
+      throw Error(fmt::format("'{}' is not a host name that Slurm can read", excerpt(names.back())));
+    }
+  }
+  return names;
+}
 
 class SwitchTree {
  public:
@@ -70,7 +66,7 @@ class SwitchTree {
     for (const auto& [index, each] : switches_) {
       Names members;
       for (const std::size_t host : each.hosts) {
-        members.push_back(hosts_.names[host]);
+        members.push_back(host_names_[host]);
       }
       for (const NodeIndex child : each.children) {
         members.push_back(switches_[child].name);
@@ -92,34 +88,34 @@ class SwitchTree {
   };
 
   void add_link(const Link& link) {
-    const std::string& from = topology_.nodes()[link.from].host;
-    const std::string& to = topology_.nodes()[link.to].host;
-    const bool is_scale_up = link.kind == LinkKind::nvlink || link.kind == LinkKind::neuronlink;
-    if (link.status != LinkStatus::active || is_scale_up || link.from == link.to || (!from.empty() && from == to)) {
+    const std::uint32_t from = hosts_.number_of(link.from);
+    const std::uint32_t to = hosts_.number_of(link.to);
+    if (link.status != LinkStatus::active || is_scale_up(link.kind) || link.from == link.to ||
+        (from != absent && from == to)) {
       return;
     }
-    if (from.empty() && to.empty()) {
+    if (from == absent && to == absent) {
       switches_[link.to].children.insert(link.from);
       switches_[link.from].parents.insert(link.to);
-    } else if (from.empty() || to.empty()) {
-      switches_[from.empty() ? link.from : link.to].hosts.insert(hosts_.numbers[from.empty() ? to : from]);
+    } else if (from == absent || to == absent) {
+      switches_[from == absent ? link.from : link.to].hosts.insert(from == absent ? to : from);
     } else {
       throw Error(fmt::format("Slurm's tree joins hosts by switches, but '{}' and '{}' are linked directly",
-                              excerpt(from), excerpt(to)));
+                              excerpt(hosts_.all()[from].name), excerpt(hosts_.all()[to].name)));
     }
   }
 
   NodeIndex made_up_switch() { return static_cast<NodeIndex>(topology_.nodes().size() + made_up_++); }
 
   void check_hosts() {
-    std::vector<bool> plugged(hosts_.names.size());
+    std::vector<bool> plugged(host_names_.size());
     for (const auto& [index, each] : switches_) {
       std::ranges::for_each(each.hosts, [&](std::size_t host) { plugged[host] = true; });
     }
     const auto loose = std::find(plugged.begin(), plugged.end(), false);
     if (loose != plugged.end() && plugged.size() > 1) {
       throw Error(fmt::format("Slurm needs every host on a switch, and '{}' has no active link to one",
-                              excerpt(hosts_.names[loose - plugged.begin()])));
+                              excerpt(host_names_[loose - plugged.begin()])));
     }
     if (loose != plugged.end()) {
       switches_[made_up_switch()].hosts.insert(0);
@@ -154,31 +150,27 @@ class SwitchTree {
 
   /// A switch is above those of its neighbours that are nearer to the hosts.
   void order_by_distance() {
-    std::map<NodeIndex, std::size_t> levels;
-    std::vector<NodeIndex> order;
+    std::vector<std::uint32_t> height =
+        Structure(topology_, topology_.default_ranks()).switches_above(hosts_.tier()).height;
+    height.resize(height.size() + made_up_, absent);
     for (auto& [index, each] : switches_) {
       each.parents.merge(each.children);
       each.children.clear();
-      if (!each.hosts.empty()) {
-        levels[index] = 0;
-        order.push_back(index);
-      }
     }
-    DisjointSets fabrics(topology_.nodes().size() + made_up_);
+    DisjointSets fabrics(height.size());
     std::vector<NodeIndex> roots;
     std::vector<NodeIndex> beside_a_peer;
-    for (std::size_t next = 0; next < order.size(); ++next) {
-      const NodeIndex lower = order[next];
+    for (const auto& [lower, each] : switches_) {
+      if (height[lower] == absent) {
+        continue;
+      }
       bool is_root = true;
-      for (const NodeIndex other : switches_[lower].parents) {
+      for (const NodeIndex other : each.parents) {
         fabrics.join(lower, other);
-        if (levels.try_emplace(other, levels[lower] + 1).second) {
-          order.push_back(other);
-        }
-        if (levels[other] > levels[lower]) {
+        if (height[other] > height[lower]) {
           switches_[other].children.insert(lower);
           is_root = false;
-        } else if (levels[other] == levels[lower]) {
+        } else if (height[other] == height[lower]) {
           beside_a_peer.push_back(lower);
         }
       }
@@ -220,7 +212,8 @@ class SwitchTree {
   }
 
   const Topology& topology_;
-  HostNumbers hosts_;
+  Hosts hosts_;
+  Names host_names_ = names_in_slurm(topology_, hosts_);
   std::map<NodeIndex, Switch> switches_;
   std::size_t made_up_ = 0;
   std::set<std::string> names_;
@@ -234,24 +227,16 @@ class SwitchTree {
 Configuration slurm_topology(const Topology& topology) { return write::configure::SwitchTree(topology).write(); }
 
 Configuration slurm_blocks(const Topology& topology) {
-  const write::configure::HostNumbers hosts(topology);
-  DisjointSets domains(topology.nodes().size());
-  for (const Link& link : topology.links()) {
-    if (link.status == LinkStatus::active && link.kind != LinkKind::network) {
-      domains.join(link.from, link.to);
-    }
+  const Nodes ranks = topology.default_ranks();
+  const Hosts hosts(topology, ranks);
+  const write::configure::Names names = write::configure::names_in_slurm(topology, hosts);
+  const Tier islands = Structure(topology, ranks).islands();
+  std::vector<write::configure::Names> blocks(islands.group_count);
+  for (std::size_t host = 0; host < hosts.of_job().size(); ++host) {
+    blocks[islands.group[hosts.all()[host].ranks.front()]].push_back(names[host]);
   }
-  std::vector<write::configure::Names> blocks;
-  std::map<NodeIndex, std::size_t> block_of;
-  std::set<std::string_view> placed;
-  for (const NodeIndex rank : topology.default_ranks()) {
-    if (const std::string& host = topology.nodes()[rank].host; placed.insert(host).second) {
-      const std::size_t block = block_of.try_emplace(domains.of(rank), blocks.size()).first->second;
-      blocks.resize(block_of.size());
-      blocks[block].push_back(hosts.names[hosts.numbers.at(host)]);
-    }
-  }
-  if (blocks.size() == placed.size()) {
+  std::erase(blocks, write::configure::Names());
+  if (blocks.size() == hosts.of_job().size()) {
     throw Error("no NVLink domain spans hosts here, so there are no blocks; --format slurm writes the network's tree");
   }
   Configuration file{"# For TopologyPlugin=topology/block\n"};

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/hardware.hpp"
+#include "model/structure/structure.hpp"
 #include "topoplan/query.hpp"
 
 namespace topoplan::write::msccl {
@@ -21,13 +22,6 @@ void check_residence(const Node& node, const Program& program, const Gpu& gpu) {
     throw Fault(fmt::format("{} has {} thread blocks, but no more than {} are sure to run at once", node.id,
                             gpu.blocks.size(), room));
   }
-}
-
-bool on_aggregating_switch(const Topology& topology, NodeIndex gpu) {
-  return std::any_of(topology.links().begin(), topology.links().end(), [&](const Link& link) {
-    return link.status == LinkStatus::active && ((link.from == gpu && topology.nodes()[link.to].aggregates) ||
-                                                 (link.to == gpu && topology.nodes()[link.from].aggregates));
-  });
 }
 
 /// Throws Fault if one cannot address the other's memory at all.
@@ -68,15 +62,15 @@ Topology channel_fabric(const Topology& topology, const std::vector<NodeIndex>& 
   // A channel cannot choose its route. Where the GPUs' own links join them all, their PCIe stays idle.
   const FabricClass shape = classify(topology, ranks);
   const bool needs_host = shape == FabricClass::islands || shape == FabricClass::pcie_only;
+  const Structure structure(topology, ranks);
   Topology fabric;
   for (const Node& node : topology.nodes()) {
     fabric.add_node(node);
   }
   for (const Link& link : topology.links()) {
-    const auto touches = [&](NodeKind kind) {
-      return topology.nodes()[link.from].kind == kind || topology.nodes()[link.to].kind == kind;
-    };
-    if (!touches(NodeKind::nic) && (needs_host || (link.kind != LinkKind::pcie && !touches(NodeKind::cpu)))) {
+    const bool at_nic =
+        topology.nodes()[link.from].kind == NodeKind::nic || topology.nodes()[link.to].kind == NodeKind::nic;
+    if (!at_nic && (needs_host || structure.layer(link) != Layer::host)) {
       fabric.add_link(link);
     }
   }
@@ -92,12 +86,13 @@ void check_machine(const Topology& topology, const std::vector<NodeIndex>& ranks
     warnings.push_back(fmt::format("the plan is for {} gpus, so it is checked on the first {} of the {}",
                                    program.gpus.size(), program.gpus.size(), ranks.size()));
   }
+  const std::vector<bool> has_nvls = Structure(topology, ranks).has_nvls();
   std::string over_pcie;
   for (std::size_t rank = 0; rank < program.gpus.size(); ++rank) {
     const Gpu& gpu = program.gpus[rank];
     const Node& node = topology.nodes()[ranks[rank]];
     check_residence(node, program, gpu);
-    if (!gpu.groups.empty() && !on_aggregating_switch(topology, ranks[rank])) {
+    if (!gpu.groups.empty() && !has_nvls[ranks[rank]]) {
       throw Fault(fmt::format("the plan has switch channels, but {} is on no switch with NVLS", node.id));
     }
     std::set peers(gpu.channels.begin(), gpu.channels.end());

@@ -5,7 +5,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "base/disjoint_sets.hpp"
+#include "model/structure/tier.hpp"
 #include "model/structure/torus_shape.hpp"
 #include "write/picture/labels.hpp"
 #include "write/picture/panels.hpp"
@@ -24,60 +24,54 @@ constexpr std::size_t most_placed_freely = 64;
 constexpr std::size_t most_free_links = 200;
 constexpr std::size_t most_fabrics = 4;
 
-/// Accelerators that direct links join.
-struct Island {
+/// Accelerators that direct links join, in whatever state.
+struct Mesh {
   std::vector<NodeIndex> nodes;
   std::vector<std::size_t> links;
   Fingerprint shape = 0;
 };
 
-/// The islands, with those that are alike node by node together. `place` receives each node's place in its island.
-std::vector<std::vector<Island>> find_islands(const Subject& subject, const Adjacency& graph,
-                                              std::vector<std::size_t>& place) {
-  DisjointSets groups(subject.nodes.size());
-  for (const Link& link : subject.links) {
-    if (subject.is_direct(link)) {
-      groups.join(link.from, link.to);
-    }
-  }
-  std::unordered_map<NodeIndex, std::size_t> numbers;
-  std::vector<Island> islands;
-  const auto island_of = [&](NodeIndex node) -> Island& {
-    const std::size_t number = numbers.try_emplace(groups.of(node), numbers.size()).first->second;
-    islands.resize(numbers.size());
-    return islands[number];
-  };
+/// The meshes, with those that are alike node by node together. `place` receives each node's place in its mesh.
+std::vector<std::vector<Mesh>> find_meshes(const Subject& subject, const Adjacency& graph,
+                                           std::vector<std::size_t>& place) {
   place.resize(subject.nodes.size());
+  Nodes linked;
   for (NodeIndex node = 0; node < place.size(); ++node) {
     if (!graph.at(node).empty()) {
-      Island& island = island_of(node);
-      place[node] = island.nodes.size();
-      island.nodes.push_back(node);
-      island.shape += fingerprint(place[node], subject.looks[node]);
+      linked.push_back(node);
     }
+  }
+  const Tier tier = tier_of(
+      subject.topology, [&](const Link& link) { return subject.is_direct(link); }, linked);
+  std::vector<Mesh> meshes(tier.group_count);
+  for (const NodeIndex node : linked) {
+    Mesh& mesh = meshes[tier.group[node]];
+    place[node] = mesh.nodes.size();
+    mesh.nodes.push_back(node);
+    mesh.shape += fingerprint(place[node], subject.looks[node]);
   }
   for (std::size_t index = 0; index < subject.links.size(); ++index) {
     if (const Link& link = subject.links[index]; subject.is_direct(link)) {
-      Island& island = island_of(link.from);
+      Mesh& mesh = meshes[tier.group[link.from]];
       const bool turned = !link.directed && link.to < link.from;
-      island.links.push_back(index);
-      island.shape += fingerprint(place[turned ? link.to : link.from], place[turned ? link.from : link.to],
-                                  subject.sorts.number_of(index));
+      mesh.links.push_back(index);
+      mesh.shape += fingerprint(place[turned ? link.to : link.from], place[turned ? link.from : link.to],
+                                subject.sorts.number_of(index));
     }
   }
   std::unordered_map<Fingerprint, std::size_t> shapes;
-  std::vector<std::vector<Island>> alike;
-  for (Island& island : islands) {
-    const std::size_t number = shapes.try_emplace(island.shape, shapes.size()).first->second;
+  std::vector<std::vector<Mesh>> alike;
+  for (Mesh& mesh : meshes) {
+    const std::size_t number = shapes.try_emplace(mesh.shape, shapes.size()).first->second;
     alike.resize(shapes.size());
-    alike[number].push_back(std::move(island));
+    alike[number].push_back(std::move(mesh));
   }
   return alike;
 }
 
 /// find_torus gives a ring of four as two axes of two. This makes them one again.
-std::optional<TorusLayout> torus_of(const Adjacency& graph, const Island& island) {
-  std::optional<TorusLayout> torus = find_torus(graph, island.nodes);
+std::optional<TorusLayout> torus_of(const Adjacency& graph, const Mesh& mesh) {
+  std::optional<TorusLayout> torus = find_torus(graph, mesh.nodes);
   for (std::size_t axis = 0, stride = 1; torus && axis + 1 < torus->sides.size(); stride *= torus->sides[axis++]) {
     if (torus->sides[axis] == 2 && torus->sides[axis + 1] == 2) {
       torus->sides[axis] = 4;
@@ -100,31 +94,31 @@ struct FabricShape {
 };
 
 /// How many pairs of its nodes are joined.
-std::size_t pairs_in(const Adjacency& graph, const Island& island) {
+std::size_t pairs_in(const Adjacency& graph, const Mesh& mesh) {
   std::size_t ends = 0;
-  for (const NodeIndex node : island.nodes) {
+  for (const NodeIndex node : mesh.nodes) {
     ends += graph.at(node).size();
   }
   return ends / 2;
 }
 
-FabricShape shape_of(const Adjacency& graph, const Island& island) {
-  const std::size_t count = island.nodes.size();
-  const std::size_t pairs = pairs_in(graph, island);
+FabricShape shape_of(const Adjacency& graph, const Mesh& mesh) {
+  const std::size_t count = mesh.nodes.size();
+  const std::size_t pairs = pairs_in(graph, mesh);
   const auto when = [](bool fits, Arrangement arrangement) { return fits ? std::optional(arrangement) : std::nullopt; };
   if (pairs == count * (count - 1) / 2) {
-    return {"full mesh of " + grouped(count), when(pairs <= most_free_links, Arrangement::circle), island.nodes};
+    return {"full mesh of " + grouped(count), when(pairs <= most_free_links, Arrangement::circle), mesh.nodes};
   }
   const bool fits_freely = count <= most_placed_freely && pairs <= most_free_links;
-  std::optional<TorusLayout> torus = torus_of(graph, island);
+  std::optional<TorusLayout> torus = torus_of(graph, mesh);
   if (!torus) {
     const bool is_line = pairs == count - 1 &&
-                         std::ranges::all_of(island.nodes, [&](NodeIndex node) { return graph.at(node).size() <= 2; });
+                         std::ranges::all_of(mesh.nodes, [&](NodeIndex node) { return graph.at(node).size() <= 2; });
     if (is_line) {
-      return {"line of " + grouped(count), when(count <= most_in_a_circle, Arrangement::circle), island.nodes};
+      return {"line of " + grouped(count), when(count <= most_in_a_circle, Arrangement::circle), mesh.nodes};
     }
     const Arrangement arrangement = count <= most_in_a_meshed_circle ? Arrangement::circle : Arrangement::free;
-    return {"mesh of " + grouped(count), when(fits_freely, arrangement), island.nodes};
+    return {"mesh of " + grouped(count), when(fits_freely, arrangement), mesh.nodes};
   }
   const std::vector<std::size_t>& sides = torus->sides;
   if (sides.size() == 1) {
@@ -134,25 +128,24 @@ FabricShape shape_of(const Adjacency& graph, const Island& island) {
   return {fmt::format("{} torus", fmt::join(sides, "×")), when(fits, Arrangement::grid), torus->nodes, sides};
 }
 
-bool spans_hosts(const Subject& subject, const Island& island) {
+bool spans_hosts(const Subject& subject, const Mesh& mesh) {
   return std::ranges::any_of(
-      island.nodes, [&](NodeIndex node) { return subject.nodes[node].host != subject.nodes[island.nodes[0]].host; });
+      mesh.nodes, [&](NodeIndex node) { return subject.nodes[node].host != subject.nodes[mesh.nodes[0]].host; });
 }
 
-std::string_view name_of_links(const Subject& subject, const Island& island) {
-  const LinkKind kind = subject.links[island.links.front()].kind;
-  const bool all =
-      std::ranges::all_of(island.links, [&](std::size_t link) { return subject.links[link].kind == kind; });
+std::string_view name_of_links(const Subject& subject, const Mesh& mesh) {
+  const LinkKind kind = subject.links[mesh.links.front()].kind;
+  const bool all = std::ranges::all_of(mesh.links, [&](std::size_t link) { return subject.links[link].kind == kind; });
   return all && kind != LinkKind::other && kind != LinkKind::unknown ? link_style(kind).name : "direct links";
 }
 
-Panel fabric_panel(const Subject& subject, const std::vector<Island>& islands, const FabricShape& shape,
+Panel fabric_panel(const Subject& subject, const std::vector<Mesh>& meshes, const FabricShape& shape,
                    const std::vector<std::size_t>& place) {
-  Panel panel{.caption = fmt::format("{}: {}", name_of_links(subject, islands.front()), shape.name),
+  Panel panel{.caption = fmt::format("{}: {}", name_of_links(subject, meshes.front()), shape.name),
               .arrangement = shape.arrangement.value_or(Arrangement::free)};
-  const bool in_one_host = !spans_hosts(subject, islands.front());
-  if (islands.size() > 1) {
-    panel.caption += fmt::format(", one of {} alike", grouped(islands.size()));
+  const bool in_one_host = !spans_hosts(subject, meshes.front());
+  if (meshes.size() > 1) {
+    panel.caption += fmt::format(", one of {} alike", grouped(meshes.size()));
   }
   if (const std::string& host = subject.nodes[shape.order.front()].host; in_one_host && !host.empty()) {
     panel.caption += ", in " + shortened(host, short_text);
@@ -169,10 +162,10 @@ Panel fabric_panel(const Subject& subject, const std::vector<Island>& islands, c
     }
   }
   Bundler bundler(subject);
-  for (const Island& island : islands) {
-    for (const std::size_t link : island.links) {
+  for (const Mesh& mesh : meshes) {
+    for (const std::size_t link : mesh.links) {
       bundler.add(link, box_at[place[subject.links[link].from]], box_at[place[subject.links[link].to]],
-                  &island == &islands.front());
+                  &mesh == &meshes.front());
     }
   }
   panel.lines = bundler.lines(panel.boxes);
@@ -188,8 +181,8 @@ bool add_fabric_panels(const Subject& subject, Sketch& sketch) {
   const Adjacency graph =
       Adjacency::of_shape(subject.topology, [&](const Link& link) { return subject.is_direct(link); });
   std::vector<std::size_t> place;
-  const std::vector<std::vector<Island>> fabrics = find_islands(subject, graph, place);
-  const auto needs_panel = [&](const std::vector<Island>& alike) {
+  const std::vector<std::vector<Mesh>> fabrics = find_meshes(subject, graph, place);
+  const auto needs_panel = [&](const std::vector<Mesh>& alike) {
     return alike.front().nodes.size() > most_in_a_row || pairs_in(graph, alike.front()) > most_arcs ||
            spans_hosts(subject, alike.front());
   };
@@ -197,7 +190,7 @@ bool add_fabric_panels(const Subject& subject, Sketch& sketch) {
     return false;
   }
   std::vector<Panel> panels;
-  for (const std::vector<Island>& alike : fabrics) {
+  for (const std::vector<Mesh>& alike : fabrics) {
     const FabricShape shape = shape_of(graph, alike.front());
     if (shape.arrangement) {
       panels.push_back(fabric_panel(subject, alike, shape, place));

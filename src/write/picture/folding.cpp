@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "model/structure/hosts.hpp"
 #include "write/picture/labels.hpp"
 
 namespace topoplan::write::picture {
@@ -42,13 +43,12 @@ Folder::Folder(const Subject& subject, bool without_direct)
 
 void Folder::find_hosts() {
   const std::vector<Node>& nodes = subject_.nodes;
-  std::unordered_map<std::string_view, std::size_t> numbers;
-  for (NodeIndex node = 0; node < nodes.size(); ++node) {
-    host_of_.push_back(nodes[node].host.empty() ? no_host
-                                                : numbers.try_emplace(nodes[node].host, numbers.size()).first->second);
-    hosts_.resize(numbers.size());
-    if (host_of_.back() != no_host) {
-      hosts_[host_of_.back()].nodes.push_back(node);
+  host_of_.assign(nodes.size(), no_host);
+  const Hosts hosts(subject_.topology);
+  for (const auto& host : hosts.all()) {
+    if (!host.name.empty()) {
+      std::ranges::for_each(host.nodes, [&](NodeIndex node) { host_of_[node] = hosts_.size(); });
+      hosts_.push_back({host.name, host.nodes});
     }
   }
   // Hosts are compared node by node, in an order that does not depend on the file's.

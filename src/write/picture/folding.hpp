@@ -54,11 +54,13 @@ class Folder {
   [[nodiscard]] std::optional<Folding> fold(const Likeness& likeness, std::size_t most_parts) const;
 
   [[nodiscard]] std::size_t host_of(NodeIndex node) const { return host_of_[node]; }
+  [[nodiscard]] std::string_view name_of(std::size_t host) const { return hosts_[host].name; }
   [[nodiscard]] const std::vector<NodeIndex>& nodes_of(std::size_t host) const { return hosts_[host].nodes; }
   [[nodiscard]] bool is_drawn(const Link& link) const { return !without_direct_ || !subject_.is_direct(link); }
 
  private:
   struct Host {
+    std::string_view name;
     std::vector<NodeIndex> nodes;
     Fingerprint parts = 0;
     Fingerprint wiring = 0;

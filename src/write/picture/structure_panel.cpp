@@ -70,7 +70,7 @@ class StructureDrawer {
     for (const HostGroup& group : folding_.groups) {
       std::vector<std::string_view> names;
       for (const std::size_t host : group.hosts) {
-        names.emplace_back(subject_.nodes[folder_.nodes_of(host).front()].host);
+        names.emplace_back(folder_.name_of(host));
       }
       frame_of_.emplace_back();
       if (group.mixed || folder_.nodes_of(group.hosts.front()).size() > 1) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/structure/hosts.hpp"
 #include "write/picture/labels.hpp"
 #include "write/picture/rows.hpp"
 #include "write/picture/style.hpp"
@@ -35,12 +36,6 @@ std::vector<bool> links_among(const Topology& topology, const std::vector<Limiti
   return marked;
 }
 
-std::string_view without_host(const Node& node) {
-  const std::size_t length = node.host.size() + 1;
-  const bool prefixed = node.id.size() > length && node.id.starts_with(node.host) && node.id[length - 1] == '/';
-  return std::string_view(node.id).substr(prefixed ? length : 0);
-}
-
 }  // namespace
 
 Subject::Subject(const Topology& drawn, const PictureOptions& options)
@@ -69,7 +64,7 @@ Box Subject::box_of(std::span<const NodeIndex> members, bool in_frame) const {
   bool one_model = true;
   bool one_memory = first.memory.has_value();
   for (const NodeIndex member : members) {
-    ids.push_back(in_frame ? without_host(nodes[member]) : nodes[member].id);
+    ids.push_back(in_frame ? local_id(nodes[member]) : nodes[member].id);
     one_model = one_model && nodes[member].name == first.name;
     one_memory = one_memory && nodes[member].memory == first.memory;
   }

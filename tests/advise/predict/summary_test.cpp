@@ -79,9 +79,9 @@ TEST(PredictionSummary, ScaleUpRateIsThatAmongTheRanks) {
 
 TEST(PredictionSummary, DevicesWithoutALinkUsePcie) {
   const Summary apart = summary_of(load("dgx1-v100"), {.devices = "0,5"});
-  EXPECT_EQ(apart.most_islands, 2U);
+  EXPECT_EQ(apart.most_domains, 2U);
   EXPECT_EQ(apart.ring_rate, 15.75e9);
-  EXPECT_EQ(apart.between_islands, Reach::sockets);
+  EXPECT_EQ(apart.between_domains, Reach::sockets);
 }
 
 TEST(PredictionSummary, TheWorstLinkOfAnyNodeCounts) {

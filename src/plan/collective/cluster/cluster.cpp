@@ -13,7 +13,7 @@
 namespace topoplan::planner::collectives::cluster {
 namespace {
 
-IslandClasses classes_of(const Network& network, const Structure& structure) {
+IslandClasses classes_of(const Network& network, const ClusterStructure& structure) {
   for (const Island& island : structure.islands) {
     if (island.rank_count > thresholds::largest_island) {
       throw Unsuited("an island of directly joined ranks is too large for a tree from each of them");
@@ -22,7 +22,7 @@ IslandClasses classes_of(const Network& network, const Structure& structure) {
   return classify_islands(network, structure);
 }
 
-SwitchGraph switches_of(const Network& network, const Structure& structure) {
+SwitchGraph switches_of(const Network& network, const ClusterStructure& structure) {
   for (const double tolerance : thresholds::rate_tolerances) {
     const bool last = tolerance == thresholds::rate_tolerances.back();
     SwitchGraph switches(network, structure, tolerance);
@@ -35,7 +35,7 @@ SwitchGraph switches_of(const Network& network, const Structure& structure) {
 
 }  // namespace
 
-Cluster::Cluster(const Network& network, const Structure& structure)
+Cluster::Cluster(const Network& network, const ClusterStructure& structure)
     : network_(network),
       structure_(structure),
       classes_(classes_of(network, structure)),

@@ -34,12 +34,12 @@ class Cluster {
   };
 
   /// Refers to both. Throws Unsuited.
-  Cluster(const Network& network, const Structure& structure);
+  Cluster(const Network& network, const ClusterStructure& structure);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
   [[nodiscard]] const Network& network() const { return network_; }
-  [[nodiscard]] const Structure& structure() const { return structure_; }
+  [[nodiscard]] const ClusterStructure& structure() const { return structure_; }
   [[nodiscard]] const SwitchGraph& switches() const { return switches_; }
 
   [[nodiscard]] std::uint32_t island_count() const { return static_cast<std::uint32_t>(structure_.islands.size()); }
@@ -80,7 +80,7 @@ class Cluster {
   void form_cohorts(double tolerance);
 
   const Network& network_;
-  const Structure& structure_;
+  const ClusterStructure& structure_;
   IslandClasses classes_;
   SwitchGraph switches_;
   std::vector<Cohort> cohorts_;

@@ -135,7 +135,7 @@ std::vector<double> signature(const Network& network, const Island& island, cons
 
 }  // namespace
 
-IslandClasses classify_islands(const Network& network, const Structure& structure) {
+IslandClasses classify_islands(const Network& network, const ClusterStructure& structure) {
   IslandClasses found;
   std::map<std::vector<double>, std::uint32_t> known;
   std::vector<NodeIndex> place(network.node_count(), absent);

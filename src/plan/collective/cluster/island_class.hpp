@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/structure/structure.hpp"
+#include "model/structure/cluster_structure.hpp"
 
 namespace topoplan::planner::collectives::cluster {
 
@@ -26,6 +26,6 @@ struct IslandClasses {
   std::vector<std::uint32_t> class_of;  ///< By island.
 };
 
-IslandClasses classify_islands(const Network& network, const Structure& structure);
+IslandClasses classify_islands(const Network& network, const ClusterStructure& structure);
 
 }  // namespace topoplan::planner::collectives::cluster

@@ -12,7 +12,7 @@
 namespace topoplan::planner::collectives::cluster {
 namespace {
 
-Path arcs_to_switches(const Network& network, const Structure& structure, NodeIndex node) {
+Path arcs_to_switches(const Network& network, const ClusterStructure& structure, NodeIndex node) {
   Path arcs;
   for (const ArcIndex arc : network.out(node)) {
     if (structure.height[network.arc(arc).to] != absent && network.twin(arc) != absent) {
@@ -24,7 +24,7 @@ Path arcs_to_switches(const Network& network, const Structure& structure, NodeIn
 
 }  // namespace
 
-SwitchGraph::SwitchGraph(const Network& network, const Structure& structure, double tolerance)
+SwitchGraph::SwitchGraph(const Network& network, const ClusterStructure& structure, double tolerance)
     : network_(network), leaves_(structure.leaves) {
   double cable_count = 0;
   for (const NodeIndex leaf : leaves_) {

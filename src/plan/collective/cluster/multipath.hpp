@@ -9,11 +9,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/structure/structure.hpp"
+#include "model/structure/cluster_structure.hpp"
 
 namespace topoplan::planner::collectives::cluster {
 
-/// The switches of a cluster, with one leaf standing for each kind. Leaves go by their places in Structure::leaves.
+/// The switches of a cluster, with one leaf standing for each kind. Leaves go by their places in
+/// ClusterStructure::leaves.
 class SwitchGraph {
  public:
   struct Hop {
@@ -22,7 +23,7 @@ class SwitchGraph {
   };
 
   /// Rates within about the share `tolerance` count as the same.
-  SwitchGraph(const Network& network, const Structure& structure, double tolerance);
+  SwitchGraph(const Network& network, const ClusterStructure& structure, double tolerance);
 
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] std::uint32_t leaf_count() const { return static_cast<std::uint32_t>(leaves_.size()); }

@@ -12,23 +12,22 @@ namespace {
 /// NCCL's search finds at most this many rings, and then doubles them.
 constexpr std::size_t most_rings = 16;
 
-struct IslandRates {
+struct DomainRates {
   double ring = 0;
   double exchange = 0;
   bool switched = false;
-  bool nvls = false;
 };
 
 /// What each rank can send to all, as far as the cut between the first and the second half of the ranks goes.
-double halves_exchange_rate(const Layers& layers, const RankGroup& island, double& cut) {
-  const std::size_t count = island.ranks.size();
+double halves_exchange_rate(const Layers& layers, const RankGroup& domain, double& cut) {
+  const std::size_t count = domain.ranks.size();
   const std::size_t half = count / 2;
   MaxFlow flow;
   for (std::size_t place = 0; place < count; ++place) {
-    place < half ? flow.add(MaxFlow::source, island.ranks[place], infinity)
-                 : flow.add(island.ranks[place], MaxFlow::sink, infinity);
+    place < half ? flow.add(MaxFlow::source, domain.ranks[place], infinity)
+                 : flow.add(domain.ranks[place], MaxFlow::sink, infinity);
   }
-  for (const NodeIndex member : island.members) {
+  for (const NodeIndex member : domain.members) {
     for (const ArcIndex arc : layers.graph.out(member)) {
       flow.add(member, layers.graph.arc(arc).to, layers.scale_up[arc]);
     }
@@ -38,10 +37,10 @@ double halves_exchange_rate(const Layers& layers, const RankGroup& island, doubl
 }
 
 /// 0 if no ring passes only direct links.
-double rate_of_rings(const Layers& layers, const RankGroup& island) {
+double rate_of_rings(const Layers& layers, const RankGroup& domain) {
   const Network& graph = layers.graph;
   std::vector<Rank> members;
-  for (const NodeIndex node : island.ranks) {
+  for (const NodeIndex node : domain.ranks) {
     members.push_back(graph.rank_of(node));
   }
   const std::vector<Ring> rings = find_rings(graph, members, most_rings);
@@ -56,17 +55,16 @@ double rate_of_rings(const Layers& layers, const RankGroup& island) {
   return each * static_cast<double>(rings.size());
 }
 
-IslandRates rates_of(const Layers& layers, const RankGroup& island) {
-  const std::size_t peers = island.ranks.size() - 1;
-  IslandRates rates{.ring = infinity, .switched = true, .nvls = true};
+DomainRates rates_of(const Layers& layers, const RankGroup& domain) {
+  const std::size_t peers = domain.ranks.size() - 1;
+  DomainRates rates{.ring = infinity, .switched = true};
   double narrowest = infinity;
   double widest = 0;
   bool full_mesh = true;
-  for (const NodeIndex rank : island.ranks) {
+  for (const NodeIndex rank : domain.ranks) {
     double total = 0;
     std::size_t neighbours = 0;
     bool switched = false;
-    bool aggregates = false;
     for (const ArcIndex arc : layers.graph.out(rank)) {
       if (const double rate = layers.scale_up[arc]; rate > 0) {
         const NodeIndex peer = layers.graph.arc(arc).to;
@@ -75,37 +73,35 @@ IslandRates rates_of(const Layers& layers, const RankGroup& island) {
         widest = std::max(widest, rate);
         neighbours += layers.graph.is_rank(peer) ? 1 : 0;
         switched = switched || layers.kind(peer) == NodeKind::switch_;
-        aggregates = aggregates || layers.graph.aggregates(peer);
       }
     }
     rates.ring = total > 0 ? std::min(rates.ring, total) : rates.ring;
     rates.switched = rates.switched && switched;
-    rates.nvls = rates.nvls && aggregates;
     full_mesh = full_mesh && neighbours == peers;
   }
   double cut = 0;
-  rates.exchange = std::min(rates.ring, halves_exchange_rate(layers, island, cut));
+  rates.exchange = std::min(rates.ring, halves_exchange_rate(layers, domain, cut));
   rates.ring = std::min(rates.ring, cut);
   if (!rates.switched && !(full_mesh && narrowest == widest)) {
     // Without a ring of its own, one runs there and back along the links that there are.
-    rates.ring = std::max(rate_of_rings(layers, island), narrowest);
+    rates.ring = std::max(rate_of_rings(layers, domain), narrowest);
     // NCCL sends to a neighbour over their own link alone, and to the others through one relay.
     rates.exchange = std::min(rates.exchange, full_mesh ? narrowest * static_cast<double>(peers) : rates.ring / 2);
   }
   return rates;
 }
 
-/// Equal for islands that are wired alike and whose nodes are in the same order.
-std::vector<double> wiring_of(const Layers& layers, const RankGroup& island, std::vector<std::size_t>& place) {
-  for (std::size_t at = 0; at < island.members.size(); ++at) {
-    place[island.members[at]] = at;
+/// Equal for domains that are wired alike and whose nodes are in the same order.
+std::vector<double> wiring_of(const Layers& layers, const RankGroup& domain, std::vector<std::size_t>& place) {
+  for (std::size_t at = 0; at < domain.members.size(); ++at) {
+    place[domain.members[at]] = at;
   }
   std::vector<double> wiring;
-  for (const NodeIndex rank : island.ranks) {
+  for (const NodeIndex rank : domain.ranks) {
     wiring.push_back(static_cast<double>(place[rank]));
   }
-  for (const NodeIndex member : island.members) {
-    wiring.push_back(layers.graph.aggregates(member) ? -1 : -2 - static_cast<int>(layers.kind(member)));
+  for (const NodeIndex member : domain.members) {
+    wiring.push_back(-1 - static_cast<int>(layers.kind(member)));
     for (const ArcIndex arc : layers.graph.out(member)) {
       if (layers.scale_up[arc] > 0) {
         wiring.insert(wiring.end(), {static_cast<double>(place[layers.graph.arc(arc).to]), layers.scale_up[arc]});
@@ -117,23 +113,22 @@ std::vector<double> wiring_of(const Layers& layers, const RankGroup& island, std
 
 }  // namespace
 
-void limit_by_islands(const Layers& layers, Summary& summary) {
-  std::map<std::vector<double>, IslandRates> known;
+void limit_by_domains(const Layers& layers, Summary& summary) {
+  std::map<std::vector<double>, DomainRates> known;
   std::vector<std::size_t> place(layers.graph.node_count());
-  for (const RankGroup& island : layers.islands.groups) {
-    if (island.ranks.size() == 1) {
+  for (const RankGroup& domain : layers.domains.groups) {
+    if (domain.ranks.size() == 1) {
       summary.nvls = false;
       continue;
     }
-    const auto [entry, fresh] = known.try_emplace(wiring_of(layers, island, place));
-    IslandRates& rates = entry->second;
+    const auto [entry, fresh] = known.try_emplace(wiring_of(layers, domain, place));
+    DomainRates& rates = entry->second;
     if (fresh) {
-      rates = rates_of(layers, island);
+      rates = rates_of(layers, domain);
     }
     summary.ring_rate = std::min(summary.ring_rate, rates.ring);
     summary.exchange_rate = std::min(summary.exchange_rate, rates.exchange);
     summary.switched = summary.switched && rates.switched;
-    summary.nvls = summary.nvls && rates.nvls;
   }
 }
 
