@@ -40,7 +40,7 @@ SHARED = {
     "base": "*",
     "model": "*",
     "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
-    "formats/pasted_text formats/traffic_csv formats/tuner_table logs/edited logs/logged_facts",
+    "formats/pasted_text formats/traffic_csv formats/tuner_table logs/logged_facts",
     "plan": "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
     "advise": "doctor/log_messages",

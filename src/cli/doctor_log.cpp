@@ -5,7 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
 #include "cli/shared_arguments.hpp"
-#include "read/logs/edited.hpp"
+#include "model/edited.hpp"
 #include "read/logs/logged_facts.hpp"
 
 namespace topoplan::cli {
@@ -61,7 +61,7 @@ Job load_logged_job(const Arguments& arguments, const std::vector<BenchmarkRun>&
       return topology;
     }
     // The log may ask for the copies that the option applies to.
-    Topology quiet = read::logs::with_links(topology, [](Link& /*link*/) {});
+    Topology quiet = with_links(topology, [](Link& /*link*/) {});
     for (const std::string& warning : topology.warnings()) {
       if (!warning.starts_with("--network-bandwidth has no effect without a fabric")) {
         quiet.warn(warning);

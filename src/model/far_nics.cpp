@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include "model/edited.hpp"
 #include "model/structure/nics.hpp"
 
 namespace topoplan::inline model {
@@ -18,18 +19,15 @@ Topology with_far_nics_idle(Topology box) {
   if (far.empty()) {
     return box;
   }
-  Topology marked;
-  std::ranges::for_each(box.nodes(), [&](const Node& node) { marked.add_node(node); });
-  std::ranges::for_each(box.warnings(), [&](const std::string& warning) { marked.warn(warning); });
   std::set<NodeIndex> uncabled = far;
-  for (Link link : box.links()) {
+  Topology marked = with_links(box, [&](Link& link) {
     if (link.kind == LinkKind::network && (far.contains(link.from) || far.contains(link.to))) {
       link.status = LinkStatus::unsupported;
       uncabled.erase(link.from);
       uncabled.erase(link.to);
     }
-    marked.add_link(link);
-  }
+  });
+  std::ranges::for_each(box.warnings(), [&](const std::string& warning) { marked.warn(warning); });
   for (const NodeIndex nic : uncabled) {
     const auto network = marked.find("network");
     marked.add_link(nic, network ? *network : marked.add_node({.id = "network", .kind = NodeKind::switch_}), idle_port);

@@ -103,13 +103,6 @@ bool is_module(const hardware::GpuModel& model) {
          !model.name.ends_with("NVL");
 }
 
-const std::string* symptom_in(const Topology& topology, std::initializer_list<std::string_view> symptoms) {
-  const auto found = std::ranges::find_if(topology.warnings(), [&](const std::string& warning) {
-    return std::ranges::any_of(symptoms, [&](std::string_view symptom) { return warning.starts_with(symptom); });
-  });
-  return found == topology.warnings().end() ? nullptr : &*found;
-}
-
 double usual_value(std::vector<double> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
   std::nth_element(values.begin(), middle, values.end());

@@ -1,7 +1,6 @@
 // A job's structure, with the links and names that the checks ask about. Built in linear time.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -67,9 +66,6 @@ constexpr NodeIndex far_end(const Link& link, NodeIndex near) { return link.from
 
 /// Whether the model is soldered to a board that always wires it to its peers, as SXM and OAM modules are.
 bool is_module(const hardware::GpuModel& model);
-
-/// The first of the topology's warnings that starts with one of these symptoms, or null.
-const std::string* symptom_in(const Topology& topology, std::initializer_list<std::string_view> symptoms);
 
 /// The highest value that at least half of them reach. There must be one.
 double usual_value(std::vector<double> values);

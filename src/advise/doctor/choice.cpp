@@ -58,7 +58,7 @@ Topology box_of(const Anatomy& anatomy, const Host& host) {
 
 /// Whether the input may have left out links between the GPUs.
 bool hides_fabric(const Topology& topology) {
-  return symptom_in(topology, {symptoms::bare_skeleton, symptoms::links_to_itself}) != nullptr;
+  return note_of(topology, {Symptom::bare_skeleton, Symptom::links_to_itself}) != nullptr;
 }
 
 /// The planner's bounds on the job's devices in one host, and on the alternatives.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "advise/doctor/checks.hpp"
+#include "model/edited.hpp"
 #include "topoplan/plan.hpp"
 
 namespace topoplan::advise::diagnosis {
@@ -33,13 +34,7 @@ std::string loss_against(const Anatomy& anatomy, const std::vector<std::pair<con
   for (const auto& [link, properties] : repaired) {
     links[link - topology.links().data()] = {properties, link->from, link->to};
   }
-  Topology sound;
-  for (const Node& node : topology.nodes()) {
-    sound.add_node(node);
-  }
-  for (const Link& link : links) {
-    sound.add_link(link);
-  }
+  const Topology sound = with_links(topology, [next = links.begin()](Link& link) mutable { link = *next++; });
   const std::optional<Bandwidth> before = allreduce_limit(sound, anatomy.ranks());
   return before > *now * 1.005
              ? fmt::format("; the limit for allreduce falls from {} to {}", to_string(*before), to_string(*now))

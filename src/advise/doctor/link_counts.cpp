@@ -292,9 +292,10 @@ void report_unwired(const Anatomy& anatomy, const Board& board, Findings& findin
 
 void check_mended_counts(const Anatomy& anatomy, Findings& findings) {
   for (const std::string& warning : anatomy.topology().warnings()) {
-    const bool loops = warning.starts_with(symptoms::links_to_itself);
-    if (loops || warning.starts_with(symptoms::too_many_nvlinks) || warning.starts_with(symptoms::overfull_matrix) ||
-        warning.starts_with(symptoms::ends_disagree)) {
+    const std::optional<Symptom> symptom = symptom_of(warning);
+    const bool loops = symptom == Symptom::links_to_itself;
+    if (loops || symptom == Symptom::too_many_nvlinks || symptom == Symptom::overfull_matrix ||
+        symptom == Symptom::ends_disagree) {
       // A cloud provider ships a file with such loops, and NCCL runs with it.
       findings.push_back(
           {.severity = loops ? Severity::warning : Severity::fault,
@@ -313,9 +314,8 @@ void check_mended_counts(const Anatomy& anatomy, Findings& findings) {
 
 void check_link_counts(const Anatomy& anatomy, Findings& findings) {
   std::map<std::string_view, std::optional<hardware::GpuModel>> models;
-  const bool shows_links =
-      unseen_links(anatomy.topology()) == nullptr &&
-      symptom_in(anatomy.topology(), {symptoms::links_to_itself, symptoms::mig_enabled}) == nullptr;
+  const bool shows_links = unseen_links(anatomy.topology()) == nullptr &&
+                           note_of(anatomy.topology(), {Symptom::links_to_itself, Symptom::mig_enabled}) == nullptr;
   for (const Host& host : anatomy.hosts()) {
     std::map<std::pair<NodeKind, std::string_view>, Board> boards;
     for (const NodeIndex device : host.accelerators) {

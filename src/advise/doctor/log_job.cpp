@@ -8,9 +8,9 @@
 
 #include "base/messages.hpp"
 #include "base/words.hpp"
+#include "model/edited.hpp"
 #include "model/host_names.hpp"
 #include "model/neuron_families.hpp"
-#include "read/logs/edited.hpp"
 #include "topoplan/cluster.hpp"
 #include "topoplan/query.hpp"
 
@@ -170,7 +170,7 @@ TopologyHosts hosts_used(const TopologyHosts& offered, const LoggedHosts& logged
 
 /// For a cluster that was saved whole. What its ports reported or were measured at stays.
 Topology with_port_rate(const Topology& cluster, Bandwidth rate) {
-  return logs::with_links(cluster, [&](Link& link) {
+  return with_links(cluster, [&](Link& link) {
     const auto is_switch = [&](NodeIndex end) { return cluster.nodes()[end].kind == NodeKind::switch_; };
     if (link.kind == LinkKind::network && !(is_switch(link.from) && is_switch(link.to)) &&
         (link.bandwidth_origin == Origin::assumed || link.bandwidth_origin == Origin::data_sheet)) {

@@ -193,7 +193,7 @@ class MessageChecks {
     }
     // NCCL can fuse the ports of a card into one device.
     if (used.empty() || saying({"ndevs=2", "ndevs=4"}) != nullptr ||
-        std::ranges::any_of(job_.topology().nodes(), symptoms::is_assumed_nic)) {
+        std::ranges::any_of(job_.topology().nodes(), is_assumed_nic)) {
       return;
     }
     const std::size_t most =

@@ -10,8 +10,8 @@
 #include "advise/doctor/anatomy.hpp"
 #include "base/letters.hpp"
 #include "base/words.hpp"
+#include "model/edited.hpp"
 #include "model/symptoms.hpp"
-#include "read/logs/edited.hpp"
 #include "read/logs/logged_facts.hpp"
 
 namespace topoplan::advise::diagnosis {
@@ -119,7 +119,7 @@ class Readings {
 
   /// The copy in which these NICs have no cable, and the others' run at `rate` at most.
   [[nodiscard]] Topology without_ports(const std::set<NodeIndex>& nics, std::optional<Bandwidth> rate = {}) const {
-    return logs::with_links(topology_, [&](Link& link) {
+    return with_links(topology_, [&](Link& link) {
       if (link.kind == LinkKind::network && (nics.contains(link.from) || nics.contains(link.to))) {
         link.status = LinkStatus::inactive;
       } else if (rate && is_guessed_cable(link) && !is_trunk(link)) {
@@ -135,7 +135,7 @@ class Readings {
       return;
     }
     // Of a switched board's links, the other model uses as many as it has.
-    const Topology narrowed = logs::with_links(topology_, [&](Link& link) {
+    const Topology narrowed = with_links(topology_, [&](Link& link) {
       if (link.kind == LinkKind::nvlink && link.count > logged->nvlinks) {
         link.kind = logged->nvlinks > 0 ? link.kind : LinkKind::other;
         link.status = logged->nvlinks > 0 ? link.status : LinkStatus::inactive;
@@ -181,7 +181,7 @@ class Readings {
       return;
     }
     const std::string& host = tray.nodes()[tray.default_ranks().front()].host;
-    const Topology alone = logs::edited(
+    const Topology alone = edited(
         tray,
         [&](Node& node) {
           if (is_rack(node)) {
@@ -206,8 +206,7 @@ class Readings {
       for (const NodeIndex nic : anatomy_.nics().compute_nics(host)) {
         const auto& seat = anatomy_.seat(nic);
         const Node& node = anatomy_.node(nic);
-        if (seat.switches_above == 0 || !node.bus_id.empty() || symptoms::is_assumed_nic(node) ||
-            is_model_name(node.name)) {
+        if (seat.switches_above == 0 || !node.bus_id.empty() || is_assumed_nic(node) || is_model_name(node.name)) {
           continue;
         }
         if (const auto first = unpaired.extract(seat.parent)) {
@@ -233,7 +232,7 @@ class Readings {
     for (const Host& host : anatomy_.hosts()) {
       const std::string kept = host.ranks.empty() ? "" : anatomy_.node(host.ranks.front()).id + "-nic";
       std::ranges::copy_if(host.nics, std::inserter(others, others.end()), [&](NodeIndex nic) {
-        return symptoms::is_assumed_nic(anatomy_.node(nic)) && anatomy_.node(nic).id != kept;
+        return is_assumed_nic(anatomy_.node(nic)) && anatomy_.node(nic).id != kept;
       });
     }
     if (others.empty()) {
@@ -263,11 +262,10 @@ class Readings {
   void slower_ports() {
     const Bandwidth guessed = guessed_port_rate();
     // Nobody builds a host with a NIC for every GPU or two out of NICs that are two generations old.
-    const bool is_rail_design =
-        has_devices() && anatomy_.nics().compute_nics(first_host()).size() >= 4 &&
-        std::ranges::any_of(first_host().nics, [&](NodeIndex nic) {
-          return anatomy_.is_beside_accelerator(nic) || symptoms::is_assumed_nic(anatomy_.node(nic));
-        });
+    const bool is_rail_design = has_devices() && anatomy_.nics().compute_nics(first_host()).size() >= 4 &&
+                                std::ranges::any_of(first_host().nics, [&](NodeIndex nic) {
+                                  return anatomy_.is_beside_accelerator(nic) || is_assumed_nic(anatomy_.node(nic));
+                                });
     const Bandwidth slowest = is_rail_design ? std::min(100_Gbps, guessed * 0.5) : port_rates.back();
     for (const Bandwidth rate : port_rates) {
       if (rate < guessed && rate >= slowest) {
@@ -280,7 +278,7 @@ class Readings {
 
   void thinner_trunks() {
     for (const int ratio : {2, 4}) {
-      const Topology thin = logs::with_links(topology_, [&](Link& link) {
+      const Topology thin = with_links(topology_, [&](Link& link) {
         link.bandwidth = is_guessed_cable(link) && is_trunk(link) ? *link.bandwidth * (1.0 / ratio) : link.bandwidth;
       });
       weigh({fmt::format("the links between the switches are oversubscribed {}:1", ratio),
@@ -301,7 +299,7 @@ class Readings {
       return;
     }
     for (const double part : {0.5, 0.25}) {
-      const Topology slower = logs::with_links(topology_, [&](Link& link) {
+      const Topology slower = with_links(topology_, [&](Link& link) {
         if (link.kind == LinkKind::pcie && link.bandwidth && link.bandwidth_origin == Origin::assumed) {
           link.bandwidth = *link.bandwidth * part;
         }

@@ -136,7 +136,7 @@ class SpeedChecks {
 
   /// Whether the log itself shows why the run is slow.
   [[nodiscard]] bool has_cause() const {
-    const bool shows_nics = std::ranges::none_of(job_.topology().nodes(), symptoms::is_assumed_nic);
+    const bool shows_nics = std::ranges::none_of(job_.topology().nodes(), is_assumed_nic);
     return std::ranges::any_of(diagnosis_.findings, [&](const Finding& finding) {
       return finding.check == "network-error" || finding.check == "missing-nic" || finding.check == "nics-unused" ||
              finding.check == "hidden-peers" || (finding.check == "socket-transport" && shows_nics);

@@ -29,7 +29,7 @@ constexpr const char* avoid_mixing = "give the job devices of one model";
 /// A matrix gives all its GPUs one model, whatever the list beside it says.
 void check_listed_models(const Anatomy& anatomy, Findings& findings) {
   for (const std::string& warning : anatomy.topology().warnings()) {
-    if (warning.starts_with(symptoms::mixed_models)) {
+    if (symptom_of(warning) == Symptom::mixed_models) {
       findings.push_back({.check = "odd-device",
                           .message = "a GPU is unlike the others",
                           .evidence = warning,

@@ -145,12 +145,13 @@ void check_pairings(const Anatomy& anatomy, const Host& host, const Nodes& nics,
 }  // namespace
 
 void check_nics(const Anatomy& anatomy, Findings& findings) {
+  constexpr std::size_t most_pairs = 1U << 16U;
   const std::vector<Nodes> best = anatomy.nics().best_nics(anatomy.all_hosts(), anatomy.structure());
   for (const Host& host : anatomy.hosts()) {
     const Nodes nics = anatomy.nics().compute_nics(host);
     // A Neuron instance's NICs are not its user's to arrange, and assumed ones say nothing of the machine.
-    if (nics.empty() || host.ranks.empty() || anatomy.node(host.ranks.front()).kind == NodeKind::neuron ||
-        symptoms::is_assumed_nic(anatomy.node(nics.front()))) {
+    if (nics.empty() || host.ranks.empty() || nics.size() * host.accelerators.size() > most_pairs ||
+        anatomy.node(host.ranks.front()).kind == NodeKind::neuron || is_assumed_nic(anatomy.node(nics.front()))) {
       continue;
     }
     const auto is_seated = [&](NodeIndex node) {

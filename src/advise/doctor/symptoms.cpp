@@ -10,22 +10,22 @@ namespace topoplan::advise::diagnosis {
 namespace {
 
 struct DriverReport {
-  std::string_view symptom;
+  Symptom symptom;
   std::string_view check;
   std::string_view cost;
   std::string_view fix;
 };
 
 constexpr auto driver_reports = std::to_array<DriverReport>({
-    {symptoms::fabric_not_ready, "nvlink-fabric", "CUDA fails to start, or NCCL falls back from NVLink in silence",
+    {Symptom::fabric_not_ready, "nvlink-fabric", "CUDA fails to start, or NCCL falls back from NVLink in silence",
      "look at Fabric in `nvidia-smi -q`; start nvidia-fabricmanager or, in a rack, the switch trays' manager, and read "
      "its log"},
-    {symptoms::fabric_degraded, "nvlink-fabric", "a collective waits for the GPU with the least NVLink bandwidth",
+    {Symptom::fabric_degraded, "nvlink-fabric", "a collective waits for the GPU with the least NVLink bandwidth",
      "look at Fabric in `nvidia-smi -q` and at the fabric manager's log; reset the GPUs, and have the switches "
      "serviced if it persists"},
-    {symptoms::gpu_lost, "missing-gpu", "jobs that need it fail",
+    {Symptom::gpu_lost, "missing-gpu", "jobs that need it fail",
      "read the kernel's log for its Xid; restart the host, and have the GPU serviced if it stays away"},
-    {symptoms::mig_enabled, "mig", "such a GPU uses no NVLink, and a job cannot take it whole",
+    {Symptom::mig_enabled, "mig", "such a GPU uses no NVLink, and a job cannot take it whole",
      "turn MIG off with `nvidia-smi -mig 0`"},
 });
 
@@ -58,19 +58,19 @@ void check_unseen_links(const Anatomy& anatomy, Findings& findings) {
 }  // namespace
 
 const std::string* unseen_links(const Topology& topology) {
-  return symptom_in(topology, {symptoms::skeleton, symptoms::nvlinks_not_shown, symptoms::xgmi_not_shown,
-                               symptoms::xgmi_placeholders});
+  return note_of(topology, {Symptom::bare_skeleton, Symptom::completed_skeleton, Symptom::nvlinks_not_shown,
+                            Symptom::xgmi_not_shown, Symptom::xgmi_placeholders});
 }
 
 void check_symptoms(const Anatomy& anatomy, Findings& findings) {
   for (const std::string& warning : anatomy.topology().warnings()) {
     for (const DriverReport& report : driver_reports) {
-      if (warning.starts_with(report.symptom)) {
+      if (symptom_of(warning) == report.symptom) {
         // A job of one rank can be meant for a MIG instance.
-        const bool by_choice = report.symptom == symptoms::mig_enabled && anatomy.ranks().size() < 2;
+        const bool by_choice = report.symptom == Symptom::mig_enabled && anatomy.ranks().size() < 2;
         findings.push_back({.severity = by_choice ? Severity::warning : Severity::fault,
                             .check = std::string(report.check),
-                            .message = std::string(report.symptom),
+                            .message = std::string(lead_of(report.symptom)),
                             .evidence = warning,
                             .cost = std::string(report.cost),
                             .fix = std::string(report.fix),

@@ -68,7 +68,8 @@ class NvmlSurvey {
     nvml::Status status = NVML(library_, nvmlDeviceGetHandleByIndex_v2, index, &gpu.handle);
     if (status = status == success ? NVML(library_, nvmlDeviceGetPciInfo_v3, gpu.handle, &pci) : status;
         status != success) {
-      warn(fmt::format("{}: gpu{} is left out; NVML says: {}", symptoms::gpu_lost, index, library_.describe(status)));
+      warn(fmt::format("{}: gpu{} is left out; NVML says: {}", lead_of(Symptom::gpu_lost), index,
+                       library_.describe(status)));
       return;
     }
     std::array<char, nvml::text_size + 1> name{};
@@ -314,7 +315,7 @@ class NvmlSurvey {
       }
     }
     for (const auto& [trouble, ids] : affected) {
-      warn(fmt::format("{}: {}: {}", trouble.symptom, fmt::join(ids, ", "), trouble.cause));
+      warn(fmt::format("{}: {}: {}", lead_of(trouble.symptom), fmt::join(ids, ", "), trouble.cause));
     }
   }
 

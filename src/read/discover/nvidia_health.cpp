@@ -1,7 +1,5 @@
 #include "read/discover/nvidia_health.hpp"
 
-#include "model/symptoms.hpp"
-
 namespace topoplan::read::discovery {
 namespace {
 
@@ -10,20 +8,20 @@ struct HealthCheck {
   nvml::HealthBits bits;
   unsigned first_bad;
   unsigned last_bad;
-  std::string_view symptom;
+  Symptom symptom;
   const char* cause;
 };
 
 // clang-format off
 constexpr auto health_checks = std::to_array<HealthCheck>({
-    {nvml::degraded_bandwidth, 1,  1, symptoms::fabric_degraded,  "its bandwidth is reduced"},
-    {nvml::route_recovery,     1,  1, symptoms::fabric_degraded,  "its routes are being recovered"},
-    {nvml::route_unhealthy,    1,  1, symptoms::fabric_degraded,  "a route is unhealthy"},
-    {nvml::timeout_recovery,   1,  1, symptoms::fabric_degraded,  "it is recovering from an access timeout"},
-    {nvml::misconfiguration,   2, 15, symptoms::fabric_not_ready, "it is configured incorrectly"},
-    {nvml::partition_assigned, 2,  2, symptoms::fabric_not_ready, "no partition is assigned"},
-    {nvml::manager_state,      2,  2, symptoms::fabric_degraded,  "the global fabric manager is disconnected"},
-    {nvml::access_capacity,    2,  3, symptoms::fabric_degraded,  "its access links are limited"},
+    {nvml::degraded_bandwidth, 1,  1, Symptom::fabric_degraded,  "its bandwidth is reduced"},
+    {nvml::route_recovery,     1,  1, Symptom::fabric_degraded,  "its routes are being recovered"},
+    {nvml::route_unhealthy,    1,  1, Symptom::fabric_degraded,  "a route is unhealthy"},
+    {nvml::timeout_recovery,   1,  1, Symptom::fabric_degraded,  "it is recovering from an access timeout"},
+    {nvml::misconfiguration,   2, 15, Symptom::fabric_not_ready, "it is configured incorrectly"},
+    {nvml::partition_assigned, 2,  2, Symptom::fabric_not_ready, "no partition is assigned"},
+    {nvml::manager_state,      2,  2, Symptom::fabric_degraded,  "the global fabric manager is disconnected"},
+    {nvml::access_capacity,    2,  3, Symptom::fabric_degraded,  "its access links are limited"},
 });
 // clang-format on
 
@@ -47,19 +45,19 @@ bool is_divided(const NvmlLibrary& library, nvml::Device gpu) {
 
 std::vector<GpuTrouble> troubles_of(const NvmlLibrary& library, nvml::Device gpu) {
   if (is_divided(library, gpu)) {
-    return {{symptoms::mig_enabled, "an instance has only a part of the GPU, and no NVLink"}};
+    return {{Symptom::mig_enabled, "an instance has only a part of the GPU, and no NVLink"}};
   }
   const nvml::FabricInfo fabric = fabric_of(library, gpu);
   std::vector<GpuTrouble> troubles;
   if (fabric.state == nvml::fabric_not_started || fabric.state == nvml::fabric_in_progress) {
     troubles.push_back(
-        {symptoms::fabric_not_ready,
+        {Symptom::fabric_not_ready,
          fmt::format("registration with the fabric manager {}",
                      fabric.state == nvml::fabric_in_progress ? "has not finished" : "has not started")});
   }
   if (fabric.state == nvml::fabric_completed && fabric.status != nvml::success &&
       fabric.status != nvml::not_supported) {
-    troubles.push_back({symptoms::fabric_not_ready, "registration failed with " + library.describe(fabric.status)});
+    troubles.push_back({Symptom::fabric_not_ready, "registration failed with " + library.describe(fabric.status)});
   }
   for (const HealthCheck& check : health_checks) {
     const unsigned value = fabric.health >> check.bits.shift & check.bits.mask;

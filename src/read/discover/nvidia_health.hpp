@@ -2,15 +2,15 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "model/symptoms.hpp"
 #include "read/discover/nvml_library.hpp"
 
 namespace topoplan::read::discovery {
 
 struct GpuTrouble {
-  std::string_view symptom;  ///< One of topology/symptoms.hpp.
+  Symptom symptom;
   std::string cause;
 
   auto operator<=>(const GpuTrouble&) const = default;

@@ -8,8 +8,8 @@
 
 #include "base/letters.hpp"
 #include "base/words.hpp"
+#include "model/edited.hpp"
 #include "model/symptoms.hpp"
-#include "read/logs/edited.hpp"
 
 namespace topoplan::read::logs {
 namespace {
@@ -139,7 +139,7 @@ std::optional<Topology> with_logged_transport(const Topology& topology, const Be
   const auto* mark = std::ranges::find_if(marks, [&](const auto& each) { return saying(run, {each.first}); });
   // Sockets beside real RDMA NICs are a fault to be measured against those.
   const bool only_tcp = saying(run, {"via NET/Socket", "Using network Socket"}) != nullptr &&
-                        std::ranges::any_of(topology.nodes(), symptoms::is_assumed_nic);
+                        std::ranges::any_of(topology.nodes(), is_assumed_nic);
   if (mark == marks.end() && !only_tcp) {
     return std::nullopt;
   }

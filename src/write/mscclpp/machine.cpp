@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "model/edited.hpp"
 #include "model/hardware.hpp"
 #include "model/structure/structure.hpp"
 #include "topoplan/query.hpp"
@@ -63,18 +64,12 @@ Topology channel_fabric(const Topology& topology, const std::vector<NodeIndex>& 
   const FabricClass shape = classify(topology, ranks);
   const bool needs_host = shape == FabricClass::islands || shape == FabricClass::pcie_only;
   const Structure structure(topology, ranks);
-  Topology fabric;
-  for (const Node& node : topology.nodes()) {
-    fabric.add_node(node);
-  }
-  for (const Link& link : topology.links()) {
+  return with_links(topology, [&, original = topology.links().begin()](Link& link) mutable {
+    const bool in_host = structure.layer(*original++) == Layer::host;
     const bool at_nic =
         topology.nodes()[link.from].kind == NodeKind::nic || topology.nodes()[link.to].kind == NodeKind::nic;
-    if (!at_nic && (needs_host || structure.layer(link) != Layer::host)) {
-      fabric.add_link(link);
-    }
-  }
-  return fabric;
+    link.status = at_nic || (in_host && !needs_host) ? LinkStatus::unsupported : link.status;
+  });
 }
 
 void check_machine(const Topology& topology, const std::vector<NodeIndex>& ranks, const Program& program,

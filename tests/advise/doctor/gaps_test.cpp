@@ -124,16 +124,16 @@ TEST(Gaps, AssumedNicsAreNoFinding) {
 }
 
 TEST(Gaps, WhatTheDriverReportsIsAFault) {
-  const auto after = [](std::string_view symptom, const RankSelection& ranks = {}) {
+  const auto after = [](Symptom symptom, const RankSelection& ranks = {}) {
     Topology box = load("dgx-h100");
-    box.warn(fmt::format("{}: gpu1, gpu4: in its own words", symptom));
+    box.warn(fmt::format("{}: gpu1, gpu4: in its own words", lead_of(symptom)));
     return Diagnosis(box, ranks);
   };
-  EXPECT_EQ(after(symptoms::fabric_not_ready).faults(), Checks{"nvlink-fabric"});
-  EXPECT_EQ(after(symptoms::fabric_degraded).ids_of("nvlink-fabric"), "gpu1 gpu4");
-  EXPECT_EQ(after(symptoms::gpu_lost).faults(), Checks{"missing-gpu"});
-  EXPECT_EQ(after(symptoms::mig_enabled).faults(), Checks{"mig"});
-  EXPECT_EQ(after(symptoms::mig_enabled, {.devices = "1"}).faults(), Checks{});
+  EXPECT_EQ(after(Symptom::fabric_not_ready).faults(), Checks{"nvlink-fabric"});
+  EXPECT_EQ(after(Symptom::fabric_degraded).ids_of("nvlink-fabric"), "gpu1 gpu4");
+  EXPECT_EQ(after(Symptom::gpu_lost).faults(), Checks{"missing-gpu"});
+  EXPECT_EQ(after(Symptom::mig_enabled).faults(), Checks{"mig"});
+  EXPECT_EQ(after(Symptom::mig_enabled, {.devices = "1"}).faults(), Checks{});
 }
 
 TEST(Gaps, LinksThatAFileCannotShowAreNotJudged) {

@@ -5,6 +5,7 @@
 
 #include "base/letters.hpp"
 #include "model/link_properties.hpp"
+#include "model/symptoms.hpp"
 #include "read/formats/hwloc/machine.hpp"
 #include "topoplan/presets.hpp"
 
@@ -40,10 +41,10 @@ class Completer {
       return;
     }
     const std::string assumed = first_.model ? wire_nvlinks(*first_.model, wiring) : "";
+    const std::string_view lead = lead_of(Symptom::nvlinks_not_shown);
     machine_.warnings.push_back(
-        assumed.empty() ? "the file does not show NVLinks, so none is assumed; `nvidia-smi topo -m` shows them"
-                        : fmt::format("the file does not show NVLinks; assumed for {} {} GPUs: {}; `nvidia-smi topo "
-                                      "-m` shows the real ones",
+        assumed.empty() ? fmt::format("{}, so none is assumed; `nvidia-smi topo -m` shows them", lead)
+                        : fmt::format("{}; assumed for {} {} GPUs: {}; `nvidia-smi topo -m` shows the real ones", lead,
                                       gpus_.size(), first_.model.value().name, assumed));
   }
 
@@ -72,10 +73,9 @@ class Completer {
       }
       assumed = fmt::format("one link of {} for each pair that it lists", to_string(hardware::xgmi_mi250));
     }
-    machine_.warnings.push_back(
-        fmt::format("{}; assumed {}; `amd-smi topology` shows the real ones",
-                    listed ? "hwloc's xGMI links are placeholders" : "the file does not show xGMI links",
-                    assumed.empty() ? "none" : assumed));
+    machine_.warnings.push_back(fmt::format("{}; assumed {}; `amd-smi topology` shows the real ones",
+                                            lead_of(listed ? Symptom::xgmi_placeholders : Symptom::xgmi_not_shown),
+                                            assumed.empty() ? "none" : assumed));
   }
 
  private:

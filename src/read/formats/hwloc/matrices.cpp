@@ -96,7 +96,7 @@ bool exceeds_ports(const Entries& entries, const Machine& machine) {
 
 void add_nvlinks(const Entries& entries, Machine& machine) {
   if (exceeds_ports(entries, machine)) {
-    machine.warnings.push_back(std::string(symptoms::overfull_matrix) + ", so it was left out");
+    machine.warnings.push_back(std::string(lead_of(Symptom::overfull_matrix)) + ", so it was left out");
     return;
   }
   std::map<std::size_t, double> switched;

@@ -109,8 +109,8 @@ class ListedLinks {
     LinkProperties link = nvlink(gpu, static_cast<int>(std::min<std::int64_t>(switched, model.nvlinks)));
     if (switched > model.nvlinks) {
       link = hardware::assumed(link);
-      box_.warn(fmt::format("{} the {} has, which is impossible; assumed all its {}", symptoms::too_many_nvlinks,
-                            model.name, model.nvlinks));
+      box_.warn(fmt::format("{} the {} has, which is impossible; assumed all its {}",
+                            lead_of(Symptom::too_many_nvlinks), model.name, model.nvlinks));
     }
     hub_ = hub_ ? *hub_ : add_nvswitch(gpus_, model, box_);
     box_.add_link(gpu, *hub_, link);
@@ -121,7 +121,7 @@ class ListedLinks {
     if (target == by_bus_id_.end()) {
       box_.warn("left out the links that lead to GPUs which are not in the file");
     } else if (target->second == gpu) {
-      box_.warn(fmt::format("{}; `nvidia-smi topo -m` shows their real peers", symptoms::links_to_itself));
+      box_.warn(fmt::format("{}; `nvidia-smi topo -m` shows their real peers", lead_of(Symptom::links_to_itself)));
     } else {
       auto& count = counts[{gpu, target->second}];
       count += peer.count;
@@ -141,7 +141,7 @@ class ListedLinks {
         wires.push_back({ends.first, ends.second, count});
       } else if (ends.first < ends.second) {
         if (back->second != count) {
-          box_.warn(fmt::format("{}; took the smaller count", symptoms::ends_disagree));
+          box_.warn(fmt::format("{}; took the smaller count", lead_of(Symptom::ends_disagree)));
         }
         wires.push_back({ends.first, ends.second, std::min(count, back->second)});
       }
@@ -242,11 +242,11 @@ void complete_skeleton(const std::vector<FoundGpu>& gpus, const LoadOptions& opt
   }
   const std::string_view wiring = identified ? add_usual_wiring(gpus, options, box) : "";
   if (!wiring.empty()) {
-    box.warn(fmt::format("this PCI skeleton lists no links between GPUs; assumed {}, as usual for {} {}s", wiring,
+    box.warn(fmt::format("{}; assumed {}, as usual for {} {}s", lead_of(Symptom::completed_skeleton), wiring,
                          gpus.size(), first.model.value().name));
   } else {
-    box.warn(
-        fmt::format("{}; {}", symptoms::bare_skeleton, identified ? dump_advice : "--gpu adds the model's usual ones"));
+    box.warn(fmt::format("{}; {}", lead_of(Symptom::bare_skeleton),
+                         identified ? dump_advice : "--gpu adds the model's usual ones"));
   }
 }
 

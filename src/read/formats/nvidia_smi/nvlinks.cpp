@@ -192,8 +192,8 @@ void warn_of_mixed_models(const Matrix& matrix, Topology& box) {
   };
   const std::vector<ListedGpu>& listed = matrix.listed_gpus;
   if (const auto first = std::adjacent_find(listed.begin(), listed.end(), differ); first != listed.end()) {
-    box.warn(fmt::format("{}: line {} has {}, and line {} has {}", symptoms::mixed_models, first[0].line, first[0].name,
-                         first[1].line, first[1].name));
+    box.warn(fmt::format("{}: line {} has {}, and line {} has {}", lead_of(Symptom::mixed_models), first[0].line,
+                         first[0].name, first[1].line, first[1].name));
   }
 }
 

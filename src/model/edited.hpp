@@ -4,7 +4,7 @@
 
 #include "topoplan/topology.hpp"
 
-namespace topoplan::read::logs {
+namespace topoplan::inline model {
 
 /// A copy in which the calls have changed each node and each link. It has the same indices, and no warnings.
 template <typename EditNode, typename EditLink>
@@ -28,4 +28,4 @@ Topology with_links(const Topology& topology, EditLink edit_link) {
       topology, [](Node& /*node*/) {}, edit_link);
 }
 
-}  // namespace topoplan::read::logs
+}  // namespace topoplan::inline model
