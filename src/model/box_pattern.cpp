@@ -6,6 +6,7 @@
 
 #include "model/hardware.hpp"
 #include "model/link_properties.hpp"
+#include "model/structure/seats.hpp"
 
 namespace topoplan::inline model::box_pattern {
 namespace {
@@ -48,17 +49,15 @@ Pattern unplug(const Topology& box) {
   return pattern;
 }
 
-/// For each node, the first working PCIe link to something that forwards, turned to start at that node.
+/// For each node, its working PCIe link to the switch or CPU above it, turned to start at that node.
 std::vector<std::optional<Link>> pcie_uplinks(const Topology& box) {
   std::vector<std::optional<Link>> uplinks(box.nodes().size());
-  for (Link link : box.links()) {
-    for (int end = 0; end < 2; ++end, std::swap(link.from, link.to)) {
-      const NodeKind parent = box.nodes()[link.to].kind;
-      if (link.kind == LinkKind::pcie && link.status == LinkStatus::active && !uplinks[link.from] &&
-          (parent == NodeKind::cpu || parent == NodeKind::switch_)) {
-        uplinks[link.from] = link;
-      }
+  for (NodeIndex node = 0; const Seat& seat : find_seats(box)) {
+    if (seat.uplink != nullptr && seat.uplink->status == LinkStatus::active &&
+        !is_accelerator(box.nodes()[seat.parent].kind)) {
+      uplinks[node] = {properties_of(*seat.uplink), node, seat.parent};
     }
+    ++node;
   }
   return uplinks;
 }

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <unordered_map>
-
+#include <algorithm>
 #include "base/words.hpp"
 #include "model/device_names.hpp"
+#include "model/structure/hosts.hpp"
 #include "topoplan/cluster.hpp"
 
 namespace topoplan {
@@ -61,21 +61,16 @@ std::vector<NodeIndex> first_of_each_host(const Topology& topology, std::size_t 
   if (count == 0) {
     throw Error("--devices-per-node must be at least 1");
   }
-  const std::vector<NodeIndex> devices = topology.default_ranks();
-  std::unordered_map<std::string_view, std::size_t> seen;
+  const Hosts hosts(topology, topology.default_ranks());
   std::vector<NodeIndex> ranks;
-  for (const NodeIndex device : devices) {
-    if (seen[topology.nodes()[device].host]++ < count) {
-      ranks.push_back(device);
-    }
-  }
-  for (const NodeIndex rank : ranks) {
-    const std::string& host = topology.nodes()[rank].host;
-    if (seen[host] < count) {
+  for (const Host& host : hosts.of_job()) {
+    if (host.ranks.size() < count) {
       throw Error(fmt::format("--devices-per-node is {}, but {} has only {}", count,
-                              host.empty() ? "the box" : fmt::format("host '{}'", host), seen[host]));
+                              host.name.empty() ? "the box" : fmt::format("host '{}'", host.name), host.ranks.size()));
     }
+    std::copy_n(host.ranks.begin(), count, std::back_inserter(ranks));
   }
+  std::ranges::sort(ranks);
   return ranks;
 }
 

@@ -11,33 +11,33 @@
 #include "model/edited.hpp"
 #include "model/host_names.hpp"
 #include "model/neuron_families.hpp"
+#include "model/structure/hosts.hpp"
 #include "topoplan/cluster.hpp"
-#include "topoplan/query.hpp"
 
 namespace topoplan::advise::diagnosis {
 namespace {
 
-template <typename Member>
-struct OnHost {
+struct LoggedHost {
   std::string_view name;
-  std::vector<Member> members;
+  std::vector<const BenchmarkRank*> members;
 };
-using TopologyHosts = std::vector<OnHost<NodeIndex>>;
-using LoggedHosts = std::vector<OnHost<const BenchmarkRank*>>;
+using LoggedHosts = std::vector<LoggedHost>;
+using TopologyHosts = std::vector<Host>;
 
-/// In the order of their first members.
-template <typename Member, typename HostOf>
-std::vector<OnHost<Member>> by_host(const std::vector<Member>& members, HostOf host_of) {
-  std::vector<OnHost<Member>> hosts;
+/// In the order of their first ranks.
+LoggedHosts by_host(const std::vector<const BenchmarkRank*>& ranks) {
+  LoggedHosts hosts;
   std::map<std::string_view, std::size_t> places;
-  for (const Member& member : members) {
-    const auto [place, is_new] = places.try_emplace(host_of(member), hosts.size());
-    if (is_new) {
-      hosts.push_back({place->first, {}});
-    }
-    hosts[place->second].members.push_back(member);
+  for (const BenchmarkRank* rank : ranks) {
+    const auto [place, is_new] = places.try_emplace(rank->host, hosts.size());
+    (is_new ? hosts.emplace_back(LoggedHost{place->first, {}}) : hosts[place->second]).members.push_back(rank);
   }
   return hosts;
+}
+
+TopologyHosts by_host(const Topology& topology, const Nodes& ranks) {
+  const Hosts hosts(topology, ranks);
+  return {hosts.of_job().begin(), hosts.of_job().end()};
 }
 
 /// By default the runtime joins two physical cores into one where the chip can.
@@ -99,11 +99,11 @@ std::optional<LoggedHosts> announced_hosts(const BenchmarkRun& run, std::size_t 
 
 /// Without NCCL's word, hosts are taken to be filled one after another.
 LoggedHosts unlisted_hosts(const BenchmarkRun& run, const TopologyHosts& offered, std::size_t devices, LogJob& job) {
-  const std::size_t per_host = offered.front().members.size();
+  const std::size_t per_host = offered.front().ranks.size();
   if (std::optional<LoggedHosts> announced = announced_hosts(run, per_host, devices, job)) {
     return std::move(*announced);
   }
-  const std::size_t each = run.ranks_are_cores ? ranks_on_chip(job.given->nodes()[offered.front().members.front()]) : 1;
+  const std::size_t each = run.ranks_are_cores ? ranks_on_chip(job.given->nodes()[offered.front().ranks.front()]) : 1;
   const std::size_t count = likely_count(run, devices * each, per_host * each);
   require_room_for(count);
   job.hosts_guessed = count != devices * each;
@@ -112,7 +112,7 @@ LoggedHosts unlisted_hosts(const BenchmarkRun& run, const TopologyHosts& offered
                                   each > 1 ? fmt::format(", {} to a chip", each) : ""));
   LoggedHosts hosts;
   for (std::size_t left = (count + each - 1) / each; left > 0; left -= hosts.back().members.size()) {
-    const std::size_t room = offered[hosts.size() % offered.size()].members.size();
+    const std::size_t room = offered[hosts.size() % offered.size()].ranks.size();
     hosts.push_back({{}, std::vector<const BenchmarkRank*>(std::min(left, room))});
   }
   return hosts;
@@ -188,18 +188,14 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
     throw Error("the topology has no devices to compare the log with");
   }
   LogJob job{.given = &topology, .request = request, .own = logs::with_logged_gpu(topology, run)};
-  const auto host_of = [&](NodeIndex device) {
-    return std::string_view(job.topology().nodes()[NodeRef(device).index_in(job.topology())].host);
-  };
-  TopologyHosts hosts = by_host(offered, host_of);
+  TopologyHosts hosts = by_host(job.topology(), offered);
   std::vector<const BenchmarkRank*> listed;
   std::ranges::transform(run.ranks, std::back_inserter(listed), [](const BenchmarkRank& rank) { return &rank; });
-  const LoggedHosts logged = listed.empty() ? unlisted_hosts(run, hosts, offered.size(), job)
-                                            : by_host(listed, [](auto* rank) { return std::string_view(rank->host); });
+  const LoggedHosts logged = listed.empty() ? unlisted_hosts(run, hosts, offered.size(), job) : by_host(listed);
   job.hosts = logged.size();
   const bool is_copied = logged.size() > hosts.size();
   if (is_copied) {
-    if (hosts.size() > 1 || by_host(topology.default_ranks(), host_of).size() > 1) {
+    if (hosts.size() > 1 || Hosts(topology, topology.default_ranks()).job_spans_hosts()) {
       throw Error(
           fmt::format("the log ran on {} hosts, but the topology's devices are on {}", logged.size(), hosts.size()));
     }
@@ -212,20 +208,20 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
         all.push_back(job.own->index(fmt::format("node{}/{}", copy, topology.nodes()[device].id)));
       }
     }
-    hosts = by_host(all, host_of);
+    hosts = by_host(job.topology(), all);
   }
   std::ranges::copy_if(job.topology().warnings(), std::back_inserter(job.notes), [&](const std::string& warning) {
     return std::ranges::count(topology.warnings(), warning) == 0;
   });
   const TopologyHosts used = hosts_used(hosts, logged);
   for (std::size_t host = 0; host < used.size(); ++host) {
-    if (logged[host].members.size() > used[host].members.size()) {
+    if (logged[host].members.size() > used[host].ranks.size()) {
       throw Error(
           fmt::format("the log has {} ranks on {}, but the topology has {} devices there", logged[host].members.size(),
                       logged[host].name.empty() ? "a host" : fmt::format("the host '{}'", excerpt(logged[host].name)),
-                      used[host].members.size()));
+                      used[host].ranks.size()));
     }
-    std::ranges::copy(devices_used(used[host].members, logged[host].members, job), std::back_inserter(job.ranks));
+    std::ranges::copy(devices_used(used[host].ranks, logged[host].members, job), std::back_inserter(job.ranks));
   }
   if (const std::size_t all = offered.size() * (is_copied ? logged.size() : 1); job.ranks.size() < all) {
     std::vector<std::string_view> ids;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/structure/structure.hpp"
+#include "model/structure/tiers.hpp"
 
 namespace topoplan::inline model::inline structure {
 

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "model/runtime_names.hpp"
-#include "topoplan/query.hpp"
 
 namespace topoplan::inline model::inline structure {
 namespace {
@@ -36,9 +35,6 @@ Bandwidth throughput(const Nic& nic) {
 
 Nics::Nics(const Topology& topology) : topology_(&topology), seats_(find_seats(topology)) {
   const std::vector<Node>& nodes = topology.nodes();
-  for (const NodeIndex nic : devices_of(topology, NodeKind::nic)) {
-    nics_.try_emplace(nic);
-  }
   for (const Link& link : topology.links()) {
     for (const NodeIndex end : {link.from, link.to}) {
       if (nodes[end].kind == NodeKind::nic) {

@@ -46,7 +46,11 @@ class Nics {
   explicit Nics(const Topology& topology);
 
   [[nodiscard]] const Seat& seat(NodeIndex node) const { return seats_[node]; }
-  [[nodiscard]] const Nic& at(NodeIndex nic) const { return nics_.at(nic); }
+  /// Any other node is like a NIC without links.
+  [[nodiscard]] Nic at(NodeIndex nic) const {
+    const auto found = nics_.find(nic);
+    return found == nics_.end() ? Nic() : found->second;
+  }
 
   /// The host's NICs less those that are idle, down, or so slow that they must be for management.
   [[nodiscard]] Nodes compute_nics(const Host& host) const;

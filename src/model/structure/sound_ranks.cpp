@@ -3,8 +3,8 @@
 #include <functional>
 #include <numeric>
 #include <optional>
-#include <unordered_map>
 
+#include "model/structure/hosts.hpp"
 #include "model/structure/tiers.hpp"
 
 namespace topoplan::inline model::inline structure {
@@ -46,16 +46,16 @@ void keep_strongest(std::vector<Rank>& ranks, const Outlets& outlets, std::size_
 }  // namespace
 
 std::vector<double> host_outlets(const Topology& topology, const Network& network) {
-  const std::vector<Node>& nodes = topology.nodes();
-  std::unordered_map<std::string_view, double> cabled;
+  const Hosts hosts(topology);
+  std::vector<double> cabled(hosts.all().size());
   for (const Arc& arc : network.arcs()) {
-    if (nodes[arc.from].kind == NodeKind::nic && nodes[arc.from].host != nodes[arc.to].host) {
-      cabled[nodes[arc.from].host] += arc.capacity;
+    if (topology.nodes()[arc.from].kind == NodeKind::nic && hosts.number_of(arc.from) != hosts.number_of(arc.to)) {
+      cabled[hosts.number_of(arc.from)] += arc.capacity;
     }
   }
   Outlets outlets;
   for (const NodeIndex rank : network.ranks()) {
-    outlets.push_back(cabled[nodes[rank].host]);
+    outlets.push_back(cabled[hosts.number_of(rank)]);
   }
   return outlets;
 }

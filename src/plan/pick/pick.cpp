@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/interruption.hpp"
+#include "model/structure/hosts.hpp"
 #include "model/structure/sound_ranks.hpp"
 #include "plan/collective/bounds.hpp"
 #include "plan/pick/pool.hpp"
@@ -60,7 +61,7 @@ class Search {
 
   /// NVLink may carry a collective round a dead cable at no cost, but a runtime that keeps to rails loses by it.
   [[nodiscard]] Fit fit_of(const Choice& choice) const {
-    const auto host = [&](Rank rank) -> const std::string& { return topology_.nodes()[network_.ranks()[rank]].host; };
+    const auto host = [&](Rank rank) { return hosts_.number_of(network_.ranks()[rank]); };
     Fit fit = pool_.fit(choice);
     if (std::any_of(choice.begin(), choice.end(), [&](Rank rank) { return host(rank) != host(choice.front()); })) {
       for (const Rank rank : choice) {
@@ -184,6 +185,7 @@ class Search {
   const Topology& topology_;
   Network network_;
   Pool pool_;
+  Hosts hosts_{topology_};
   std::vector<double> outlets_;
   Collective collective_;
   std::size_t count_;

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 #include <tuple>
-#include <unordered_map>
+#include "model/structure/hosts.hpp"
 
 namespace topoplan::write::reporting {
 namespace {
@@ -15,31 +15,24 @@ constexpr std::size_t most_sorts = 6;
 
 struct RankHost {
   std::vector<NodeIndex> ranks;
-  std::vector<std::tuple<LinkKind, LinkStatus, std::optional<Bandwidth>>> links{};
   std::size_t sort = 0;
 };
 
 /// In the order of their first ranks. Hosts are of one sort if they have as many ranks and the same links.
 std::vector<RankHost> sorted_hosts(const Topology& topology, const std::vector<NodeIndex>& ranks) {
-  std::vector<RankHost> hosts;
-  std::unordered_map<std::string_view, std::size_t> place_of;
-  for (const NodeIndex rank : ranks) {
-    const auto [entry, is_new] = place_of.try_emplace(topology.nodes()[rank].host, hosts.size());
-    (is_new ? hosts.emplace_back() : hosts[entry->second]).ranks.push_back(rank);
-  }
-  for (const Link& link : topology.links()) {
-    for (const NodeIndex end : {link.from, link.to}) {
-      if (const auto entry = place_of.find(topology.nodes()[end].host); entry != place_of.end()) {
-        hosts[entry->second].links.emplace_back(link.kind, link.status, link.bandwidth);
-      }
+  using Wiring = std::multiset<std::tuple<LinkKind, LinkStatus, std::optional<Bandwidth>>>;
+  const Hosts hosts(topology, ranks);
+  const auto links = hosts.links(topology);
+  std::map<std::pair<std::size_t, Wiring>, std::size_t> sorts;
+  std::vector<RankHost> sorted;
+  for (const Host& host : hosts.of_job()) {
+    Wiring wiring;
+    for (const Link* link : links[sorted.size()]) {
+      wiring.emplace(link->kind, link->status, link->bandwidth);
     }
+    sorted.push_back({host.ranks, sorts.try_emplace({host.ranks.size(), wiring}, sorts.size()).first->second});
   }
-  std::map<std::pair<std::size_t, decltype(RankHost::links)>, std::size_t> sorts;
-  for (RankHost& host : hosts) {
-    std::ranges::sort(host.links);
-    host.sort = sorts.try_emplace({host.ranks.size(), std::move(host.links)}, sorts.size()).first->second;
-  }
-  return hosts;
+  return sorted;
 }
 
 /// The first of each sort; then the last and the second, as far and near neighbours; then others at even steps.

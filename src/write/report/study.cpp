@@ -7,6 +7,7 @@
 #include <set>
 
 #include "advise/doctor/log_messages.hpp"
+#include "model/structure/hosts.hpp"
 #include "topoplan/picture.hpp"
 
 namespace topoplan::write::reporting {
@@ -100,12 +101,9 @@ class Inquiry {
     study_.ranks = surviving(intact_, all_ranks_, request_.damage);
     study_.collective = request_.collective.value_or(default_collective(request_.log));
     study_.size = request_.size;
-    std::set<std::string_view> hosts;
-    for (const NodeIndex rank : study_.ranks) {
-      hosts.insert(intact_.nodes()[rank].host);
-    }
-    study_.hosts = hosts.size();
-    study_.title = request_.title.empty() && hosts.size() == 1 ? *hosts.begin() : request_.title;
+    const Hosts hosts(intact_, study_.ranks);
+    study_.hosts = hosts.of_job().size();
+    study_.title = request_.title.empty() && study_.hosts == 1 ? hosts.of_job().front().name : request_.title;
     if (request_.root > 0 && request_.root >= all_ranks_.size()) {
       throw Error(fmt::format("the root is rank {}, but there are only {}", request_.root, all_ranks_.size()));
     }

@@ -146,7 +146,7 @@ TEST(Agreement, OnWholePartialAndDamagedMachines) {
 
 TEST(Agreement, SelectAndSlurmSeeTheRacksThatPredictSees) {
   const Outcome racks =
-      run_topoplan({"select", "gb200-nvl72", "allreduce", "1GiB", "--nodes", "20", "--runtime", "nccl"});
+      run_topoplan({"select", "gb200-nvl72", "allreduce", "1GiB", "--nodes", "20", "--runtime", "mscclpp"});
   EXPECT_TRUE(mentions(racks.out, "the 2 NVLink domains"));
   const Topology cluster = replicate(load("gb200-nvl72"), 20);
   EXPECT_EQ(advise::prediction::summarize(cluster, cluster.default_ranks()).nodes, 2);
