@@ -103,14 +103,15 @@ Structure::Structure(const Topology& topology, std::span<const NodeIndex> ranks)
   for (const NodeIndex rank : ranks) {
     usable[NodeRef(rank).index_in(topology)] = true;
   }
-  sort_into_layers(ranks, [&](const Link& link) { return usable[link.from] && usable[link.to]; });
+  sort_into_layers([&](const Link& link) { return usable[link.from] && usable[link.to]; });
+  if (std::ranges::count(topology.links(), LinkKind::network, &Link::kind) == 0) {
+    guess_network();
+  }
 }
 
 Structure::Structure(const Topology& topology, const Network& network)
     : topology_(&topology), network_(&network), ranks_(network.ranks()) {
-  Nodes originals(ranks_.size());
-  std::ranges::transform(ranks_, originals.begin(), [&](NodeIndex rank) { return network.original(rank); });
-  sort_into_layers(originals, [&](const Link& link) {
+  sort_into_layers([&](const Link& link) {
     const ArcIndex arc = network.find(network.node_for(link.from), network.node_for(link.to));
     return arc != absent && network.twin(arc) != absent;
   });
@@ -119,25 +120,26 @@ Structure::Structure(const Topology& topology, const Network& network)
   }
 }
 
-void Structure::sort_into_layers(std::span<const NodeIndex> ranks, const std::function<bool(const Link&)>& is_used) {
-  const std::vector<Link>& links = topology_->links();
-  // Where a file calls no link a network link, the network is those of no stated kind that lie outside the hosts.
-  std::optional<Hosts> hosts;
-  if (std::ranges::count(links, LinkKind::network, &Link::kind) == 0) {
-    hosts.emplace(*topology_, ranks);
+void Structure::sort_into_layers(const std::function<bool(const Link&)>& is_used) {
+  const std::vector<Node>& nodes = topology_->nodes();
+  wires_.reserve(topology_->links().size());
+  for (const Link& link : topology_->links()) {
+    const bool used = link.status == LinkStatus::active && link.from != link.to && is_used(link);
+    wires_.push_back(
+        {link.from, link.to, used ? layer_by_kind(link, nodes[link.from], nodes[link.to]) : Layer::unused});
   }
-  const auto is_unnamed_cable = [&](const Link& link) {
-    return hosts && hosts->job_spans_hosts() && (link.kind == LinkKind::other || link.kind == LinkKind::unknown) &&
-           (hosts->number_of(link.from) != hosts->number_of(link.to) || hosts->number_of(link.from) == absent);
-  };
-  wires_.reserve(links.size());
-  for (const Link& link : links) {
-    Layer layer = Layer::unused;
-    if (link.status == LinkStatus::active && link.from != link.to && is_used(link)) {
-      layer = is_unnamed_cable(link) ? Layer::network
-                                     : layer_by_kind(link, topology_->nodes()[link.from], topology_->nodes()[link.to]);
+}
+
+/// Where a file calls no link a network link, the network is those of no stated kind that lie outside the hosts.
+void Structure::guess_network() {
+  const Hosts hosts(*topology_, ranks_);
+  for (std::size_t index = 0; hosts.job_spans_hosts() && index < wires_.size(); ++index) {
+    Wire& wire = wires_[index];
+    const LinkKind kind = topology_->links()[index].kind;
+    const bool inside = hosts.number_of(wire.from) == hosts.number_of(wire.to) && hosts.number_of(wire.to) != absent;
+    if (wire.layer != Layer::unused && !inside && (kind == LinkKind::other || kind == LinkKind::unknown)) {
+      wire.layer = Layer::network;
     }
-    wires_.push_back({link.from, link.to, layer});
   }
 }
 

@@ -53,7 +53,8 @@ class Structure {
  public:
   /// Refers to the topology. A link that runs one way joins its ends like any other.
   Structure(const Topology& topology, std::span<const NodeIndex> ranks);
-  /// For the planner: nodes go by the network's numbers, and only its links that run both ways count.
+  /// For the planner: nodes go by the network's numbers, and only its links that run both ways count. Links of no
+  /// stated kind are never taken for the network, since the planner tells those apart by their speed.
   Structure(const Topology& topology, const Network& network);
 
   /// Of one of the topology's links.
@@ -85,7 +86,8 @@ class Structure {
   [[nodiscard]] const Node& node(NodeIndex number) const;
   [[nodiscard]] Tier joined_by(std::initializer_list<Layer> layers, std::span<const NodeIndex> numbered_by) const;
   [[nodiscard]] std::vector<bool> find_switches(const Tier& islands) const;
-  void sort_into_layers(std::span<const NodeIndex> ranks, const std::function<bool(const Link&)>& is_used);
+  void sort_into_layers(const std::function<bool(const Link&)>& is_used);
+  void guess_network();
 
   const Topology* topology_;
   const Network* network_ = nullptr;  // If the numbers are its.
