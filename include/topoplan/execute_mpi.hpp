@@ -1,6 +1,6 @@
 // Runs a schedule over MPI point-to-point messages. Link topoplan::mpi.
 //
-//   const Plan best = plan(topology, {.size = 8_MiB, .message_cost = mpi_message_cost, .aggregation = false});
+//   const Plan best = plan(topology, {.size = 8_MiB, .aggregation = false, .profile = Profile::mpi});
 //   Executor allreduce(best.schedule_for(rank), communicator);
 //   allreduce.run(input, output, ElementType::float32, Reduction::sum);
 #pragma once
@@ -9,13 +9,11 @@
 
 #include <memory>
 
+#include "topoplan/plan.hpp"
 #include "topoplan/reduction.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
-
-/// The PlanRequest::message_cost for plans that an Executor will run.
-inline constexpr Duration mpi_message_cost = 5_us;
 
 /// One rank's part in one collective of one size. It calls MPI only by the PMPI_ names.
 class Executor {

@@ -20,10 +20,12 @@ struct Picked {
   std::vector<NodeIndex> devices;  ///< In the topology's order. The first is a broadcast's or a reduce's root.
   Bandwidth limit{};               ///< No plan's size over its time is higher on them. Infinite for one device.
   bool exhaustive = false;         ///< Every choice was tried.
+  Bandwidth expected{};            ///< The algbw that plan() expects for 1 GiB on them. Zero for one device.
 };
 
-/// Of the choices whose limit is within 2% of the highest found, the most tightly joined; of those, the one that breaks
-/// up the other free devices least. Throws Error if too few are free, or none are found that reach each other.
+/// Of the choices on which a runtime should move large messages within 2% of the fastest found, the most tightly
+/// joined; of those, the one that breaks up the other free devices least. Throws Error if too few are free, or none are
+/// found that reach each other.
 Picked pick(const Topology& topology, const PickRequest& request);
 
 }  // namespace topoplan

@@ -1,7 +1,7 @@
-// The fastest way to run a collective on a topology, and how near that is to what the links allow.
+// The way to run a collective on a topology that a runtime should finish soonest, and what the links allow.
 //
 //   const Plan best = plan(topology, {.collective = Collective::allreduce, .size = 1_GiB});
-//   std::cout << best.algorithm << " reaches " << best.efficiency() << " of the limit\n";
+//   std::cout << best.algorithm << " takes " << best.expected_seconds << " s; the limit is " << best.limit_seconds;
 //   save_schedule(topology, best.schedule(), "steps.json");
 //
 // The same input gives the same plan on every run, in whatever order it lists its nodes. Clusters, even uneven and
@@ -13,6 +13,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,16 @@
 #include "topoplan/schedule.hpp"
 
 namespace topoplan {
+
+/// Whose overheads an expected time includes: those of a GPU runtime such as NCCL, or of an Executor over MPI and TCP.
+enum class Profile : std::uint8_t { gpu, mpi };
+
+std::string_view to_string(Profile profile);
+/// Throws Error.
+Profile parse_profile(std::string_view text);
+
+/// What MPI's profile charges for each message. It is the message_cost for an ideal plan that an Executor will run.
+inline constexpr Duration mpi_message_cost = 5_us;
 
 struct PlanRequest {
   Collective collective = Collective::allreduce;
@@ -37,6 +48,9 @@ struct PlanRequest {
   bool search = true;  ///< Whether trees may be searched for over the whole fabric. That is the slow part.
   /// Keeps the plan within Schedule::max_steps if it can be, even where more steps would be clearly faster.
   bool whole_schedule = false;
+  /// Chooses the plan that is fastest at nominal rates over every link, however many steps that takes.
+  bool ideal = false;
+  std::optional<Profile> profile{};  ///< By default MPI's if all the ranks are CPUs, and otherwise the GPU's.
 };
 
 std::vector<std::string_view> algorithm_names();
@@ -44,9 +58,10 @@ std::vector<std::string_view> algorithm_names();
 /// One algorithm's time at the size asked for.
 struct Timed {
   std::string algorithm;
-  std::string description;  ///< Its shape on this topology, for people.
-  double seconds = 0;
-  bool simulated = false;  ///< Step by step; otherwise it is an estimate from the links' loads.
+  std::string description;      ///< Its shape on this topology, for people.
+  double seconds = 0;           ///< At the links' nominal rates.
+  bool simulated = false;       ///< Step by step; otherwise `seconds` is an estimate from the links' loads.
+  double expected_seconds = 0;  ///< With a runtime's overheads.
 };
 
 /// One direction between two nodes, with their parallel links added up.
@@ -83,6 +98,8 @@ class Plan : public Timed, public Limit {
   Collective collective = Collective::allreduce;
   Bytes size{};
   std::size_t rank_count = 0;
+  bool ideal = false;  ///< It was chosen by `seconds`, and not by `expected_seconds`.
+  Profile profile = Profile::gpu;
 
   double load_seconds = 0;          ///< The busiest link's bytes over its bandwidth.
   std::vector<Timed> alternatives;  ///< The other algorithms that were tried, fastest first.
@@ -93,9 +110,11 @@ class Plan : public Timed, public Limit {
 
   /// limit_seconds / seconds, or 1 if there is nothing to do.
   [[nodiscard]] double efficiency() const;
-  /// As nccl-tests defines them. Zero if there is nothing to do.
+  /// As nccl-tests defines them, from `seconds`. Zero if there is nothing to do.
   [[nodiscard]] Bandwidth algorithm_bandwidth() const;
   [[nodiscard]] Bandwidth bus_bandwidth() const;
+  /// The same from `expected_seconds`.
+  [[nodiscard]] Bandwidth expected_bus_bandwidth() const;
 
   /// Throws Error, without trying, past Schedule::max_steps or Schedule::max_size.
   [[nodiscard]] Schedule schedule() const;

@@ -92,7 +92,7 @@ struct Recommendation {
   std::string algorithm;  ///< As `plan` names it.
   std::string description;
   std::string reason;
-  Duration time{};  ///< At the links' nominal rates.
+  Duration time{};  ///< The plan's expected time.
 };
 
 /// A choice with its explanation.

@@ -49,6 +49,8 @@ class Network {
   [[nodiscard]] Network part(std::span<const NodeIndex> nodes, std::vector<Arc> arcs) const;
 
   [[nodiscard]] Network without_aggregation() const;
+  /// The same nodes under the same numbers, with only the arcs that are `kept`. Those get new indices.
+  [[nodiscard]] Network only(const std::vector<bool>& kept) const;
 
   /// The same arcs under the same indices, each turned round.
   [[nodiscard]] Network reversed() const;
