@@ -61,6 +61,11 @@ struct BenchmarkRun {
   bool cut_short = false;          ///< It has a banner but no summary, or an unfinished row.
   /// On the first of several runs that started at once, each with a rank 0 of its own: the hosts of those ranks.
   std::vector<std::string> lone_hosts{};
+  /// Of a run that NCCL_TESTS_SPLIT or NCCL_TESTS_SPLIT_MASK divided: all its ranks, and the groups as places among
+  /// them, in the order of their first ranks. `ranks`, their counts and the bandwidths are those of the first group;
+  /// the times are by default the mean over all. Both are empty if there is one group, or the log leaves ranks out.
+  std::vector<BenchmarkRank> all_ranks{};
+  std::vector<std::vector<std::size_t>> groups{};
 };
 
 /// The runs in the text, of which there is at least one.

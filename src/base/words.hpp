@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace topoplan::inline base::words {
@@ -42,6 +43,14 @@ inline std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// The ends of "3-7" as they are written, or of "3" twice. Nothing for any other text.
+inline std::optional<std::pair<std::uint64_t, std::uint64_t>> whole_range(std::string_view text) {
+  const std::vector<std::string_view> ends = split(text, '-');
+  const auto first = whole_number(ends.front());
+  const auto last = whole_number(ends.back());
+  return ends.size() <= 2 && first && last ? std::optional(std::pair(*first, *last)) : std::nullopt;
 }
 
 /// "1 ring", "2 rings".
