@@ -28,7 +28,7 @@ PARTS = {
 
 PUBLIC = {
     "base": "error units",
-    "model": "cluster collective damage groups presets query reduction topology",
+    "model": "cluster collective damage groups presets query reduction topology traffic",
     "read": "benchmark_run io",
     "plan": "assignment launch mesh parallel pick place plan routes schedule transfers",
     "advise": "benchmark_log doctor predict select",

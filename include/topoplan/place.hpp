@@ -13,14 +13,9 @@
 #include <vector>
 
 #include "topoplan/topology.hpp"
+#include "topoplan/traffic.hpp"
 
 namespace topoplan {
-
-/// What one task sends to another. Tasks are numbered from 0, and repeated rows add up.
-struct Traffic {
-  std::uint32_t from = 0;
-  std::uint32_t to = 0;
-  Bytes bytes{};
 
   bool operator==(const Traffic&) const = default;
 };
@@ -58,8 +53,8 @@ struct Placement {
 };
 
 /// Never worse for its objective than the naive order. With devices to spare, those behind dead or slow links are left
-/// out. Throws Error if there are more tasks than devices that reach each other, or if a link's bandwidth is needed but
-/// unknown.
+/// out. Repeated rows add up. Throws Error if there are more tasks than devices that reach each other, or if a link's
+/// bandwidth is needed but unknown.
 Placement place(const Topology& topology, std::span<const Traffic> traffic, const PlaceRequest& request = {});
 
 }  // namespace topoplan

@@ -2,8 +2,8 @@
 //
 // Every rank has its own view of one logical vector of `size` bytes. Shard r, rank r's part, starts at byte
 // ceil(r * size / ranks). For alltoall the vector is ranks * size long, and its block i * ranks + j, cut by the same
-// rule, goes from rank i to rank j. The result is that of running the steps in order; they overlap wherever the data
-// allows, and where they compete for a link the earlier one goes first.
+// rule, goes from rank i to rank j; an uneven one lists its blocks. The result is that of running the steps in order;
+// they overlap wherever the data allows, and where they compete for a link the earlier one goes first.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,7 @@
 
 #include "topoplan/collective.hpp"
 #include "topoplan/topology.hpp"
+#include "topoplan/traffic.hpp"
 
 namespace topoplan {
 
@@ -42,6 +43,9 @@ struct Schedule {
   std::vector<NodeIndex> ranks{};
   std::vector<std::vector<NodeIndex>> routes{};
   std::vector<Step> steps{};
+  /// Of an uneven alltoall: its vector is these blocks, one after another. They are sorted by sender and then by
+  /// receiver, which are places in `ranks`, and a pair that is left out sends nothing.
+  std::vector<Traffic> blocks{};
 };
 
 /// How long each message holds each link on its route, beyond the time of its bytes, unless the caller says otherwise.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct TransferPlan {
   std::vector<TimedTransfer> transfers;  ///< In the order given.
   Duration time{};
   Duration limit{};  ///< No routes and no order finish sooner.
+  /// Of plain copies: each whole on its own best route, with no relays. None if a transfer has no such route.
+  std::optional<Duration> plain_time{};
 };
 
 /// Reads a table of from, to and bytes ("-" is standard input) that names devices by ordinal or id. Throws Error.

@@ -42,6 +42,8 @@ class CheapTrees {
   void explore_between(NodeIndex source, NodeIndex target, CheapTrees& backward, std::span<const double> prices,
                        double toll_per_hop);
   [[nodiscard]] double cost_to(NodeIndex node) const { return cost_[node]; }
+  /// Appends the arcs that lead to it.
+  void append_path(NodeIndex node, Path& path) const;
   /// An edge ends wherever a rank has to relay.
   [[nodiscard]] Tree path_to(NodeIndex node) const;
   /// The paths to all ranks, as one tree.

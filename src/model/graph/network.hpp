@@ -52,6 +52,13 @@ class Network {
   /// The same nodes under the same numbers, with only the arcs that are `kept`. Those get new indices.
   [[nodiscard]] Network only(const std::vector<bool>& kept) const;
 
+  /// Searches for paths on it go only through nodes that forward.
+  [[nodiscard]] Network without_relays() const {
+    Network network = *this;
+    network.relays_ = false;
+    return network;
+  }
+
   /// The same arcs under the same indices, each turned round.
   [[nodiscard]] Network reversed() const;
 
@@ -72,6 +79,9 @@ class Network {
   [[nodiscard]] Rank rank_of(NodeIndex node) const { return rank_of_[node]; }
   [[nodiscard]] bool is_rank(NodeIndex node) const { return rank_of_[node] != absent; }
   [[nodiscard]] bool forwards(NodeIndex node) const { return forwards_[node]; }
+  [[nodiscard]] bool relays() const { return relays_; }
+  /// Whether a path may go through it, by forwarding or by a relay.
+  [[nodiscard]] bool passes_on(NodeIndex node) const { return relays_ || forwards_[node]; }
   [[nodiscard]] bool aggregates(NodeIndex node) const { return aggregates_[node]; }
   [[nodiscard]] bool has_aggregators() const { return has_aggregators_; }
 
@@ -119,6 +129,7 @@ class Network {
   std::vector<std::uint32_t> levels_;
   Adjacency out_;
   Adjacency in_;
+  bool relays_ = true;
   bool symmetric_ = true;
   bool has_aggregators_ = false;
 };

@@ -14,6 +14,9 @@ struct SolverOptions {
   std::uint32_t tallest = absent;           ///< Trees are taller only where they must be.
   bool lower_trees = false;  ///< Column generation ends by lowering the tallest trees, where that is nearly free.
   bool exact = false;        ///< It gives up no time at all for lower trees, and then takes the fewest hops.
+  double sharpness = thresholds::first_sharpness;  ///< Of the first phase. More suits loads that are nearly even.
+  double toll = thresholds::first_toll;            ///< For a hop in that phase.
+  bool focused = false;  ///< Descent moves only what uses the busiest arcs, and leaves the bound alone.
 };
 
 /// Comes near the optimum at any size. Each pool gets a first column even if that one search overruns the budget; the
