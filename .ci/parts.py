@@ -41,7 +41,8 @@ SHARED = {
     "model": "*",
     "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
     "formats/pasted_text formats/traffic_csv formats/tuner_table logs/logged_facts",
-    "plan": "collective/plan_words schedule/contract schedule/proof schedule/simulate "
+    "plan": "runtime/* "
+    "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
     "advise": "doctor/log_messages",
     "write": "results/*",

@@ -11,8 +11,8 @@ from pathlib import Path
 from .sweeps import WHOLE_SWEEP, Point, fit, read_points
 
 ROOT = Path(__file__).parents[2]
-ONE_NODE_TARGET = 0.12
-SEVERAL_NODES_TARGET = 0.20
+ONE_NODE_TARGET = 0.08
+SEVERAL_NODES_TARGET = 0.14
 TAIL = 0.05  # The share of measurements to leave outside the range, on each side.
 LARGE = 2**27
 
@@ -20,16 +20,16 @@ FITTED_HEADER = """\
 // Written by `./dev bench prediction --write`. What it does not set keeps its prior.
 #pragma once
 
-#include "predict/constants.hpp"
+#include "plan/runtime/constants.hpp"
 
-namespace topoplan::advise::prediction {{
+namespace topoplan::planner::runtime {{
 
 constexpr Constants fitted_constants() {{
   Constants constants;
 {}  return constants;
 }}
 
-}}  // namespace topoplan::advise::prediction
+}}  // namespace topoplan::planner::runtime
 """
 
 
@@ -91,7 +91,7 @@ def print_sweeps(points: list[Point]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench prediction", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="write the constants to src/advise/predict/fitted.hpp")
+    parser.add_argument("--write", action="store_true", help="write the constants to src/plan/runtime/fitted.hpp")
     parser.add_argument("--sweeps", action="store_true", help="also print the fit's error in %% at each size")
     parser.add_argument("--programs", type=Path, metavar="DIR", help="where topoplan and fit-prediction are built")
     options = parser.parse_args()
@@ -107,7 +107,7 @@ def main() -> int:
     constants |= {name: f"{{{low:.3g}, {high:.3g}}}" for name, (low, high) in spreads(points).items()}
     if options.write:
         lines = "".join(f"  constants.{name} = {value};\n" for name, value in constants.items())
-        (ROOT / "src/advise/predict/fitted.hpp").write_text(FITTED_HEADER.format(lines))
+        (ROOT / "src/plan/runtime/fitted.hpp").write_text(FITTED_HEADER.format(lines))
     if options.sweeps:
         print_sweeps(points)
     print_errors(points)

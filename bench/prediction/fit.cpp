@@ -29,30 +29,51 @@ std::vector<double> solve(Equations rows) {
   return solution;
 }
 
-/// Errors well past `scale` lose their pull.
-void add_measurement(Equations& rows, const Constants& constants, const std::vector<FreeConstant>& free,
-                     const Measurement& point, double scale) {
-  constexpr double nudge = 1e-5;
-  const Estimate best = estimate_of(constants, point);
-  const double error = std::log(best.microseconds / point.microseconds);
-  const double weight = point.weight / (scale * scale + error * error);
-  std::vector<std::pair<std::size_t, double>> slopes;
-  for (std::size_t index = 0; index < free.size(); ++index) {
-    double& value = *free[index].value;
-    const double kept = value;
-    value *= 1 + nudge;
-    const Estimate moved =
-        estimate(constants, point.summary, point.collective, point.size, best.cell, point.options.launch);
-    value = kept;
-    if (moved.microseconds != best.microseconds) {
-      slopes.emplace_back(index, (moved.microseconds / best.microseconds - 1) / nudge);
-    }
+void scale(const Parameter& parameter, double factor) {
+  for (const NamedConstant& constant : parameter.constants) {
+    *constant.value *= factor;
   }
-  for (const auto& [row, slope] : slopes) {
-    for (const auto& [column, other] : slopes) {
-      rows[row][column] += weight * slope * other;
+}
+
+/// The slope of each measurement's logarithm by each parameter's, where it is not zero.
+using Slopes = std::vector<std::vector<std::pair<std::size_t, double>>>;
+
+Slopes slopes_at(const Constants& constants, const std::vector<Parameter>& parameters,
+                 const std::vector<Measurement>& points, const std::vector<Estimate>& estimates) {
+  constexpr double nudge = 1e-5;
+  Slopes slopes(points.size());
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    scale(parameters[index], 1 + nudge);
+    for (std::size_t at = 0; at < points.size(); ++at) {
+      const Measurement& point = points[at];
+      const Estimate moved =
+          estimate(constants, point.summary, point.collective, point.size, estimates[at].cell, point.options.launch);
+      if (const double slope = (moved.seconds / estimates[at].seconds - 1) / nudge; std::abs(slope) > 1e-6) {
+        slopes[at].emplace_back(index, slope);
+      }
     }
-    rows[row].back() -= weight * slope * error;
+    scale(parameters[index], 1 / (1 + nudge));
+  }
+  return slopes;
+}
+
+/// Errors well past `spread` lose their pull.
+void add_measurements(Equations& rows, const Constants& constants, const std::vector<Parameter>& parameters,
+                      const std::vector<Measurement>& points, double spread) {
+  std::vector<Estimate> estimates;
+  for (const Measurement& point : points) {
+    estimates.push_back(estimate_of(constants, point));
+  }
+  const Slopes slopes = slopes_at(constants, parameters, points, estimates);
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    const double error = std::log(estimates[at].seconds * 1e6 / points[at].microseconds);
+    const double weight = points[at].weight / (spread * spread + error * error);
+    for (const auto& [row, slope] : slopes[at]) {
+      for (const auto& [column, other] : slopes[at]) {
+        rows[row][column] += weight * slope * other;
+      }
+      rows[row].back() -= weight * slope * error;
+    }
   }
 }
 
@@ -60,7 +81,7 @@ void add_measurement(Equations& rows, const Constants& constants, const std::vec
 
 Estimate estimate_of(const Constants& constants, const Measurement& measurement) {
   const auto best =
-      fastest(constants, measurement.summary, measurement.collective, measurement.size, measurement.options);
+      as_chosen(constants, measurement.summary, measurement.collective, measurement.size, measurement.options);
   if (!best) {
     throw Error("a sweep of " + measurement.system + " forces what the model takes to be unavailable");
   }
@@ -68,27 +89,26 @@ Estimate estimate_of(const Constants& constants, const Measurement& measurement)
 }
 
 Constants fit(const std::vector<Measurement>& measurements) {
-  constexpr int steps = 24;
-  constexpr double first_scale = 0.4;
-  constexpr double last_scale = 0.1;
-  constexpr double damping = 10;
+  constexpr int steps = 12;
+  constexpr double first_spread = 0.4;
+  constexpr double last_spread = 0.1;
+  constexpr double damping = 5;
   Constants constants;
-  Constants priors;
-  const std::vector<FreeConstant> free = free_constants(constants);
-  const std::vector<FreeConstant> prior = free_constants(priors);
+  const std::vector<Parameter> parameters = parameters_of(constants);
+  std::vector<double> logarithms(parameters.size());
   for (int step = 0; step < steps; ++step) {
-    Equations rows(free.size(), std::vector<double>(free.size() + 1));
-    for (std::size_t index = 0; index < free.size(); ++index) {
-      const double weight = 1 / (free[index].doubt * free[index].doubt);
+    Equations rows(parameters.size(), std::vector<double>(parameters.size() + 1));
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const double weight = 1 / (parameters[index].doubt * parameters[index].doubt);
       rows[index][index] = weight + damping;
-      rows[index].back() = weight * std::log(*prior[index].value / *free[index].value);
+      rows[index].back() = -weight * logarithms[index];
     }
-    for (const Measurement& point : measurements) {
-      add_measurement(rows, constants, free, point, std::max(last_scale, first_scale * std::pow(0.85, step)));
-    }
+    add_measurements(rows, constants, parameters, measurements,
+                     std::max(last_spread, first_spread * std::pow(0.75, step)));
     const std::vector<double> moves = solve(std::move(rows));
-    for (std::size_t index = 0; index < free.size(); ++index) {
-      *free[index].value *= std::exp(moves[index]);
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      scale(parameters[index], std::exp(moves[index]));
+      logarithms[index] += moves[index];
     }
   }
   return constants;

@@ -43,13 +43,18 @@ class Cards:
     per_socket: int = 4
     socket_rate: float = 36e9
     bridge_rate: float = 0  # NVLink between the cards of each pair.
+    switched: bool = False  # The cards of a socket share one slot through a PCIe switch.
 
     def topology(self, _topoplan: Path) -> Topology:
         gpus = range(2 * self.per_socket)
         nodes = [{"id": f"gpu{i}", "kind": "cuda", "name": self.gpu, "host": "box"} for i in gpus]
         nodes += [{"id": f"cpu{i}", "kind": "cpu", "host": "box"} for i in range(2)]
         links = [("cpu0", "cpu1", "shared-memory", self.socket_rate)]
-        links += [(f"gpu{i}", f"cpu{i // self.per_socket}", "pcie", self.slot_rate) for i in gpus]
+        above = "pcie" if self.switched else "cpu"
+        if self.switched:
+            nodes += [{"id": f"pcie{i}", "kind": "switch", "host": "box"} for i in range(2)]
+            links += [(f"pcie{i}", f"cpu{i}", "pcie", self.slot_rate) for i in range(2)]
+        links += [(f"gpu{i}", f"{above}{i // self.per_socket}", "pcie", self.slot_rate) for i in gpus]
         links += [(f"gpu{i}", f"gpu{i + 1}", "nvlink", self.bridge_rate) for i in gpus[::2] if self.bridge_rate]
         return {
             "format": "topoplan-topology",
@@ -70,7 +75,7 @@ MACHINES: dict[str, Preset | Cards] = {
     "amd-aac-mi300x": Preset("mi300x"),
     "amd-aac-mi325x": Preset("mi300x", gpu="MI325X"),
     "amd-aac-mi355x": Preset("mi300x", gpu="MI355X", xgmi_rate=76.5e9),
-    "autodl-2x2080ti": Cards("RTX 2080 Ti", 15.75e9),
+    "autodl-2x2080ti": Cards("RTX 2080 Ti", 15.75e9, switched=True),
     "aws-p3dn": Preset("dgx1-v100", "EFA", 100),
     "aws-p4d": Preset("dgx-a100", "EFA", 400),
     "aws-p4de": Preset("dgx-a100", "EFA", 400),

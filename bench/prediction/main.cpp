@@ -33,7 +33,7 @@ std::vector<Measurement> read_measurements() {
     const auto [entry, fresh] = summaries.try_emplace(fmt::format("{} {} {}", file, nodes, per_node));
     if (fresh) {
       const Topology topology = replicate(load(file), nodes);
-      entry->second = summarize(topology, select_ranks(topology, {.devices_per_node = per_node}));
+      entry->second = summarize(topology, {select_ranks(topology, {.devices_per_node = per_node})});
     }
     point.summary = entry->second;
     point.collective = parse_collective(collective);
@@ -50,12 +50,12 @@ std::vector<Measurement> read_measurements() {
 }
 
 void report_fit(const std::vector<Measurement>& measurements) {
-  Constants whole = fit(measurements);
-  Constants priors;
-  const std::vector<FreeConstant> prior = free_constants(priors);
-  auto before = prior.begin();
-  for (const FreeConstant& constant : free_constants(whole)) {
-    if (*constant.value != *(before++)->value) {
+  const Constants fitted = fit(measurements);
+  Constants whole;
+  const std::vector<Parameter> parameters = parameters_of(whole);
+  whole = fitted;
+  for (const Parameter& parameter : parameters) {
+    for (const NamedConstant& constant : parameter.constants) {
       fmt::print("constant {} {:.4g}\n", constant.name, *constant.value);
     }
   }
@@ -67,7 +67,7 @@ void report_fit(const std::vector<Measurement>& measurements) {
       without[point.system] = fit(others);
     }
     const Estimate left_out = estimate_of(without[point.system], point);
-    fmt::print("point {} {} {}_{}\n", estimate_of(whole, point).microseconds, left_out.microseconds,
+    fmt::print("point {} {} {}_{}\n", estimate_of(whole, point).seconds * 1e6, left_out.seconds * 1e6,
                point.summary.nodes > 1 ? "network" : "node", left_out.bound_by_latency() ? "latency" : "bandwidth");
   }
 }

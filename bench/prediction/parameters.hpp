@@ -1,19 +1,24 @@
+// What the fit may change. Each parameter is a factor, at first 1, on one or more constants.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "advise/predict/constants.hpp"
+#include "plan/runtime/constants.hpp"
 
 namespace topoplan::advise::prediction {
 
-struct FreeConstant {
-  std::string name;  ///< As C++ writes the member, such as "hopper.launch".
+struct NamedConstant {
+  std::string name;  ///< As C++ reaches it from a Constants.
   double* value;
-  double doubt;  ///< The standard deviation of its prior, in natural logarithms.
 };
 
-/// The members that the fit may move.
-std::vector<FreeConstant> free_constants(Constants& constants);
+struct Parameter {
+  std::vector<NamedConstant> constants;
+  double doubt;  ///< The prior's standard deviation of the factor's logarithm.
+};
+
+/// They point into `constants`.
+std::vector<Parameter> parameters_of(planner::runtime::Constants& constants);
 
 }  // namespace topoplan::advise::prediction

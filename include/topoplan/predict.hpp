@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "topoplan/benchmark_run.hpp"
@@ -25,6 +26,15 @@ enum class NcclAlgorithm : std::uint8_t { tree, ring, collnet_direct, collnet_ch
 enum class NcclProtocol : std::uint8_t { ll, ll128, simple };
 inline constexpr int nccl_algorithm_count = 7;
 inline constexpr int nccl_protocol_count = 3;
+
+/// The benchmarks of nccl-tests that are made of sends and receives. In sendrecv each rank sends the whole size to the
+/// next. The root of the others is the first rank.
+enum class PointToPoint : std::uint8_t { sendrecv, gather, scatter };
+using Benchmark = std::variant<Collective, PointToPoint>;
+
+std::string_view to_string(Benchmark benchmark);
+/// Also takes nccl-tests' spellings, such as "sendrecv_perf". Throws Error.
+Benchmark parse_benchmark(std::string_view text);
 
 /// What takes most of a predicted time.
 enum class LimitedBy : std::uint8_t { launch, latency, scale_up, pcie, network, protocol, memory };
@@ -52,13 +62,13 @@ struct Prediction {
   Duration high{};
   Bandwidth algbw{};
   Bandwidth busbw{};
-  /// Neither is set for alltoall or for one rank, where NCCL has no such choice.
+  /// Neither is set for alltoall, for sends and receives or for one rank, where NCCL has no such choice.
   std::optional<NcclAlgorithm> algorithm{};
   std::optional<NcclProtocol> protocol{};
   LimitedBy limit = LimitedBy::latency;
 };
 
-/// Reduces the graph once to a few figures, and keeps no reference to it. The const calls take constant time, allocate
+/// Lays NCCL's channels on the graph once, and keeps no reference to it. The const calls take constant time, allocate
 /// only to throw, and may run in several threads at once.
 class Predictor {
  public:
@@ -66,8 +76,13 @@ class Predictor {
   /// or depend on a link of unknown bandwidth.
   explicit Predictor(const Topology& topology, std::vector<NodeIndex> ranks = {});
 
-  /// With the fastest algorithm and protocol that the options allow. Throws Error if they allow none.
-  [[nodiscard]] Prediction predict(Collective collective, Bytes size, const PredictOptions& options = {}) const;
+  /// For a communicator over each group, all making the same call at once. The times are those of the last to finish,
+  /// and the counts and bandwidths those of the largest. No device may be in two groups.
+  static Predictor for_groups(const Topology& topology, const std::vector<std::vector<NodeIndex>>& groups);
+
+  /// With the algorithm and protocol that NCCL would take among those that the options allow, which need not be the
+  /// fastest. Throws Error if they allow none.
+  [[nodiscard]] Prediction predict(Benchmark benchmark, Bytes size, const PredictOptions& options = {}) const;
   /// One cell of NCCL's cost table, or nothing where NCCL does not offer it by default on this hardware.
   [[nodiscard]] std::optional<Duration> time(Collective collective, Bytes size, NcclAlgorithm algorithm,
                                              NcclProtocol protocol) const noexcept;
@@ -75,6 +90,8 @@ class Predictor {
   [[nodiscard]] std::size_t rank_count() const noexcept;
   /// What NCCL counts as nodes: hosts, or NVLink domains where those span hosts.
   [[nodiscard]] std::size_t node_count() const noexcept;
+  /// The ring channels that NCCL's search finds. Its log shows twice as many, since it runs each on two.
+  [[nodiscard]] std::size_t channel_count() const noexcept;
   /// False where no sweep of such hardware was in the fit. The range is then wider, and a warning says so.
   [[nodiscard]] bool fitted() const noexcept;
   /// What the model had to assume.
@@ -82,11 +99,13 @@ class Predictor {
 
  private:
   struct Body;
+  explicit Predictor(std::shared_ptr<const Body> body);
+
   std::shared_ptr<const Body> body_;
 };
 
 struct PredictRequest {
-  Collective collective = Collective::allreduce;
+  Benchmark collective = Collective::allreduce;
   Bytes size{};
   std::vector<NodeIndex> ranks{};  ///< Empty for Topology::default_ranks().
   PredictOptions options{};

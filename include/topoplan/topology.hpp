@@ -87,6 +87,8 @@ struct LinkProperties {
   bool directed = false;
   Origin bandwidth_origin = Origin::reported;
   Origin latency_origin = Origin::reported;
+  /// What the link reports, where it really carries `bandwidth`. A runtime that measures nothing believes this.
+  std::optional<Bandwidth> rated_bandwidth{};
 
   bool operator==(const LinkProperties&) const = default;
 };

@@ -50,6 +50,7 @@ class Link(Record):
     directed: bool = False
     bandwidth_origin: str = "reported"
     latency_origin: str = "reported"
+    rated_bandwidth: float | None = None
 
 
 class Topology:
@@ -132,6 +133,7 @@ class Topology:
         directed: bool = False,
         bandwidth_origin: str = "reported",
         latency_origin: str = "reported",
+        rated_bandwidth: Rate | None = None,
     ) -> None:
         """Join two nodes, named by their ids. Parallel links add up.
 
@@ -142,6 +144,7 @@ class Topology:
             status: active, or inactive or unsupported, which carry nothing.
             directed: Whether it runs one way only.
             bandwidth_origin: Where the figure came from: reported, measured, data-sheet or assumed.
+            rated_bandwidth: What the link reports, where it really carries `bandwidth`. NCCL believes this.
         """
         _core.add_link(**locals())
         self._links = None

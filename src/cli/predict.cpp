@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/print_result.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "topoplan/groups.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -19,14 +21,16 @@ struct SizedPrediction : Prediction {
   }
 };
 
-void print_prediction(const SizedPrediction& row) {
+void print_prediction(const SizedPrediction& row, std::size_t channels) {
   using write::results::busbw_at;
   print_table(
       {{"time", fmt::format("{} (likely {} to {})", to_string(row.time), to_string(row.low), to_string(row.high))},
        {"algbw", to_string(row.algbw)},
        {"busbw", fmt::format("{} (likely {} to {})", to_string(row.busbw), to_string(busbw_at(row, row.high)),
                              to_string(busbw_at(row, row.low)))},
-       {"algorithm", row.method()},
+       {"algorithm", row.algorithm == NcclAlgorithm::ring || row.algorithm == NcclAlgorithm::tree
+                         ? fmt::format("{} on {}", row.method(), words::counted(channels, "channel"))
+                         : row.method()},
        {"limited by", std::string(to_string(row.limit))}});
 }
 
@@ -41,25 +45,34 @@ void print_predictions(const std::vector<SizedPrediction>& rows) {
   print_table(table, ">>>>><");
 }
 
-Predictor predictor_for(const Job& job, const Damage& damage) {
-  if (damage.without.empty() && damage.slowed.empty()) {
-    return Predictor(job.topology, job.ranks);
-  }
-  std::vector<NodeIndex> ranks = surviving(job.topology, job.ranks, damage);
-  if (ranks.empty()) {
+Predictor predictor_for(const Job& job, const Arguments& arguments) {
+  const Damage damage = damage_of(arguments, job.topology);
+  const bool is_damaged = !damage.without.empty() || !damage.slowed.empty();
+  const std::vector<NodeIndex> ranks = surviving(job.topology, job.ranks, damage);
+  if (is_damaged && ranks.empty()) {
     throw Error("--without leaves no rank");
   }
-  return Predictor(damaged(job.topology, damage), std::move(ranks));
+  std::vector<std::vector<NodeIndex>> groups{ranks};
+  if (const auto places =
+          arguments.find("--groups", [&](std::string_view text) { return parse_groups(text, ranks.size()); })) {
+    groups.clear();
+    for (const std::vector<std::size_t>& group : *places) {
+      std::ranges::transform(group, std::back_inserter(groups.emplace_back()),
+                             [&](std::size_t place) { return ranks[place]; });
+    }
+  }
+  return is_damaged ? Predictor::for_groups(damaged(job.topology, damage), groups)
+                    : Predictor::for_groups(job.topology, groups);
 }
 
 Status run_predict(const Arguments& arguments) {
-  const Collective collective = parse_collective(arguments.text("COLLECTIVE"));
+  const Benchmark collective = parse_benchmark(arguments.text("COLLECTIVE"));
   const std::vector<Bytes> sizes = sizes_in(arguments);
   const PredictOptions options{.algorithm = arguments.find("--algorithm", parse_nccl_algorithm),
                                .protocol = arguments.find("--protocol", parse_nccl_protocol),
                                .launch = arguments.find("--launch", parse_launch_style).value_or(LaunchStyle::per_gpu)};
   const Job job = load_job(arguments);
-  const Predictor predictor = predictor_for(job, damage_of(arguments, job.topology));
+  const Predictor predictor = predictor_for(job, arguments);
   std::vector<std::string> warnings = job.topology.warnings();
   warnings.insert(warnings.end(), predictor.warnings().begin(), predictor.warnings().end());
   std::vector<SizedPrediction> rows;
@@ -70,19 +83,20 @@ Status run_predict(const Arguments& arguments) {
     print_note(warning);
   }
   if ((options.algorithm || options.protocol) && !rows.front().algorithm) {
-    print_warning("--algorithm and --protocol have no effect on alltoall or on one rank");
+    print_warning("--algorithm and --protocol have no effect on sends and receives, alltoall or one rank");
   }
   if (arguments.json()) {
     print_each_size("predictions", rows, [&](JsonWriter& json, const SizedPrediction& row) {
       write_result<Prediction>(json, job.topology, row,
-                               {{"collective", collective},
+                               {{"collective", to_string(collective)},
                                 {"bytes", row.size},
                                 {"ranks", predictor.rank_count()},
+                                {"channels", predictor.channel_count()},
                                 {"fitted", predictor.fitted()},
                                 {"warnings", warnings}});
     });
   } else {
-    rows.size() == 1 ? print_prediction(rows.front()) : print_predictions(rows);
+    rows.size() == 1 ? print_prediction(rows.front(), predictor.channel_count()) : print_predictions(rows);
   }
   return Status::done;
 }
@@ -94,14 +108,19 @@ Command predict_command() {
       .name = "predict",
       .summary = "Predict the time and busbw that nccl-tests should print on this hardware",
       .examples = {"topoplan predict dgx-h100 allreduce 1GiB", "topoplan predict topo.txt allgather 8..8G --nodes 4",
-                   "topoplan predict dgx-a100 allreduce 8..128M --launch one-thread"},
+                   "topoplan predict dgx-a100 allreduce 8..128M --launch one-thread",
+                   "topoplan predict dgx-h100 allreduce 1GiB --nodes 16 --groups mod:8"},
       .parameters = with_topology({
-          collective_parameter(),
+          {"COLLECTIVE",
+           "allreduce, allgather, reducescatter, broadcast, reduce, alltoall, sendrecv, gather or scatter"},
           size_parameter(),
           {"--algorithm", "As if forced by NCCL_ALGO: Tree, Ring, NVLS, NVLSTree or PAT", "NAME"},
           {"--protocol", "As if forced by NCCL_PROTO: LL, LL128 or Simple", "NAME"},
           {"--launch",
            "per-gpu (the default) for a process or thread for each GPU, or one-thread for all, as with -g 8", "STYLE"},
+          {"--groups",
+           "A communicator for each group, all running at once: mod:K, div:K, or lists of ranks such as '0,1;2,3'",
+           "GROUPS"},
           without_parameter(),
           slow_parameter(),
       }),

@@ -102,6 +102,7 @@ void slow_down(const Topology& topology, std::string_view order, std::vector<Lin
   const double before = std::max(total[0], total[1]);
   const double after = rate.ends_with('%') ? before * parse_share(rate) : parse_bandwidth(rate).bytes_per_second();
   for (const std::size_t place : places) {
+    links[place].rated_bandwidth = links[place].rated_bandwidth ? links[place].rated_bandwidth : links[place].bandwidth;
     links[place].bandwidth = Bandwidth(links[place].bandwidth->bytes_per_second() / before * after);
     links[place].bandwidth_origin = Origin::assumed;
   }

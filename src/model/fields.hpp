@@ -94,6 +94,7 @@ void list_fields(Of<LinkProperties>, const auto& field) {
   field("directed", &LinkProperties::directed);
   field("bandwidth_origin", &LinkProperties::bandwidth_origin);
   field("latency_origin", &LinkProperties::latency_origin);
+  field("rated_bandwidth", &LinkProperties::rated_bandwidth);
 }
 
 void list_fields(Of<Link>, const auto& field) {

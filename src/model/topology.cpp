@@ -18,6 +18,10 @@ constexpr int newest_nvlink = 6;
 
 /// What is wrong with a link's figures; empty if nothing is.
 std::string fault_in(const LinkProperties& link) {
+  if (const auto& rated = link.rated_bandwidth;
+      rated && !(*rated >= Bandwidth(least_bandwidth) && *rated <= Bandwidth(most_bandwidth))) {
+    return fmt::format("its rated bandwidth must be from 1 B/s to 1e18 B/s, not {}", rated->bytes_per_second());
+  }
   if (link.bandwidth) {
     const double rate = link.bandwidth->bytes_per_second();
     const bool carries_nothing = rate == 0 && link.status != LinkStatus::active;

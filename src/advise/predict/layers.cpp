@@ -1,47 +1,116 @@
 #include "advise/predict/layers.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/messages.hpp"
+
 namespace topoplan::advise::prediction {
 namespace {
 
-RankGroups groups_of(Tier tier, const std::vector<NodeIndex>& ranks) {
-  std::vector<Nodes> members = tier.members();
-  std::vector<RankGroup> groups;
-  for (Nodes& own : tier.split(ranks)) {
-    groups.push_back({std::move(own), std::move(members[groups.size()])});
+Nodes all_ranks(const std::vector<Nodes>& communicators) {
+  Nodes ranks;
+  for (const Nodes& own : communicators) {
+    if (own.empty()) {
+      throw Error(communicators.size() == 1 ? "the topology has no device to be a rank" : "a group has no rank");
+    }
+    ranks.insert(ranks.end(), own.begin(), own.end());
   }
-  return {std::move(groups), std::move(tier)};
+  return ranks;
+}
+
+void require_joined(const Layers& layers, const std::vector<Nodes>& communicators) {
+  if (communicators.size() == 1) {
+    require_reachable(layers.topology, layers.graph, 0, false);
+    if (!layers.graph.symmetric()) {
+      require_reachable(layers.topology, layers.graph.reversed(), 0, true);
+    }
+    return;
+  }
+  const Tier parts = layers.structure.parts();
+  for (const Nodes& ranks : communicators) {
+    if (const std::vector<Nodes> apart = parts.split(ranks); apart.size() > 1) {
+      throw Error(fmt::format("'{}' and '{}' are in one group, but nothing joins them",
+                              excerpt(layers.topology.nodes()[apart[0].front()].id),
+                              excerpt(layers.topology.nodes()[apart[1].front()].id)));
+    }
+  }
+}
+
+/// A port that was measured is taken to report what the fastest such port does.
+double fastest_measured_port(const Layers& layers) {
+  double fastest = 0;
+  for (const Link& link : layers.topology.links()) {
+    const bool is_port = layers.islands.group[link.from] != absent || layers.islands.group[link.to] != absent;
+    if (is_port && link.bandwidth_origin == Origin::measured && layers.structure.layer(link) == Layer::network) {
+      fastest = std::max(fastest, link.bandwidth.value_or(Bandwidth()).bytes_per_second());
+    }
+  }
+  return fastest;
+}
+
+std::vector<Wire> wires_of(const Layers& layers) {
+  const double measured_port = fastest_measured_port(layers);
+  std::vector<Wire> wires(layers.graph.arcs().size());
+  for (const Link& link : layers.topology.links()) {
+    const Layer layer = layers.structure.layer(link);
+    if (layer == Layer::unused || !link.bandwidth) {
+      continue;
+    }
+    const double rate = link.bandwidth->bytes_per_second();
+    const bool unrated = layer == Layer::network && link.bandwidth_origin == Origin::measured;
+    const double known =
+        link.rated_bandwidth.value_or(Bandwidth(unrated ? std::max(rate, measured_port) : rate)).bytes_per_second();
+    for (const ArcIndex arc :
+         {layers.graph.find(link.from, link.to), link.directed ? absent : layers.graph.find(link.to, link.from)}) {
+      if (arc != absent && layer <= wires[arc].layer) {
+        const Wire before = layer == wires[arc].layer ? wires[arc] : Wire();
+        wires[arc] = {layer, before.rate + rate, before.known + known, before.pcie || link.kind == LinkKind::pcie};
+      }
+    }
+  }
+  return wires;
 }
 
 }  // namespace
 
-Layers::Layers(const Topology& whole, const std::vector<NodeIndex>& ranks)
+Layers::Layers(const Topology& whole, const std::vector<Nodes>& all_communicators)
     : topology(whole),
-      graph(whole, ranks),
-      structure(whole, ranks),
-      scale_up(graph.arcs().size()),
-      host(graph.arcs().size()),
-      network(graph.arcs().size()),
-      pcie(graph.arcs().size()),
-      domains(groups_of(structure.domains(), ranks)),
-      nodes(groups_of(structure.islands(), ranks)) {
-  require_reachable(topology, graph, 0, false);
-  if (!graph.symmetric()) {
-    require_reachable(topology, graph.reversed(), 0, true);
+      graph(whole, all_ranks(all_communicators)),
+      devices(runtime::identify_devices(whole, graph.ranks())),
+      structure(whole, graph.ranks()),
+      islands(structure.islands()),
+      members(islands.members()),
+      communicator_of(graph.node_count(), absent),
+      place_of_node(graph.node_count(), absent) {
+  require_joined(*this, all_communicators);
+  if (!devices.peer_access) {
+    graph = Network::with_cpus(whole, graph.ranks());
   }
-  for (const Link& link : topology.links()) {
-    const Layer layer = structure.layer(link);
-    if (layer == Layer::unused || !link.bandwidth) {
-      continue;
-    }
-    std::vector<double>& inside = layer == Layer::host ? host : scale_up;
-    for (const ArcIndex arc :
-         {graph.find(link.from, link.to), link.directed ? absent : graph.find(link.to, link.from)}) {
-      if (arc != absent) {
-        (layer == Layer::network ? network : inside)[arc] += link.bandwidth->bytes_per_second();
-        pcie[arc] = pcie[arc] || link.kind == LinkKind::pcie;
+  wires = wires_of(*this);
+  for (const Nodes& ranks : all_communicators) {
+    const auto number = static_cast<std::uint32_t>(nodes.size());
+    nodes.emplace_back();
+    for (Nodes& local : islands.split(ranks)) {
+      for (const NodeIndex rank : local) {
+        communicator_of[rank] = number;
+        place_of_node[rank] = static_cast<std::uint32_t>(nodes.back().size());
       }
+      nodes.back().push_back({number, islands.group[local.front()], std::move(local)});
     }
   }
+}
+
+Busiest busiest_inside(const Layers& layers, const Loads& loads) {
+  Busiest busiest;
+  for (ArcIndex arc = 0; arc < loads.size(); ++arc) {
+    if (const Wire& wire = layers.wires[arc]; loads[arc] > 0) {
+      double& seconds = wire.layer == Layer::scale_up ? busiest.scale_up : busiest.pcie;
+      seconds = std::max(seconds, loads[arc] / wire.rate);
+    }
+  }
+  return busiest;
 }
 
 }  // namespace topoplan::advise::prediction

@@ -1,38 +1,60 @@
-// A Network's arcs, told apart as NCCL's transports do, and the groups of ranks that they join.
+// The graph as NCCL sees it: each arc with its transport, its real rate and the rate that NCCL takes it to have.
 #pragma once
 
 #include <vector>
+
 #include "model/structure/structure.hpp"
+#include "plan/runtime/hardware.hpp"
 
 namespace topoplan::advise::prediction {
 
-struct RankGroup {
-  std::vector<NodeIndex> ranks;
-  std::vector<NodeIndex> members;  ///< With the switches, CPUs and NICs.
+namespace runtime = planner::runtime;
+
+/// Of parallel links, those of the best layer. Rates are in bytes per second.
+struct Wire {
+  Layer layer = Layer::unused;
+  double rate = 0;
+  double known = 0;  ///< What the link reports. NCCL measures nothing, so it lays its channels by this.
+  bool pcie = false;
 };
 
-/// In the order of their first ranks.
-struct RankGroups {
-  std::vector<RankGroup> groups;
-  Tier tier;
+/// The ranks of one communicator that reach each other without the network, which NCCL calls a node.
+struct LocalRanks {
+  std::uint32_t communicator = 0;
+  std::uint32_t island = 0;
+  Nodes ranks{};
 };
 
 struct Layers {
-  Layers(const Topology& whole, const std::vector<NodeIndex>& ranks);
+  /// Throws Error if the ranks are not distinct devices, or some of one communicator cannot reach each other.
+  Layers(const Topology& whole, const std::vector<Nodes>& all_communicators);
 
   [[nodiscard]] NodeKind kind(NodeIndex node) const { return topology.nodes()[node].kind; }
+  [[nodiscard]] bool is_idle_cpu(NodeIndex node) const { return kind(node) == NodeKind::cpu && !graph.is_rank(node); }
 
   const Topology& topology;
   Network graph;
+  runtime::Devices devices;
   Structure structure;
-  // The capacity of each arc of the graph, in three parts.
-  std::vector<double> scale_up;
-  std::vector<double> host;  ///< PCIe, and the links of CPUs.
-  std::vector<double> network;
-  std::vector<bool> pcie;
-
-  RankGroups domains;
-  RankGroups nodes;  ///< NCCL's word for the islands.
+  std::vector<Wire> wires;  ///< By arc.
+  Tier islands;
+  std::vector<Nodes> members;                  ///< Of each island.
+  std::vector<std::uint32_t> communicator_of;  ///< By node, or `absent`.
+  std::vector<std::uint32_t> place_of_node;    ///< By rank: the place of its own among the following.
+  std::vector<std::vector<LocalRanks>> nodes;  ///< Of each communicator, in the order of their first ranks.
 };
+
+/// The bytes that each arc carries for one byte of a message.
+using Loads = std::vector<double>;
+
+/// The seconds that the busiest link of each kind needs for one byte of a message.
+struct Busiest {
+  double scale_up = 0;
+  double pcie = 0;
+  double network = 0;
+};
+
+/// For loads within nodes.
+Busiest busiest_inside(const Layers& layers, const Loads& loads);
 
 }  // namespace topoplan::advise::prediction

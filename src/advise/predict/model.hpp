@@ -1,41 +1,45 @@
-// The time of a collective, from a Summary and the constants. The library and the fit both call this.
+// The time of one of NCCL's calls: what its algorithm asks of the links, as the runtime's profile times it. The library
+// and the fit both call this.
 #pragma once
 
 #include <optional>
 
-#include "advise/predict/constants.hpp"
-#include "advise/predict/summary.hpp"
-#include "topoplan/predict.hpp"
+#include "advise/predict/nccl_costs.hpp"
 
 namespace topoplan::advise::prediction {
 
-struct Cell {
-  NcclAlgorithm algorithm = NcclAlgorithm::ring;
-  NcclProtocol protocol = NcclProtocol::simple;
-};
+using runtime::Constants;
 
 struct Estimate {
-  double microseconds = 0;
+  double seconds = 0;
+  double ideal_seconds = 0;  ///< Of its busiest link at the nominal rate.
   LimitedBy limit = LimitedBy::latency;
   Cell cell{};
 
   [[nodiscard]] bool bound_by_latency() const { return limit == LimitedBy::launch || limit == LimitedBy::latency; }
 };
 
-/// Whether NCCL has a table of cells for this at all.
-inline bool has_cells(const Summary& summary, Collective collective) {
-  return collective != Collective::alltoall && summary.ranks > 1;
-}
-
-/// The rules of NCCL 2.28's ncclTopoTuneModel and updateCollCostTable, with CollNet off as it is by default.
-bool available(const Summary& summary, Collective collective, Cell cell);
+/// The collective, if NCCL has a table of cells for this at all.
+std::optional<Collective> with_cells(const Summary& summary, Benchmark benchmark);
 
 /// The cell is ignored where there are none.
-Estimate estimate(const Constants& constants, const Summary& summary, Collective collective, Bytes size, Cell cell,
+Estimate estimate(const Constants& constants, const Summary& summary, Benchmark benchmark, Bytes size, Cell cell,
                   LaunchStyle launch);
 
+/// With the cell that NCCL would take. Other runtimes have tables of their own, and are taken to choose the fastest.
 /// Nothing if the options leave no cell.
-std::optional<Estimate> fastest(const Constants& constants, const Summary& summary, Collective collective, Bytes size,
-                                const PredictOptions& options);
+std::optional<Estimate> as_chosen(const Constants& constants, const Summary& summary, Benchmark benchmark, Bytes size,
+                                  const PredictOptions& options);
+
+template <typename Visit>
+void for_each_cell(const Summary& summary, Collective collective, const Visit& visit) {
+  for (int index = 0; index < nccl_algorithm_count * nccl_protocol_count; ++index) {
+    const Cell cell{static_cast<NcclAlgorithm>(index / nccl_protocol_count),
+                    static_cast<NcclProtocol>(index % nccl_protocol_count)};
+    if (available(summary, collective, cell)) {
+      visit(cell);
+    }
+  }
+}
 
 }  // namespace topoplan::advise::prediction

@@ -1,32 +1,32 @@
 #include <fmt/format.h>
 
-#include "advise/predict/fitted.hpp"
 #include "advise/predict/model.hpp"
+#include "plan/runtime/fitted.hpp"
 #include "topoplan/predict.hpp"
 
 namespace topoplan {
+
+using namespace advise::prediction;
+
 namespace {
 
-constexpr advise::prediction::Constants model_constants = advise::prediction::fitted_constants();
+constexpr Constants model_constants = runtime::fitted_constants();
 /// A judgement, for want of measurements: how much further the range reaches each way on unfitted hardware.
 constexpr double unfitted_widening = 2;
 constexpr std::size_t most_steady_nodes = 127;
 
-Duration from_microseconds(double microseconds) { return Duration(microseconds * 1e-6); }
-
-advise::prediction::Spread spread_of(const advise::prediction::Summary& summary,
-                                     const advise::prediction::Estimate& estimate) {
+runtime::Spread spread_of(const Summary& summary, const Estimate& estimate) {
   if (summary.nodes > 1) {
     return estimate.bound_by_latency() ? model_constants.network_latency : model_constants.network_bandwidth;
   }
   return estimate.bound_by_latency() ? model_constants.node_latency : model_constants.node_bandwidth;
 }
 
-std::vector<std::string> caveats_of(const advise::prediction::Summary& summary) {
+std::vector<std::string> caveats_of(const Summary& summary) {
   std::vector<std::string> caveats;
   if (summary.ranks == 1) {
     caveats.emplace_back("one rank only copies within its own memory; the model is unfitted for that");
-  } else if (!summary.devices.fitted) {
+  } else if (!summary.hardware.devices.fitted) {
     caveats.emplace_back("the model is unfitted for these devices: the prediction rests on their link rates alone");
   }
   if (summary.nodes > most_steady_nodes) {
@@ -36,59 +36,84 @@ std::vector<std::string> caveats_of(const advise::prediction::Summary& summary) 
   return caveats;
 }
 
+/// No release of NCCL is faster than the busiest link of its best algorithm allows, and no algorithm beats the limit.
+double least_seconds(const Summary& summary, Benchmark benchmark, Bytes size, const Estimate& chosen) {
+  double least = chosen.ideal_seconds;
+  if (const std::optional<Collective> collective = with_cells(summary, benchmark)) {
+    for_each_cell(summary, *collective, [&](Cell cell) {
+      least = std::min(least, estimate(model_constants, summary, benchmark, size, cell, {}).ideal_seconds);
+    });
+  }
+  return std::min(least, chosen.seconds);
+}
+
+double bus_factor_of(Benchmark benchmark, std::size_t ranks) {
+  const Collective* collective = std::get_if<Collective>(&benchmark);
+  return benchmark == Benchmark(PointToPoint::sendrecv)
+             ? 1
+             : bus_factor(collective != nullptr ? *collective : Collective::allgather, ranks);
+}
+
 }  // namespace
 
 struct Predictor::Body {
-  advise::prediction::Summary summary;
+  explicit Body(const Summary& laid) : summary(laid), warnings(caveats_of(laid)) {}
+
+  Summary summary;
   std::vector<std::string> warnings;
 };
 
-Predictor::Predictor(const Topology& topology, std::vector<NodeIndex> ranks) {
-  if (ranks.empty()) {
-    ranks = topology.default_ranks();
+Predictor::Predictor(std::shared_ptr<const Body> body) : body_(std::move(body)) {}
+
+Predictor::Predictor(const Topology& topology, std::vector<NodeIndex> ranks)
+    : Predictor(for_groups(topology, {ranks.empty() ? topology.default_ranks() : std::move(ranks)})) {}
+
+Predictor Predictor::for_groups(const Topology& topology, const std::vector<std::vector<NodeIndex>>& groups) {
+  if (groups.empty()) {
+    throw Error("there is no group");
   }
-  const advise::prediction::Summary summary = advise::prediction::summarize(topology, ranks);
-  body_ = std::make_shared<const Body>(Body{summary, caveats_of(summary)});
+  return Predictor(std::make_shared<const Body>(summarize(topology, groups)));
 }
 
-Prediction Predictor::predict(Collective collective, Bytes size, const PredictOptions& options) const {
-  const advise::prediction::Summary& summary = body_->summary;
-  const auto best = advise::prediction::fastest(model_constants, summary, collective, size, options);
-  if (!best) {
+Prediction Predictor::predict(Benchmark benchmark, Bytes size, const PredictOptions& options) const {
+  const Summary& summary = body_->summary;
+  const auto chosen = as_chosen(model_constants, summary, benchmark, size, options);
+  if (!chosen) {
     throw Error(fmt::format("NCCL does not offer {}{}{} for {} on this hardware",
                             options.algorithm ? to_string(*options.algorithm) : "",
                             options.algorithm && options.protocol ? " with " : "",
-                            options.protocol ? to_string(*options.protocol) : "", to_string(collective)));
+                            options.protocol ? to_string(*options.protocol) : "", to_string(benchmark)));
   }
-  const advise::prediction::Spread spread = spread_of(summary, *best);
+  const runtime::Spread spread = spread_of(summary, *chosen);
   const double widening = fitted() ? 1 : unfitted_widening;
-  Prediction result{.time = from_microseconds(best->microseconds),
-                    .low = from_microseconds(best->microseconds * spread.low / widening),
-                    .high = from_microseconds(best->microseconds * spread.high * widening),
-                    .limit = best->limit};
+  const double low =
+      std::max(chosen->seconds * spread.low / widening, least_seconds(summary, benchmark, size, *chosen));
+  Prediction result{.time = Duration(chosen->seconds),
+                    .low = Duration(low),
+                    .high = Duration(chosen->seconds * spread.high * widening),
+                    .limit = chosen->limit};
   result.algbw = size / result.time;
-  result.busbw = result.algbw * bus_factor(collective, summary.ranks);
-  if (advise::prediction::has_cells(summary, collective)) {
-    result.algorithm = best->cell.algorithm;
-    result.protocol = best->cell.protocol;
+  result.busbw = result.algbw * bus_factor_of(benchmark, summary.ranks);
+  if (with_cells(summary, benchmark)) {
+    result.algorithm = chosen->cell.algorithm;
+    result.protocol = chosen->cell.protocol;
   }
   return result;
 }
 
 std::optional<Duration> Predictor::time(Collective collective, Bytes size, NcclAlgorithm algorithm,
                                         NcclProtocol protocol) const noexcept {
-  const advise::prediction::Cell cell{algorithm, protocol};
-  if (!advise::prediction::available(body_->summary, collective, cell)) {
+  const Cell cell{algorithm, protocol};
+  if (!available(body_->summary, collective, cell)) {
     return std::nullopt;
   }
-  return from_microseconds(
-      advise::prediction::estimate(model_constants, body_->summary, collective, size, cell, LaunchStyle::per_gpu)
-          .microseconds);
+  return Duration(estimate(model_constants, body_->summary, collective, size, cell, LaunchStyle::per_gpu).seconds);
 }
 
 std::size_t Predictor::rank_count() const noexcept { return body_->summary.ranks; }
 std::size_t Predictor::node_count() const noexcept { return body_->summary.nodes; }
-bool Predictor::fitted() const noexcept { return body_->summary.devices.fitted && body_->summary.ranks > 1; }
+std::size_t Predictor::channel_count() const noexcept { return body_->summary.channels.count; }
+bool Predictor::fitted() const noexcept { return body_->summary.hardware.devices.fitted && body_->summary.ranks > 1; }
 const std::vector<std::string>& Predictor::warnings() const noexcept { return body_->warnings; }
 
 Prediction predict(const Topology& topology, const PredictRequest& request) {

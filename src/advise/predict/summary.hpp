@@ -1,42 +1,42 @@
-// All that the model needs to know of a topology and its ranks. Rates are nominal, in bytes per second.
+// NCCL's channels and connections laid on the real graph, and what the busiest links then carry.
+//
+// NCCL lays them by the rates that links report, in the order of the ranks, and gives each channel an equal share. The
+// times are by the real rates, so one link that is silently slow paces all. Several communicators add up on the links
+// that they share. It takes time near-linear in the links.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include "advise/predict/generation.hpp"
-#include "topoplan/topology.hpp"
+#include "advise/predict/local_rings.hpp"
 
 namespace topoplan::advise::prediction {
 
-/// What two devices' traffic passes in a PCIe tree, nearest first.
-enum class Reach : std::uint8_t { switches, cpu, sockets };
-
-/// A node is what NCCL calls one: an island of model/structure/structure.hpp. Each rate is that of the worst node.
+/// A node is what NCCL calls one: the ranks that reach each other without the network. Of several communicators, each
+/// figure is the worst.
 struct Summary {
-  Devices devices{};
-  Transport transport = Transport::rdma;
+  runtime::Hardware hardware{};
 
   std::size_t ranks = 1;
   std::size_t nodes = 1;
   std::size_t most_in_node = 1;
   std::size_t most_in_host = 1;
-  std::size_t most_domains = 1;  ///< In one node. With several, PCIe joins them.
+  Wiring wiring = Wiring::switched;
 
-  /// Inside a node: the sum of the rings that fit, and what each rank can send when all exchange with all.
-  double ring_rate = 0;
-  double exchange_rate = 0;
-  bool switched = true;
-  bool nvls = true;
-  Reach between_domains = Reach::switches;
+  Channels channels{};       ///< Of rings and trees.
+  Channels heads{};          ///< Of NVLS; none without it.
+  double inside = infinity;  ///< NCCL's estimate of what channels through several nodes could carry within one.
 
-  /// Out of a node: towards one other node, and towards all at once.
-  double network_rate = 0;
-  double network_exchange_rate = 0;
-  bool gpu_direct = true;  ///< No CPU's PCIe root lies between the GPUs and their NICs.
+  // For one byte...
+  Busiest ring{};         ///< ...that passes each hop of a ring,
+  double chain_pcie = 0;  ///< ...or each but the last,
+  double tree = 0;        ///< ...that goes up and down the trees between the nodes,
+  double nvls = 0;        ///< ...or NVLSTree's,
+  Busiest exchange{};     ///< ...of an alltoall's message,
+  Busiest shift{};        ///< ...that each rank sends to the next,
+  Busiest fan{};          ///< ...or of a message that the first rank scatters or gathers.
 };
 
-/// Throws Error as Predictor's constructor does. Takes a few small flows for each node and one across the network.
-Summary summarize(const Topology& topology, const std::vector<NodeIndex>& ranks);
+/// Throws Error as Predictor's constructor does.
+Summary summarize(const Topology& topology, const std::vector<Nodes>& communicators);
 
 }  // namespace topoplan::advise::prediction

@@ -62,6 +62,13 @@ Network::Network(const Topology& topology, std::vector<NodeIndex> ranks, bool ag
   take_links(topology, aggregation);
 }
 
+Network Network::with_cpus(const Topology& topology, std::vector<NodeIndex> ranks) {
+  Network network;
+  network.set_ranks(topology, std::move(ranks));
+  network.take_links(topology, true, true);
+  return network;
+}
+
 Network Network::canonical(const Topology& topology, const std::vector<NodeIndex>& ranks, bool aggregation) {
   Network network;
   network.set_ranks(topology, ranks);
@@ -121,11 +128,13 @@ void Network::set_ranks(const Topology& topology, std::vector<NodeIndex> ranks) 
   }
 }
 
-void Network::take_links(const Topology& topology, bool aggregation) {
+void Network::take_links(const Topology& topology, bool aggregation, bool cpus) {
+  std::vector<bool> kept;
   for (NodeIndex number = 0; number < node_count(); ++number) {
     const Node& node = topology.nodes()[original(number)];
     forwards_.push_back(forwards_traffic(node));
     aggregates_.push_back(aggregation && node.aggregates);
+    kept.push_back(aggregates_.back() || (cpus && node.kind == NodeKind::cpu));
   }
 
   const auto usable = [&](NodeIndex node) { return is_rank(node) || forwards(node); };
@@ -144,7 +153,7 @@ void Network::take_links(const Topology& topology, bool aggregation) {
     }
   }
   set_arcs(std::move(arcs));
-  drop_dead_ends();
+  drop_dead_ends(kept);
 
   for (const Link& link : topology.links()) {
     if (!link.bandwidth && link.status == LinkStatus::active &&
@@ -188,7 +197,7 @@ void Network::set_arcs(std::vector<Arc> arcs) {
   in_ = Adjacency(node_count(), arcs_, &Arc::to);
 }
 
-void Network::drop_dead_ends() {
+void Network::drop_dead_ends(const std::vector<bool>& kept) {
   levels_ = hops_from(ranks_);
   std::vector<bool> dropped(node_count());
   std::vector<std::uint32_t> neighbours(node_count());
@@ -204,7 +213,7 @@ void Network::drop_dead_ends() {
   };
   std::vector<NodeIndex> doomed;
   const auto consider = [&](NodeIndex node) {
-    if (!dropped[node] && !is_rank(node) && (levels_[node] == absent || (neighbours[node] <= 1 && !aggregates(node)))) {
+    if (!dropped[node] && !is_rank(node) && (levels_[node] == absent || (neighbours[node] <= 1 && !kept[node]))) {
       dropped[node] = true;
       doomed.push_back(node);
     }

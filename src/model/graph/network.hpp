@@ -41,6 +41,9 @@ class Network {
   /// Without `aggregation`, switches only forward.
   Network(const Topology& topology, std::vector<NodeIndex> ranks, bool aggregation = true);
 
+  /// With the dead ends that lead to a CPU, for traffic that is staged in its memory.
+  static Network with_cpus(const Topology& topology, std::vector<NodeIndex> ranks);
+
   /// With the nodes, and the ranks too, numbered in the order of their ids. Whatever is worked out on it cannot depend
   /// on the order in which a file lists them.
   static Network canonical(const Topology& topology, const std::vector<NodeIndex>& ranks, bool aggregation);
@@ -113,9 +116,9 @@ class Network {
   Network() = default;
 
   void set_ranks(const Topology& topology, std::vector<NodeIndex> ranks);
-  void take_links(const Topology& topology, bool aggregation);
+  void take_links(const Topology& topology, bool aggregation, bool cpus = false);
   void set_arcs(std::vector<Arc> arcs);
-  void drop_dead_ends();
+  void drop_dead_ends(const std::vector<bool>& kept);
   void find_twins();
 
   std::vector<NodeIndex> originals_;  // Both are empty if the numbers are the topology's.

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/random.hpp"
 #include "model/graph/network.hpp"
 
 namespace topoplan::inline model::inline paths {
@@ -19,8 +20,10 @@ class ShortRoutes {
   ShortRoutes(const Network& network, bool relays);
 
   /// The ends must differ. Returns false, and leaves `path` alone, if the arcs that are `usable` hold no route.
+  /// Of equally short routes it takes the first or, given a `hash`, the one that this picks, as switches do.
   template <typename Usable>
-  bool find(NodeIndex from, NodeIndex to, const Usable& usable, Path& path) {
+  bool find(NodeIndex from, NodeIndex to, const Usable& usable, Path& path, std::uint64_t hash = 0) {
+    hash_ = hash;
     if (const ArcIndex direct = network_.find(from, to); direct != absent && usable(direct)) {
       path.assign(1, direct);
       return true;
@@ -84,7 +87,9 @@ class ShortRoutes {
         arcs = front.trunks.at(node);
         skipped_ports_ = true;
       }
-      for (const ArcIndex arc : arcs) {
+      const std::size_t turn = hash_ == 0 ? 0 : scramble(hash_ + node) >> 1U;
+      for (std::size_t place = 0; place < arcs.size(); ++place) {
+        const ArcIndex arc = arcs[turn == 0 ? place : (place + turn) % arcs.size()];
         const NodeIndex next = front.outward ? network_.arc(arc).to : network_.arc(arc).from;
         if (usable(arc) && !front.holds(next) && (relays_ || network_.forwards(next) || next == other.nodes.front())) {
           front.reached_by[next] = arc;
@@ -104,6 +109,7 @@ class ShortRoutes {
   Front out_;
   Front back_;
   bool skipped_ports_ = false;  // In the last search.
+  std::uint64_t hash_ = 0;
   std::uint64_t steps_ = 0;
 };
 

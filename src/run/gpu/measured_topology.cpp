@@ -63,6 +63,7 @@ Link one_way(Link link, NodeIndex from, NodeIndex to, const Hops& hops) {
   if (found != hops.end() && found->second.held_back && link.status == LinkStatus::active) {
     const Hop& hop = found->second;
     const double share = link.bandwidth && hop.nominal > 0 ? link.bandwidth->bytes_per_second() / hop.nominal : 1;
+    link.rated_bandwidth = link.rated_bandwidth ? link.rated_bandwidth : link.bandwidth;
     link.bandwidth = Bandwidth(hop.carried * share);
     link.bandwidth_origin = Origin::measured;
   }

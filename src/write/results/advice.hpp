@@ -29,6 +29,7 @@ void list_fields(Of<Prediction>, const auto& field) {
 void list_fields(Of<Predictor>, const auto& field) {
   field("rank_count", &Predictor::rank_count);
   field("node_count", &Predictor::node_count);
+  field("channel_count", &Predictor::channel_count);
   field("fitted", &Predictor::fitted);
   field("warnings", &Predictor::warnings);
 }

@@ -1,4 +1,4 @@
-#include "advise/predict/generation.hpp"
+#include "plan/runtime/hardware.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,10 @@
 #include <set>
 
 #include "base/words.hpp"
+#include "model/graph/network.hpp"
 #include "model/hardware.hpp"
 
-namespace topoplan::advise::prediction {
+namespace topoplan::planner::runtime {
 namespace {
 
 /// All of a device's links, whether or not they work or lead to a rank.
@@ -124,12 +125,14 @@ Devices identify_devices(const Topology& topology, const std::vector<NodeIndex>&
   return devices;
 }
 
-Transport identify_transport(const Topology& topology, const Network& network, Generation generation) {
+Transport identify_transport(const Topology& topology, Generation generation) {
   std::map<Transport, std::size_t> counts{{Transport::rdma, 0}};
-  for (NodeIndex index = 0; index < network.node_count(); ++index) {
-    const Node& node = topology.nodes()[index];
-    if (node.kind == NodeKind::nic && !network.out(index).empty()) {
-      ++counts[transport_named(node.name.empty() ? node.id.substr(node.id.rfind('/') + 1) : node.name)];
+  for (const Link& link : topology.links()) {
+    for (const NodeIndex end : {link.from, link.to}) {
+      const Node& node = topology.nodes()[end];
+      if (node.kind == NodeKind::nic && link.kind == LinkKind::network && link.status == LinkStatus::active) {
+        ++counts[transport_named(node.name.empty() ? node.id.substr(node.id.rfind('/') + 1) : node.name)];
+      }
     }
   }
   const Transport most =
@@ -137,4 +140,4 @@ Transport identify_transport(const Topology& topology, const Network& network, G
   return most == Transport::efa && generation < Generation::hopper ? Transport::first_efa : most;
 }
 
-}  // namespace topoplan::advise::prediction
+}  // namespace topoplan::planner::runtime

@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/graph/network.hpp"
 #include "topoplan/topology.hpp"
 
-namespace topoplan::advise::prediction {
+namespace topoplan::planner::runtime {
 
 /// NVIDIA's are in order of age. Older GPUs count as Volta, and the PCIe cards after Ampere as Hopper.
 enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell, instinct, other };
@@ -23,7 +22,7 @@ struct Devices {
 
 /// By the ranks' names or, without a known one, by their links. Of mixed ranks, the oldest counts.
 Devices identify_devices(const Topology& topology, const std::vector<NodeIndex>& ranks);
-/// By the name of most NICs in use; an unknown one is taken for RDMA.
-Transport identify_transport(const Topology& topology, const Network& network, Generation generation);
+/// By the name of most cabled NICs; an unknown one is taken for RDMA.
+Transport identify_transport(const Topology& topology, Generation generation);
 
-}  // namespace topoplan::advise::prediction
+}  // namespace topoplan::planner::runtime
