@@ -17,9 +17,6 @@
 
 namespace topoplan {
 
-  bool operator==(const Traffic&) const = default;
-};
-
 enum class PlaceObjective : std::uint8_t {
   cost,        ///< The sum over the rows of bytes over the bandwidth of the widest route.
   congestion,  ///< The time for which the busiest link is in use.
