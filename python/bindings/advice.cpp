@@ -1,5 +1,7 @@
 // Predictions, the choice of a runtime's algorithm, and diagnosis.
+#include "model/rank_groups.hpp"
 #include "module.hpp"
+#include "topoplan/groups.hpp"
 
 namespace topoplan::python {
 namespace {
@@ -13,7 +15,11 @@ void bind_prediction(Module& module) {
   const nb::class_<Predictor> held(module, "HeldPredictor", nb::is_final());
   module.define("fill_predictor", [](const Snapshot& topology, const Input& in) {
     const std::vector<NodeIndex> ranks = topology.ranks(in["ranks"]);
-    const Predictor predictor = without_gil([&] { return Predictor(*topology, ranks); });
+    const auto text = in["groups"].as<std::optional<std::string>>();
+    const Predictor predictor = without_gil([&] {
+      return text ? Predictor::for_groups(*topology, devices_of_groups(parse_groups(*text, ranks.size()), ranks))
+                  : Predictor(*topology, ranks);
+    });
     set_fields(in["self"].object(), predictor, *topology);
     return nb::cast(predictor, nb::rv_policy::copy);
   });
@@ -22,7 +28,8 @@ void bind_prediction(Module& module) {
     in["algorithm"].into(options.algorithm);
     in["protocol"].into(options.protocol);
     in["launch"].into(options.launch);
-    return predictor_in(in["self"]).predict(in["collective"].as<Collective>(), in["size"].as<Bytes>(), options);
+    return predictor_in(in["self"])
+        .predict(parse_benchmark(in["collective"].as<std::string>()), in["size"].as<Bytes>(), options);
   });
   module.define("predictor_time", [](const Input& in) {
     return predictor_in(in["self"])

@@ -8,6 +8,7 @@
 #include "cli/print_result.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "model/rank_groups.hpp"
 #include "topoplan/groups.hpp"
 
 namespace topoplan::cli {
@@ -52,15 +53,9 @@ Predictor predictor_for(const Job& job, const Arguments& arguments) {
   if (is_damaged && ranks.empty()) {
     throw Error("--without leaves no rank");
   }
-  std::vector<std::vector<NodeIndex>> groups{ranks};
-  if (const auto places =
-          arguments.find("--groups", [&](std::string_view text) { return parse_groups(text, ranks.size()); })) {
-    groups.clear();
-    for (const std::vector<std::size_t>& group : *places) {
-      std::ranges::transform(group, std::back_inserter(groups.emplace_back()),
-                             [&](std::size_t place) { return ranks[place]; });
-    }
-  }
+  const auto places =
+      arguments.find("--groups", [&](std::string_view text) { return parse_groups(text, ranks.size()); });
+  const auto groups = places ? devices_of_groups(*places, ranks) : std::vector<std::vector<NodeIndex>>{ranks};
   return is_damaged ? Predictor::for_groups(damaged(job.topology, damage), groups)
                     : Predictor::for_groups(job.topology, groups);
 }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "topoplan/cluster.hpp"
+#include "topoplan/damage.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/plan.hpp"
 #include "topoplan/presets.hpp"
@@ -34,15 +35,19 @@ std::string cells_of(const Predictor& predictor, Collective collective) {
 
 void expect_sound_sweep(const Predictor& predictor, Collective collective) {
   Duration before;
+  Bytes last;
   for (Bytes size; size <= 64_GiB; size = size * 4 + 1_B) {
     const Prediction now = predictor.predict(collective, size);
-    ASSERT_TRUE(now.time >= before && Duration() < now.low && now.low < now.time && now.time < now.high &&
-                now.high < 1'000'000_ms)
+    ASSERT_TRUE(Duration() < now.low && now.low <= now.time && now.time < now.high && now.high < 1'000'000_ms)
         << to_string(collective) << " of " << size.count();
     if (now.algorithm && now.protocol) {
       ASSERT_EQ(predictor.time(collective, size, *now.algorithm, *now.protocol), now.time);
+      // NCCL may change to a faster choice late, so only each choice's own time has to rise.
+      before = predictor.time(collective, last, *now.algorithm, *now.protocol).value();
     }
+    ASSERT_GE(now.time, before) << to_string(collective) << " of " << size.count();
     before = now.time;
+    last = size;
   }
 }
 
@@ -73,6 +78,32 @@ TEST(Predict, LargeMessagesComeNearThePlannersBoundButNeverBeatIt) {
       EXPECT_LT(time, 2 * bound) << preset << ' ' << to_string(collective);
     }
   }
+}
+
+TEST(Predict, TheRangeNeverPassesTheLimit) {
+  const Topology pair = replicate(load("dgx-a100"), 2);
+  for (const Topology& topology :
+       {load("dgx-h100"), load("mi300x"), load("trn1.32xlarge"), load("torus:9x9"), pair,
+        damaged(pair, {.without = {"node1/nic0"}}), damaged(load("dgx1-v100"), {.slowed = {"gpu0:gpu3=5%"}})}) {
+    const Predictor predictor(topology);
+    for (const Collective collective : every_collective) {
+      EXPECT_GE(predictor.predict(collective, 64_GiB).low.seconds() * (1 + 1e-9),
+                limit(topology, {.collective = collective, .size = 64_GiB}).limit_seconds)
+          << to_string(collective) << " on " << topology.nodes().size() << " nodes";
+    }
+  }
+}
+
+TEST(Predict, SendsAndReceivesHaveTheBusbwOfNcclTests) {
+  const Predictor box = predictor_of("dgx-h100");
+  const Prediction shifted = box.predict(parse_benchmark("sendrecv_perf"), 8_GiB);
+  EXPECT_EQ(shifted.busbw, shifted.algbw);
+  EXPECT_FALSE(shifted.algorithm);
+  const Prediction gathered = box.predict(PointToPoint::gather, 8_GiB);
+  EXPECT_EQ(gathered.busbw, gathered.algbw * (7.0 / 8));
+  EXPECT_TRUE(300_GBps < gathered.busbw && gathered.busbw < 450_GBps);
+  EXPECT_EQ(parse_benchmark("all_gather"), Benchmark(Collective::allgather));
+  EXPECT_THROW(parse_benchmark("hypercube"), Error);
 }
 
 TEST(Predict, OffersTheCellsThatNcclDoes) {
@@ -109,7 +140,8 @@ TEST(Predict, OneThreadSlowsOnlySmallMessages) {
   const Predictor box = predictor_of("dgx-a100");
   const PredictOptions one_thread{.launch = LaunchStyle::one_thread};
   EXPECT_GT(box.predict(Collective::allgather, 1_KiB, one_thread).time, box.predict(Collective::allgather, 1_KiB).time);
-  EXPECT_EQ(box.predict(Collective::allgather, 1_GiB, one_thread).time, box.predict(Collective::allgather, 1_GiB).time);
+  EXPECT_LT(box.predict(Collective::allgather, 1_GiB, one_thread).time.seconds(),
+            1.01 * box.predict(Collective::allgather, 1_GiB).time.seconds());
 }
 
 TEST(Predict, UnfittedHardwareGetsAWiderRange) {

@@ -15,7 +15,7 @@ double agreed_ring_rate(const Topology& box) {
   const std::vector<NodeIndex> ranks = box.default_ranks();
   const Rings rings = best_rings(box, ranks);
   const double rate = rings.bandwidth_each.bytes_per_second() * static_cast<double>(rings.side_by_side.size());
-  EXPECT_DOUBLE_EQ(advise::prediction::summarize(box, ranks).ring_rate, rate);
+  EXPECT_NEAR(advise::prediction::summarize(box, {ranks}).ring.scale_up * rate, 1, 1e-9);
   const Plan planned = plan(box, {.collective = Collective::allgather, .size = 1_GiB, .algorithm = "ring"});
   EXPECT_NEAR(
       (1_GiB / Duration(planned.load_seconds)).bytes_per_second() * bus_factor(planned.collective, ranks.size()) / rate,

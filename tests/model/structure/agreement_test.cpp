@@ -135,9 +135,9 @@ TEST(Agreement, OnWholePartialAndDamagedMachines) {
     EXPECT_EQ(found(job, "unreachable").empty(), parts.size() == 1);
     if (parts.size() == 1) {
       expect_planner_agrees(job, islands, pods);
-      const auto summary = advise::prediction::summarize(job.topology, job.ranks);
+      const auto summary = advise::prediction::summarize(job.topology, {job.ranks});
       EXPECT_EQ(summary.nodes, islands.size());
-      EXPECT_EQ(summary.most_domains > 1, domains.size() > islands.size());
+      EXPECT_EQ(summary.wiring == advise::prediction::Wiring::pcie, domains.size() > islands.size());
     }
     EXPECT_TRUE(found(job, "split-fabric").empty() || domains.size() > islands.size());
   }
@@ -149,7 +149,7 @@ TEST(Agreement, SelectAndSlurmSeeTheRacksThatPredictSees) {
       run_topoplan({"select", "gb200-nvl72", "allreduce", "1GiB", "--nodes", "20", "--runtime", "mscclpp"});
   EXPECT_TRUE(mentions(racks.out, "the 2 NVLink domains"));
   const Topology cluster = replicate(load("gb200-nvl72"), 20);
-  EXPECT_EQ(advise::prediction::summarize(cluster, cluster.default_ranks()).nodes, 2);
+  EXPECT_EQ(advise::prediction::summarize(cluster, {cluster.default_ranks()}).nodes, 2);
   EXPECT_TRUE(mentions(slurm_blocks(cluster).text, "Nodes=node[0-17]\nBlockName=block1 Nodes=node[18-19]\n"));
 }
 
@@ -177,7 +177,7 @@ TEST(Agreement, ADeviceThatNamesNoHostIsInTheOnlyOne) {
   box.add_link(box.add_node({.id = "a", .kind = NodeKind::cuda, .host = "box"}),
                box.add_node({.id = "b", .kind = NodeKind::cuda}), {.kind = LinkKind::nvlink, .bandwidth = 50_GBps});
   EXPECT_EQ(classify(box), FabricClass::pair);
-  EXPECT_EQ(advise::prediction::summarize(box, box.default_ranks()).most_in_host, 2);
+  EXPECT_EQ(advise::prediction::summarize(box, {box.default_ranks()}).most_in_host, 2);
 }
 
 TEST(Agreement, AHostWithoutRanksJoinsNoLeaves) {
