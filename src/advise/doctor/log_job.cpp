@@ -11,6 +11,7 @@
 #include "model/edited.hpp"
 #include "model/host_names.hpp"
 #include "model/neuron_families.hpp"
+#include "model/rank_groups.hpp"
 #include "model/structure/hosts.hpp"
 #include "topoplan/cluster.hpp"
 
@@ -180,7 +181,28 @@ Topology with_port_rate(const Topology& cluster, Bandwidth rate) {
   });
 }
 
+/// The run's groups as places among its ranks, when those are taken host by host.
+std::vector<std::vector<std::size_t>> split_groups(const BenchmarkRun& run, const LoggedHosts& logged) {
+  std::map<const BenchmarkRank*, std::size_t> places;
+  for (const auto& host : logged) {
+    for (const BenchmarkRank* rank : host.members) {
+      places.try_emplace(rank, places.size());
+    }
+  }
+  std::vector<std::vector<std::size_t>> groups = run.groups;
+  for (std::vector<std::size_t>& group : groups) {
+    std::ranges::transform(group, group.begin(), [&](std::size_t rank) { return places.at(&run.all_ranks.at(rank)); });
+  }
+  return groups;
+}
+
 }  // namespace
+
+Predictor LogJob::predictor(const Topology& on, const std::vector<NodeIndex>& devices) const {
+  return groups.empty() || devices.size() != ranks.size()
+             ? Predictor(on, devices)
+             : Predictor::for_groups(on, devices_of_groups(groups, devices));
+}
 
 LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogRequest& request) {
   const std::vector<NodeIndex> offered = request.ranks.empty() ? topology.default_ranks() : request.ranks;
@@ -190,7 +212,8 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
   LogJob job{.given = &topology, .request = request, .own = logs::with_logged_gpu(topology, run)};
   TopologyHosts hosts = by_host(job.topology(), offered);
   std::vector<const BenchmarkRank*> listed;
-  std::ranges::transform(run.ranks, std::back_inserter(listed), [](const BenchmarkRank& rank) { return &rank; });
+  std::ranges::transform(run.groups.empty() ? run.ranks : run.all_ranks, std::back_inserter(listed),
+                         [](const BenchmarkRank& rank) { return &rank; });
   const LoggedHosts logged = listed.empty() ? unlisted_hosts(run, hosts, offered.size(), job) : by_host(listed);
   job.hosts = logged.size();
   const bool is_copied = logged.size() > hosts.size();
@@ -223,6 +246,7 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
     }
     std::ranges::copy(devices_used(used[host].ranks, logged[host].members, job), std::back_inserter(job.ranks));
   }
+  job.groups = split_groups(run, logged);
   if (const std::size_t all = offered.size() * (is_copied ? logged.size() : 1); job.ranks.size() < all) {
     std::vector<std::string_view> ids;
     for (std::size_t rank = 0; rank < std::min<std::size_t>(job.ranks.size(), 8); ++rank) {
@@ -231,6 +255,10 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
     job.notes.push_back(fmt::format("the log used {} of the {} devices; took {}{}; --devices chooses others",
                                     job.ranks.size(), all, fmt::join(ids, ", "),
                                     ids.size() < job.ranks.size() ? ", ..." : ""));
+  }
+  if (!job.groups.empty()) {
+    job.notes.push_back(
+        fmt::format("the run is split into {} groups, so the prediction is for all at once", job.groups.size()));
   }
   if (!is_copied && logged.size() > 1 && request.network_bandwidth) {
     job.own = with_port_rate(job.topology(), *request.network_bandwidth);

@@ -18,12 +18,15 @@ struct LogJob {
   /// In place of `given`: with what the log says of the hardware, and copied if it is one box and the run had several.
   std::optional<Topology> own{};
   std::vector<NodeIndex> ranks{};
+  std::vector<std::vector<std::size_t>> groups{};  ///< Of a split run, as places in `ranks`.
   std::size_t hosts = 0;
   std::vector<std::string> notes{};
   bool hosts_guessed = false;    ///< Neither the log nor the topology says how the ranks were spread.
   bool devices_guessed = false;  ///< It used part of a host, and no PCI address says which.
 
   [[nodiscard]] const Topology& topology() const { return own ? *own : *given; }
+  /// For this job, or for another reading of it. As many ranks are split as the job's are.
+  [[nodiscard]] Predictor predictor(const Topology& on, const std::vector<NodeIndex>& devices) const;
 };
 
 /// Chooses among the request's ranks. Throws Error, naming the mismatch, if they cannot hold the run.

@@ -86,7 +86,8 @@ class Readings {
   /// 0 where there is no prediction for such a machine.
   [[nodiscard]] double share_on(const Topology& topology, const Nodes& ranks, const PredictOptions& options) const {
     try {
-      return Predictor(topology, ranks).predict(collective_, row_.size, options).time.seconds() / row_.time.seconds();
+      return job_.predictor(topology, ranks).predict(collective_, row_.size, options).time.seconds() /
+             row_.time.seconds();
     } catch (const Error&) {
       return 0;
     }

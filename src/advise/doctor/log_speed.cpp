@@ -332,7 +332,7 @@ void check_speed(const BenchmarkRun& run, const LogJob& job, LogDiagnosis& diagn
   } else if (!diagnosis.collective) {
     check_against_links(run, job, diagnosis.findings);
   } else {
-    const Predictor predictor(job.topology(), job.ranks);
+    const Predictor predictor = job.predictor(job.topology(), job.ranks);
     const PredictOptions options = options_for(run, predictor, diagnosis);
     for (const BenchmarkRow& row : run.rows) {
       diagnosis.predictions.push_back(predictor.predict(*diagnosis.collective, row.size, options));
