@@ -30,7 +30,8 @@ struct Finding {
   std::string evidence{};
   std::string cost{};
   std::string fix{};
-  std::vector<NodeIndex> nodes{};  ///< All that it concerns, even where the prose names only the first few.
+  std::vector<NodeIndex> nodes{};    ///< All that it concerns, even where the prose names only the first few.
+  std::vector<std::size_t> links{};  ///< Those that are down or too slow, by their places in Topology::links().
 };
 
 struct DoctorRequest {
@@ -43,6 +44,8 @@ struct DoctorRequest {
 std::vector<Finding> doctor(const Topology& topology, const DoctorRequest& request = {});
 
 bool has_fault(std::span<const Finding> findings);
+/// The links of all the faults.
+std::vector<std::size_t> damaged_links(std::span<const Finding> findings);
 /// "1 fault, 2 warnings", or "no verdict, 1 warning" where no fault shows in a log that could not be judged.
 std::string tally(std::span<const Finding> findings);
 

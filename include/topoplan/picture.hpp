@@ -8,6 +8,7 @@
 // O(m log m) for m links. Names stay text in every format. Any thread may call these.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,12 @@ namespace topoplan {
 struct PictureOptions {
   std::vector<NodeIndex> ranks{};          ///< The other accelerators are drawn pale. Empty for all.
   std::vector<LimitingLink> bottleneck{};  ///< The links to mark, as a Plan gives them.
+  /// The links to draw in red, by their places in Topology::links(). By default those that the doctor finds at fault.
+  std::optional<std::vector<std::size_t>> damaged{};
 };
 
 /// One <svg> element on a white ground, for a file or for inside a page: it has no ids, styles or scripts.
-/// Throws Error if the options name a node that the topology lacks.
+/// Throws Error if the options name a node or a link that the topology lacks.
 std::string to_svg(const Topology& topology, const PictureOptions& options = {});
 
 /// The same parts as one Graphviz graph, to edit or to lay out otherwise.

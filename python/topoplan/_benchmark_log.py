@@ -100,7 +100,7 @@ def diagnose_log(
     collective: str | None = None,
     network_bandwidth: Rate | None = None,
 ) -> LogDiagnosis:
-    """Compare a run with the prediction, on as many of the devices, or copies of the box, as it had.
+    """Compare a run with the prediction, on as many of the devices, or copies of the host, as it had.
 
     Args:
         ranks: The devices that it may have used.

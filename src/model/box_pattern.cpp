@@ -90,7 +90,7 @@ void assume_nics(Pattern& pattern, const ReplicateOptions& options) {
     pattern.box.add_link(nic, slot ? slot->to : rank, link);
     pattern.rails[nic].push_back(port_at(std::nullopt));
   }
-  pattern.box.warn("the box shows no NIC; assumed one beside each device (--network-bandwidth sets their rate)");
+  pattern.box.warn("the host shows no NIC; assumed one beside each device (--network-bandwidth sets their rate)");
 }
 
 void settle_rates(Pattern& pattern, const ReplicateOptions& options) {
@@ -106,7 +106,7 @@ void settle_rates(Pattern& pattern, const ReplicateOptions& options) {
         port.link.bandwidth_origin = Origin::assumed;
         pattern.box.warn(
             fmt::format("the network's rate is not known; assumed {:g} Gb/s for each NIC; "
-                        "--network-bandwidth settles it",
+                        "set it with --network-bandwidth",
                         rate.bytes_per_second() * 8 / 1e9));
       }
     }
@@ -139,7 +139,7 @@ void share_slots(Pattern& pattern) {
         port->bandwidth = *port->bandwidth * share;
         port->bandwidth_origin = Origin::assumed;
       }
-      pattern.box.warn("the ports of a NIC card are faster together than its slot; assumed that they share it evenly");
+      pattern.box.warn("a NIC's ports are together faster than its PCIe slot; assumed that they share the slot evenly");
     }
   }
 }

@@ -18,7 +18,7 @@ void require_one_host(const Topology& box) {
     first = first.empty() ? node.host : first;
     if (!node.host.empty() && node.host != first) {
       throw Error(
-          fmt::format("--nodes copies one box, but this topology already has several hosts, such as '{}' and '{}'",
+          fmt::format("--nodes copies one host, but this topology already has several hosts, such as '{}' and '{}'",
                       first, node.host));
     }
   }
@@ -103,7 +103,7 @@ Topology replicate(const Topology& box, std::size_t nodes, const ReplicateOption
   }
   require_one_host(box);
   if (box.default_ranks().empty()) {
-    throw Error("--nodes needs a box with an accelerator or a CPU");
+    throw Error("--nodes needs a host with an accelerator or a CPU");
   }
   const Pattern pattern = pattern_of(box, options);
   std::size_t links_each = pattern.box.links().size();

@@ -56,7 +56,7 @@ Topology load_box(const std::vector<Source>& parts, const LoadOptions& options) 
   for (const Source& part : parts) {
     if (!part.text) {
       load(part.name, options);  // A mistyped file name is the likelier fault.
-      throw Error(fmt::format("'{}' is a whole box; --with can join it only to a fabric's file", part.name));
+      throw Error(fmt::format("'{}' describes a whole host; --with can join that only to a fabric's file", part.name));
     }
     names += (names.empty() ? "" : " followed by ") + part.name;
     text += *part.text + (part.text->ends_with('\n') ? "" : "\n");

@@ -129,7 +129,7 @@ void check_acs(const Anatomy& anatomy, const std::string& sysfs, Findings& findi
   if (!unread.empty()) {
     findings.push_back({.check = "acs-unknown",
                         .message = "ACS was not checked, because only root can read it",
-                        .evidence = "the configuration space is hidden at " + first_few(unread, ", "),
+                        .evidence = "the configuration space is hidden at " + first_few(unread),
                         .cost = "if it is on, traffic between devices takes a detour through the CPU",
                         .fix = "run `topoplan doctor local` as root, outside any container"});
   }

@@ -65,14 +65,14 @@ std::string Anatomy::label(NodeIndex index) const {
 std::string Anatomy::ids(const Nodes& nodes) const {
   std::vector<std::string> names(nodes.size());
   std::transform(nodes.begin(), nodes.end(), names.begin(), [&](NodeIndex index) { return label(index); });
-  return first_few(names, ", ");
+  return first_few(names);
 }
 
 std::string Anatomy::listed(const std::vector<Nodes>& groups) const {
   std::vector<std::string> texts(groups.size());
   std::transform(groups.begin(), groups.end(), texts.begin(),
                  [&](const Nodes& group) { return '{' + ids(group) + '}'; });
-  return first_few(texts, ", ");
+  return first_few(texts);
 }
 
 bool Anatomy::in_one_domain(const Nodes& ranks) const {

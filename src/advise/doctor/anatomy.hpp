@@ -36,6 +36,7 @@ class Anatomy {
 
   [[nodiscard]] const Node& node(NodeIndex index) const { return topology_->nodes()[index]; }
   [[nodiscard]] const Surroundings& seat(NodeIndex index) const { return seats_[index]; }
+  [[nodiscard]] std::size_t place_of(const Link* link) const { return link - topology_->links().data(); }
   /// The id and, for a NIC that the system calls otherwise, that name: "mlx5_6 (nic5)".
   [[nodiscard]] std::string label(NodeIndex index) const;
   /// The first few ids, and how many more there are.

@@ -33,7 +33,7 @@ std::optional<Finding> lost_nic(const Anatomy& anatomy, const Host& host);
 /// Makes one finding of those that differ only in their host, and of the tail of a check that has very many.
 Findings merged(const Topology& topology, Findings findings);
 
-/// The planner's bound on allreduce. Nothing if the topology is too large for it to be quick, or allows no plan.
+/// The limit of allreduce, as busbw. Nothing if the topology is too large for it to be quick, or allows no plan.
 std::optional<Bandwidth> allreduce_limit(const Topology& topology, const Nodes& ranks);
 
 /// "; the limit for allreduce falls from ... to ..." against a topology with these links in place of its own, or

@@ -90,9 +90,9 @@ class ChoiceCheck {
       describe_sockets(sockets, finding);
     } else if (!rating.better.empty()) {
       finding.check = "poor-choice";
-      finding.message = fmt::format("other devices are better joined than {}", anatomy_.ids(host.ranks));
+      finding.message = fmt::format("other devices have faster links between them than {}", anatomy_.ids(host.ranks));
       finding.evidence =
-          fmt::format("the links among them are narrower than among others of the {}", host.accelerators.size());
+          fmt::format("they have less link bandwidth between them than others of the {}", host.accelerators.size());
     } else {
       return;
     }
@@ -163,9 +163,10 @@ class ChoiceCheck {
     const auto cpus_of = [seats = find_seats(box)](const Places& devices) {
       return grouped_by(devices, [&](NodeIndex device) { return seats[device].cpu.value_or(absent); }).size();
     };
-    if (best.limit * 0.8 > rating.limit || (over_pcie && cpus_of(best.devices) < cpus_of(ranks))) {
+    const Bandwidth best_limit = best.limit * bus_factor(Collective::allreduce, ranks.size());
+    if (best_limit * 0.8 > rating.limit || (over_pcie && cpus_of(best.devices) < cpus_of(ranks))) {
       rating.better = best.devices;
-      rating.better_limit = best.limit;
+      rating.better_limit = best_limit;
     }
   }
 
@@ -177,7 +178,7 @@ class ChoiceCheck {
                     anatomy_.ids(finding.nodes));
     finding.evidence = fmt::format("no {} runs between these groups: {}", noun, anatomy_.listed(domains));
     if (rating.limit && rating.in_largest_domain && rating.better.empty()) {
-      finding.cost = fmt::format("the limit for allreduce is {}, against {} within the largest group",
+      finding.cost = fmt::format("the limit for allreduce is {} busbw, against {} busbw within the largest group",
                                  to_string(*rating.limit), to_string(*rating.in_largest_domain));
     }
     finding.fix = "keep tensor parallelism within a group, and put pipeline or data parallelism across the groups";
@@ -195,9 +196,10 @@ class ChoiceCheck {
   void add_figures(const Host& host, const Rating& rating, Finding& finding) const {
     if (finding.cost.empty() && rating.limit) {
       const bool gains = rating.better_limit * 0.98 > *rating.limit;
-      finding.cost = fmt::format("the limit for allreduce is {}{}", to_string(*rating.limit),
-                                 gains ? fmt::format(", against {} on the best choice", to_string(rating.better_limit))
-                                       : ", and transfers between CPUs usually fall well short of it");
+      finding.cost = fmt::format(
+          "the limit for allreduce is {} busbw{}", to_string(*rating.limit),
+          gains ? fmt::format(", against {} busbw on the best choice of devices", to_string(rating.better_limit))
+                : ", and transfers between CPUs usually fall well short of it");
     } else if (finding.cost.empty()) {
       finding.cost = "a collective runs at the rate of the slowest route between the groups";
     }

@@ -17,7 +17,7 @@ std::optional<Bandwidth> allreduce_limit(const Topology& topology, const Nodes& 
     return std::nullopt;
   }
   try {
-    return limit(topology, {.ranks = ranks}).limit_bandwidth;
+    return limit(topology, {.ranks = ranks}).limit_bandwidth * bus_factor(Collective::allreduce, ranks.size());
   } catch (const Error&) {
     // A rank is cut off, or a link's rate is unknown. The finding stands without its figure.
     return std::nullopt;
@@ -32,12 +32,12 @@ std::string loss_against(const Anatomy& anatomy, const std::vector<std::pair<con
   }
   std::vector<Link> links = topology.links();
   for (const auto& [link, properties] : repaired) {
-    links[link - topology.links().data()] = {properties, link->from, link->to};
+    links[anatomy.place_of(link)] = {properties, link->from, link->to};
   }
   const Topology sound = with_links(topology, [next = links.begin()](Link& link) mutable { link = *next++; });
   const std::optional<Bandwidth> before = allreduce_limit(sound, anatomy.ranks());
   return before > *now * 1.005
-             ? fmt::format("; the limit for allreduce falls from {} to {}", to_string(*before), to_string(*now))
+             ? fmt::format("; the limit for allreduce falls from {} to {} busbw", to_string(*before), to_string(*now))
              : "";
 }
 

@@ -146,8 +146,10 @@ class BoardCheck {
         {.check = "missing-link",
          .message = fmt::format("NV{} between {} may be {} with 1 of {} NVLinks down", lanes, anatomy_.ids(devices()),
                                 lanes < 5 ? fmt::format("an {} bridge", suspect) : "a V100 pair", lanes + 1),
-         .evidence = "the input does not name the GPU, and an odd number is sound only within a larger board",
-         .cost = fmt::format("if so, the pair is short of {} of its rate", percent(1 / static_cast<double>(lanes + 1))),
+         .evidence = "the input does not name the GPU, and an odd number of NVLinks is normal only between GPUs of a "
+                     "larger board",
+         .cost = fmt::format("if so, the pair has lost {} of its link bandwidth",
+                             percent(1 / static_cast<double>(lanes + 1))),
          .fix = fmt::format("name the model, as in --gpu \"{}\", or add the output of `nvidia-smi nvlink -s`", suspect),
          .nodes = devices()});
   }
@@ -186,7 +188,7 @@ class BoardCheck {
     }
     findings_.push_back(
         {.check = "missing-gpu",
-         .message = fmt::format("{} GPUs {} is {} short of a board of {}", size,
+         .message = fmt::format("there are {} GPUs {}, which is {} short of a board of {}", size,
                                 board_.switched ? "on an NVSwitch" : fmt::format("joined by {}s", link_noun(kind_)),
                                 whole - size == 1 ? "one" : std::to_string(whole - size), whole),
          .evidence = fmt::format("the input shows only {}; a container or a job that was given part of the board looks "
@@ -194,7 +196,7 @@ class BoardCheck {
                                  anatomy_.ids(devices())),
          .cost = "if a GPU has fallen off the bus, jobs that need the whole host fail",
          .fix = "on the host itself, count the GPUs in `lspci` and read the kernel's log; restart it, and have the "
-                "board serviced if one stays away",
+                "board serviced if a GPU is still missing",
          .nodes = devices()});
   }
 
@@ -224,19 +226,30 @@ class BoardCheck {
       fewest = std::min(fewest, count_of(wiring));
     }
     const bool is_one_pair = !board_.switched && wanting.size() == 2 && wanting[0].lanes == wanting[1].lanes;
+    // Elsewhere the counts do not tell which link it is.
+    for (const Wiring& wiring : wanting) {
+      for (const Link* link : anatomy_.seat(wiring.device).links) {
+        if (link->kind == kind_ &&
+            (board_.switched || (is_one_pair && far_end(*link, wiring.device) == wanting[1].device))) {
+          finding.links.push_back(anatomy_.place_of(link));
+        }
+      }
+    }
     finding.message = fmt::format("{}s are missing {}", link_noun(kind_),
                                   is_one_pair ? fmt::format("between {} and {}", anatomy_.node(wanting[0].device).id,
                                                             anatomy_.node(wanting[1].device).id)
                                               : "on " + anatomy_.ids(finding.nodes));
-    finding.evidence = fmt::format("{}, where {} {}", first_few(tallies, ", "),
-                                   wanting.size() < board_.devices.size() ? "the others have" : "such a device has",
-                                   counted(expected, by_peers_ ? "peer" : link_noun(kind_)));
+    finding.evidence =
+        fmt::format("{}, where {} {}", first_few(tallies),
+                    wanting.size() < board_.devices.size() ? "the others have" : "this model should have",
+                    counted(expected, by_peers_ ? "peer" : link_noun(kind_)));
     const Bandwidth lane = board_.sample->bandwidth.value_or(Bandwidth()) * (1.0 / board_.sample->count);
     const auto lost = static_cast<double>(expected - fewest);
-    finding.cost =
-        fmt::format("the worst is short of {} of its {}{}, and a collective waits for its slowest rank",
-                    percent(lost / static_cast<double>(expected)), by_peers_ ? "peers" : "links",
-                    lane > Bandwidth() && !by_peers_ ? fmt::format(" ({} each way)", to_string(lane * lost)) : "");
+    finding.cost = fmt::format("the worst device has lost {} of its {}{}, and a collective waits for its slowest rank",
+                               percent(lost / static_cast<double>(expected)), by_peers_ ? "peers" : "links",
+                               lane > Bandwidth() && !by_peers_
+                                   ? fmt::format(" ({} of link bandwidth each way)", to_string(lane * lost))
+                                   : "");
     finding.fix = severity == Severity::fault
                       ? repair_of(kind_)
                       : "fit or reseat the bridges; nothing is wrong if there are none, or a container hides the peers";
@@ -256,7 +269,7 @@ class BoardCheck {
          .message = fmt::format("an impossible number of NVLinks is given for {}", anatomy_.ids(devices)),
          .evidence = fmt::format("up to {}, where {} has {}", board_.most_lanes,
                                  board_.model ? "the " + name() : "the largest GPU of that generation", ports_),
-         .cost = "whatever plans with this description counts on bandwidth that is not there",
+         .cost = "any plan made from this description counts on bandwidth that is not there",
          .fix = "correct the counts or the model; behind an NVSwitch, a GPU's links count once and not for each peer",
          .nodes = devices});
   }
@@ -303,7 +316,7 @@ void check_mended_counts(const Anatomy& anatomy, Findings& findings) {
            .message = loops ? "the file has links from a GPU to itself"
                             : "the file gives an impossible number of links between GPUs",
            .evidence = warning,
-           .cost = "whatever plans with this file, as NCCL does with NCCL_TOPO_FILE, has the wrong links",
+           .cost = "NCCL, given this file as NCCL_TOPO_FILE, builds its rings and trees on the wrong links",
            .fix = "dump the topology again without NCCL_TOPO_FILE, or delete the file's <nvlink> "
                   "elements so that NCCL detects them"});
     }

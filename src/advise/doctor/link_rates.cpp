@@ -113,14 +113,15 @@ Finding slow_finding(const Anatomy& anatomy, const std::vector<Slow>& slow) {
                                   link->bandwidth_origin == Origin::measured ? "was measured at" : "runs at",
                                   to_string(rate), witness, to_string(expected)));
     repaired.emplace_back(link, *link).second.bandwidth = expected;
+    finding.links.push_back(anatomy.place_of(link));
     finding.nodes.insert(finding.nodes.end(), {link->from, link->to});
     worst = std::min(worst, rate.bytes_per_second() / expected.bytes_per_second());
   }
   finding.message = fmt::format("{} {} slow: {}", counted(slow.size(), link_noun(kind)),
-                                slow.size() == 1 ? "is" : "are", first_few(places, ", "));
+                                slow.size() == 1 ? "is" : "are", first_few(places));
   finding.evidence = first_few(details, "; ");
-  finding.cost =
-      fmt::format("what crosses it runs at {} of the rate{}", percent(worst), loss_against(anatomy, repaired));
+  finding.cost = fmt::format("traffic over it gets {} of the normal link bandwidth{}", percent(worst),
+                             loss_against(anatomy, repaired));
   return finding;
 }
 

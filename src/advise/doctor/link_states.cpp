@@ -14,12 +14,12 @@ std::string ends_of(const Anatomy& anatomy, const Link& link) {
                      link.from == link.to ? "an unknown peer" : anatomy.node(link.to).id);
 }
 
-Nodes nodes_on(const Links& links) {
-  Nodes nodes;
+Finding about(const Anatomy& anatomy, const Links& links, Finding finding) {
   for (const Link* link : links) {
-    nodes.insert(nodes.end(), {link->from, link->to});
+    finding.nodes.insert(finding.nodes.end(), {link->from, link->to});
+    finding.links.push_back(anatomy.place_of(link));
   }
-  return nodes;
+  return finding;
 }
 
 std::string loss_from(const Anatomy& anatomy, const Links& links) {
@@ -73,12 +73,12 @@ Finding inactive(const Anatomy& anatomy, LinkKind kind, const Links& links) {
   return {.severity = Severity::fault,
           .check = "inactive-link",
           .message = fmt::format("{} {} inactive: {}", counted(lanes, link_noun(kind)), lanes == 1 ? "is" : "are",
-                                 first_few(places, ", ")),
+                                 first_few(places)),
           .evidence = first_few(details, "; "),
-          .cost = lost > Bandwidth() ? fmt::format("{} is lost each way{}", to_string(lost), loss_from(anatomy, links))
-                                     : "traffic takes a longer way, if there is one",
-          .fix = repair_of(kind),
-          .nodes = nodes_on(links)};
+          .cost = lost > Bandwidth() ? fmt::format("{} of link bandwidth is lost each way{}", to_string(lost),
+                                                   loss_from(anatomy, links))
+                                     : "traffic takes a longer route, if there is one",
+          .fix = repair_of(kind)};
 }
 
 /// Many cards are sold without peer access. It is a fault only where it leaves a faster link idle.
@@ -94,15 +94,14 @@ Finding without_peer_access(const Anatomy& anatomy, const Links& links) {
   }
   return {.severity = wastes_link ? Severity::fault : Severity::warning,
           .check = "peer-access",
-          .message = fmt::format("peer access (P2P) is off: {}", first_few(pairs, ", ")),
-          .evidence = wastes_link ? "the driver refuses it although the devices' own fabric joins them"
+          .message = fmt::format("peer access (P2P) is off: {}", first_few(pairs)),
+          .evidence = wastes_link ? "the driver refuses it although NVLink or a like fabric joins them"
                                   : "the driver refuses it over PCIe",
           .cost = "every transfer is copied into host memory and out again" + loss_from(anatomy, links),
           .fix = wastes_link ? "turn MIG off, check that nvidia-fabricmanager runs if there is an NVSwitch, and check "
                                "the IOMMU and ACS settings"
                              : "GeForce cards and some chipsets have none; otherwise enable large BARs in the firmware "
-                               "and check the IOMMU and ACS settings",
-          .nodes = nodes_on(links)};
+                               "and check the IOMMU and ACS settings"};
 }
 
 }  // namespace
@@ -120,10 +119,10 @@ void check_link_states(const Anatomy& anatomy, Findings& findings) {
     }
   }
   for (const auto& [where, links] : down) {
-    findings.push_back(inactive(anatomy, where.second, links));
+    findings.push_back(about(anatomy, links, inactive(anatomy, where.second, links)));
   }
   for (const auto& [host, links] : refused) {
-    findings.push_back(without_peer_access(anatomy, links));
+    findings.push_back(about(anatomy, links, without_peer_access(anatomy, links)));
   }
 }
 

@@ -40,7 +40,7 @@ void check_in_place_columns(const BenchmarkRun& run, std::vector<Finding>& findi
   const auto first = std::ranges::find_if(run.rows, [](const BenchmarkRow& row) { return !row.in_place_time; });
   if (first != run.rows.end() && !run.ranks_are_cores && !(run.cut_short && &*first == &run.rows.back())) {
     findings.push_back({.check = "rows-cut-short",
-                        .message = "rows of the log lack their second set of results",
+                        .message = "some rows of the log lack their in-place columns",
                         .evidence = fmt::format("line {} is the first", first->line),
                         .cost = "wrong values in those columns go unseen",
                         .fix = "if its lines were wrapped or cut, give the log as it was written"});
@@ -104,12 +104,11 @@ void check_rank_counts(const BenchmarkRun& run, std::vector<Finding>& findings) 
     }
   }
   if (!few.empty() && 2 * few.size() <= counts.size()) {
-    findings.push_back(
-        {.check = "missing-gpu",
-         .message = fmt::format("{}, where the other hosts have {}", diagnosis::first_few(few, ", "), most),
-         .evidence = fmt::format("the list of ranks in the run from line {}", run.line),
-         .cost = "NCCL gives every host the channels of the one with the fewest",
-         .fix = "if the job was not launched so, count the GPUs there with `nvidia-smi -L`"});
+    findings.push_back({.check = "missing-gpu",
+                        .message = fmt::format("{}, where the other hosts have {}", first_few(few), most),
+                        .evidence = fmt::format("the list of ranks in the run from line {}", run.line),
+                        .cost = "NCCL limits every host to the channel count of the host with the fewest GPUs",
+                        .fix = "if the job was not launched so, count the GPUs there with `nvidia-smi -L`"});
   }
 }
 
@@ -124,7 +123,7 @@ void check_lone_runs(const BenchmarkRun& run, std::vector<Finding>& findings) {
        .message = fmt::format("{} {} each ran alone, so nothing between them was measured", run.lone_hosts.size(),
                               one_each ? "hosts" : "processes"),
        .evidence = fmt::format("they started together at line {}, and each has a Rank 0: {}", run.line,
-                               excerpt(diagnosis::first_few({hosts.begin(), hosts.end()}, ", "), 300)),
+                               excerpt(first_few(hosts), 300)),
        .cost = "each table looks like that of a healthy job, and says nothing of the network",
        .fix = "build nccl-tests with `make MPI=1`, and start it with that MPI's mpirun or a matching `srun --mpi`"});
 }

@@ -201,7 +201,7 @@ LogJob match_job(const Topology& topology, const BenchmarkRun& run, const LogReq
     }
     job.own = replicate(job.topology(), logged.size(), {.network_bandwidth = request.network_bandwidth});
     job.notes.push_back(
-        fmt::format("the log ran on {0} hosts; joined {0} copies of the box, as --nodes {0} does", logged.size()));
+        fmt::format("the log ran on {0} hosts; joined {0} copies of the host, as --nodes {0} does", logged.size()));
     std::vector<NodeIndex> all;
     for (std::size_t copy = 0; copy < logged.size(); ++copy) {
       for (const NodeIndex device : offered) {

@@ -95,7 +95,7 @@ class MessageChecks {
         saying({"NCCL_ALGO set by", "NCCL_PROTO set by", trees_off, "NCCL_NVLS_ENABLE set by environment to 0"}),
         {.check = "forced-algorithm",
          .message = "the environment restricts NCCL's choice of algorithm or protocol",
-         .cost = "no one choice is the fastest at every size",
+         .cost = "no single algorithm or protocol is the fastest at every size",
          .fix = "unset the variable and compare; `topoplan select --runtime nccl` gives the best choice for a size"});
     report(saying({"Could not open XML topology file"}),
            {.check = "topology-file-missing",
@@ -161,8 +161,7 @@ class MessageChecks {
     return report(saying(signs),
                   {.check = "socket-transport",
                    .message = fmt::format(
-                       "NCCL uses TCP sockets{}, not an RDMA fabric{}",
-                       hosts.empty() ? "" : " on " + diagnosis::first_few({hosts.begin(), hosts.end()}, ", "),
+                       "NCCL uses TCP sockets{}, not an RDMA fabric{}", hosts.empty() ? "" : " on " + first_few(hosts),
                        saying({"NET/IB : No device found"}) != nullptr ? ": it finds no InfiniBand device" : ""),
                    .cost = "the CPUs copy all traffic, usually at a few GB/s",
                    .fix = "unset NCCL_IB_DISABLE, and give the job the RDMA devices and the fabric's NCCL plugin"});

@@ -13,7 +13,6 @@
 namespace topoplan::advise::diagnosis {
 namespace {
 
-using diagnosis::first_few;
 using words::counted;
 
 /// What follows `key`, up to one of `ends`; empty if the key is not there.
@@ -172,15 +171,15 @@ class ErrorChecks {
     });
     const bool stopped = error != others_.end() && !finished_;
     const LogMessage& first = stopped ? **error : *others_.front();
-    findings_.push_back(
-        {.severity = stopped ? Severity::fault : Severity::warning,
-         .check = stopped ? "run-failed" : "nccl-warning",
-         .message = stopped ? fmt::format("NCCL stopped with an error on {}", host_named(first.host))
-                            : fmt::format("NCCL printed {}, the first on {}", counted(others_.size(), "warning"),
-                                          host_named(first.host)),
-         .evidence = quoted_line(first),
-         .cost = stopped ? "jobs that are launched in this way will fail too" : "it may have gone on by a slower way",
-         .fix = "read the lines around it, with NCCL_DEBUG=INFO"});
+    findings_.push_back({.severity = stopped ? Severity::fault : Severity::warning,
+                         .check = stopped ? "run-failed" : "nccl-warning",
+                         .message = stopped ? fmt::format("NCCL stopped with an error on {}", host_named(first.host))
+                                            : fmt::format("NCCL printed {}, the first on {}",
+                                                          counted(others_.size(), "warning"), host_named(first.host)),
+                         .evidence = quoted_line(first),
+                         .cost = stopped ? "jobs that are launched in this way will fail too"
+                                         : "it may have fallen back to a slower transport",
+                         .fix = "read the lines around it, with NCCL_DEBUG=INFO"});
   }
 
   using Devices = std::set<std::string_view>;
@@ -234,7 +233,7 @@ class ErrorChecks {
                            .check = "missing-nic",
                            .message = first_few(parts, "; "),
                            .evidence = quoted_line(*first),
-                           .cost = "a job fails, or runs at the rate of the host with the fewest",
+                           .cost = "a job fails, or runs at the speed of the host with the fewest NICs",
                            .fix = "there, run `ibstat` and `ibv_devinfo`; check the driver, the ports' state and "
                                   "NCCL_IB_HCA, and that a container is given /dev/infiniband"});
     }
@@ -253,7 +252,7 @@ class ErrorChecks {
         names.push_back(excerpt(name));
       }
     }
-    return fmt::format("{} lacks {}", host_named(host), first_few(names, ", "));
+    return fmt::format("{} lacks {}", host_named(host), first_few(names));
   }
 
   const BenchmarkRun& run_;

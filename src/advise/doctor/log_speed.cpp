@@ -26,7 +26,7 @@ struct SizeResult {
   [[nodiscard]] bool past_range() const { return row->time > predicted->high; }
   [[nodiscard]] Bandwidth busbw() const { return predicted->busbw * share(); }
   [[nodiscard]] std::string in_words() const {
-    return fmt::format("line {}: {} took {} ({} busbw); predicted {} ({})", row->line, to_string(row->size),
+    return fmt::format("line {}: {} took {} ({} busbw); predicted {} ({} busbw)", row->line, to_string(row->size),
                        to_string(row->time), to_string(busbw()), to_string(predicted->time),
                        to_string(predicted->busbw));
   }
@@ -49,7 +49,7 @@ std::vector<const BenchmarkRow*> quickest_by_size(const BenchmarkRun& run) {
 
 Finding unjudged(std::string_view why, std::string evidence, std::string fix) {
   return {.check = std::string(not_judged),
-          .message = fmt::format("the bandwidth is not judged: {}", why),
+          .message = fmt::format("cannot tell whether the busbw is healthy: {}", why),
           .evidence = std::move(evidence),
           .cost = "a slow link goes unseen",
           .fix = std::move(fix)};
@@ -112,9 +112,9 @@ class SpeedChecks {
     if (typical.share() > 1 / least_healthy_share && typical.row->time < typical.predicted->low) {
       diagnosis_.findings.push_back(
           {.check = "faster-than-predicted",
-           .message = fmt::format("large messages run at {:.0f}% of the prediction", percent),
+           .message = fmt::format("large messages run at {:.0f}% of the predicted busbw", percent),
            .evidence = typical.in_words(),
-           .cost = "the topology seems to understate the machine, so a fault could go unseen",
+           .cost = "the machine seems faster than the topology says, so a fault could go unseen",
            .fix = "check the topology's warnings, and --gpu, --pcie-gen and --network-bandwidth"});
     }
     if (typical.share() >= least_healthy_share) {
@@ -127,7 +127,7 @@ class SpeedChecks {
     diagnosis_.findings.push_back(
         {.severity = predictor_.fitted() || typical.past_range() ? Severity::fault : Severity::warning,
          .check = "slow-large-messages",
-         .message = fmt::format("large messages run at {:.0f}% of the prediction", std::min(percent, 59.0)),
+         .message = fmt::format("large messages run at {:.0f}% of the predicted busbw", std::min(percent, 59.0)),
          .evidence = typical.in_words(),
          .cost = fmt::format("each takes {:.1f} times as long", 1 / typical.share()),
          .fix = where_to_look(diagnosis_.hosts)});
@@ -161,12 +161,12 @@ class SpeedChecks {
     }
     diagnosis_.findings.push_back(
         {.check = "slow-unless",
-         .message = fmt::format("large messages run at {:.0f}% of the prediction, which is healthy if {}",
-                                std::min(100 * typical.share(), 59.0), diagnosis::first_few(premises, ", or if ")),
-         .evidence = fmt::format("{}; it is {} of what would then be predicted", typical.in_words(),
-                                 diagnosis::first_few(shares, " or ")),
+         .message = fmt::format("large messages run at {:.0f}% of the predicted busbw, which is healthy if {}",
+                                std::min(100 * typical.share(), 59.0), first_few(premises, ", or if ")),
+         .evidence = fmt::format("{}; if so, the measured busbw is {} of the prediction", typical.in_words(),
+                                 first_few(shares, " or ")),
          .cost = fmt::format("otherwise each takes {:.1f} times as long as it should", 1 / typical.share()),
-         .fix = diagnosis::first_few(tests, "; ")});
+         .fix = first_few(tests, "; ")});
     return true;
   }
 
@@ -208,8 +208,8 @@ class SpeedChecks {
     const SizeResult worst = std::ranges::min(dips, {}, &SizeResult::share);
     diagnosis_.findings.push_back(
         {.check = "bandwidth-dip",
-         .message = dips.size() == 1 ? fmt::format("the bandwidth dips at {}", to_string(worst.row->size))
-                                     : fmt::format("the bandwidth dips at {} sizes from {} to {}", dips.size(),
+         .message = dips.size() == 1 ? fmt::format("the busbw dips at {}", to_string(worst.row->size))
+                                     : fmt::format("the busbw dips at {} sizes from {} to {}", dips.size(),
                                                    to_string(dips.back().row->size), to_string(dips.front().row->size)),
          .evidence = worst.in_words(),
          .cost = fmt::format("up to {:.1f} times the predicted time at such sizes", 1 / worst.share()),
@@ -289,29 +289,29 @@ void check_against_links(const BenchmarkRun& run, const LogJob& job, std::vector
   large.erase(large.begin(), large.end() - std::min<std::ptrdiff_t>(std::ssize(large), 3));
   std::ranges::sort(large, {}, &BenchmarkRow::busbw);
   const double share = large[large.size() / 2]->busbw.bytes_per_second() / hop.rate->bytes_per_second();
-  const std::string evidence = fmt::format("line {}: {} at {}, where the narrowest link between two ranks has {}{}",
-                                           last.line, to_string(last.busbw), to_string(last.size), to_string(*hop.rate),
-                                           hop.is_assumed ? " (assumed)" : "");
+  const std::string evidence = fmt::format(
+      "line {}: {} busbw at {}, where the slowest route between two ranks has {} of link bandwidth{}", last.line,
+      to_string(last.busbw), to_string(last.size), to_string(*hop.rate), hop.is_assumed ? " (assumed)" : "");
   if (share < collapsed_share) {
     findings.push_back(
         {.severity = hop.is_assumed ? Severity::warning : Severity::fault,
          .check = "slow-large-messages",
-         .message = fmt::format("large messages run at {} of the links' rate", diagnosis::percent(share)),
+         .message = fmt::format("large messages run at {} of the link bandwidth", diagnosis::percent(share)),
          .evidence = evidence,
-         .cost = "traffic from one rank to another, as between a pipeline's stages, is as slow",
+         .cost = "point-to-point traffic, as between a pipeline's stages, is just as slow",
          .fix = hop.is_assumed ? "give the NICs' real rate as --network-bandwidth" : where_to_look(job.hosts)});
   } else if (share < least_healthy_share) {
-    findings.push_back(unjudged(
-        fmt::format("this benchmark has no prediction, and runs at {} of the links' rate", diagnosis::percent(share)),
-        evidence, "run all_reduce_perf on the same devices"));
+    findings.push_back(unjudged(fmt::format("this benchmark has no prediction, and runs at {} of the link bandwidth",
+                                            diagnosis::percent(share)),
+                                evidence, "run all_reduce_perf on the same devices"));
   }
   if (last.busbw < peak.busbw * 0.5) {
     findings.push_back(
         {.check = "bandwidth-dip",
-         .message = fmt::format("at {} the bandwidth falls to {} of its own rate at {}", to_string(last.size),
+         .message = fmt::format("at {} the busbw falls to {} of what it was at {}", to_string(last.size),
                                 diagnosis::percent(last.busbw, peak.busbw), to_string(peak.size)),
-         .evidence = fmt::format("line {} has {}, and line {} has {}", last.line, to_string(last.busbw), peak.line,
-                                 to_string(peak.busbw)),
+         .evidence = fmt::format("line {} has {} busbw, and line {} has {} busbw", last.line, to_string(last.busbw),
+                                 peak.line, to_string(peak.busbw)),
          .cost = "on a healthy link, a larger message is no slower",
          .fix = "repeat the run to rule out other traffic; if it stays, read the ports' error counters"});
   }

@@ -90,14 +90,14 @@ std::optional<Finding> lost_nic(const Anatomy& anatomy, const Host& host) {
   }
   const std::vector<std::string> skipped = skipped_names(anatomy, host);
   const bool is_named = skipped.size() == lost;
-  const std::string names = is_named ? first_few(skipped, ", ") : counted(lost, "NIC");
+  const std::string names = is_named ? first_few(skipped) : counted(lost, "NIC");
   return Finding{
       .severity = is_named || (is_board && lost == 1) ? Severity::fault : Severity::warning,
       .check = "missing-nic",
       .message = fmt::format("{} {} missing beside {}", names, lost == 1 ? "is" : "are", anatomy.ids(deprived)),
-      .evidence = fmt::format("the PCIe switches of the other GPUs show a design with {} NICs, and {} are there{}",
+      .evidence = fmt::format("going by the other GPUs' PCIe switches, the host should have {} NICs, and it has {}{}",
                               expected, expected - lost, is_named ? "; their numbers skip " + names : ""),
-      .cost = fmt::format("the host has {} of its network rate at best, and a job that includes it waits for it",
+      .cost = fmt::format("the host has at most {} of its network bandwidth, and slows every job that includes it",
                           percent(1 - static_cast<double>(lost) / static_cast<double>(expected))),
       .fix =
           "look for it with `lspci` and `ibstat`, and read the kernel's log; reseat or replace the card, or give "

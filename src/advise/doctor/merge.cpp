@@ -55,6 +55,7 @@ Findings merged(const Topology& topology, Findings findings) {
     }
     Bundle& bundle = bundles[same != by_gist.end() ? same->second : of_check.back()];
     bundle.first.nodes.insert(bundle.first.nodes.end(), finding.nodes.begin(), finding.nodes.end());
+    bundle.first.links.insert(bundle.first.links.end(), finding.links.begin(), finding.links.end());
     if (same != by_gist.end()) {
       bundle.other_hosts.push_back(host);
     } else {
@@ -65,7 +66,7 @@ Findings merged(const Topology& topology, Findings findings) {
   for (auto& [finding, other_hosts, others_unlike] : bundles) {
     if (!other_hosts.empty()) {
       finding.message += fmt::format("; the same on {}", counted(other_hosts.size(), "more host"));
-      finding.evidence += fmt::format("; likewise on {}", first_few(other_hosts, ", "));
+      finding.evidence += fmt::format("; likewise on {}", first_few(other_hosts));
     }
     if (others_unlike > 0) {
       finding.message += fmt::format("; and {} of this kind", counted(others_unlike, "more finding"));

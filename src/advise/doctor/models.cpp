@@ -23,7 +23,8 @@ bool are_unlike(const Node& a, const Node& b) {
          has_less_memory(b, a);
 }
 
-constexpr const char* cost_of_mixing = "ranks with equal shares wait for the slowest and must fit the smallest";
+constexpr const char* cost_of_mixing =
+    "every rank waits for the slowest device, and can use only the memory of the smallest";
 constexpr const char* avoid_mixing = "give the job devices of one model";
 
 /// A matrix gives all its GPUs one model, whatever the list beside it says.

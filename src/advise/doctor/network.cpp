@@ -19,12 +19,13 @@ void check_connected(const Anatomy& anatomy, Findings& findings) {
   Nodes apart = anatomy.ranks();
   std::erase_if(apart, [&](NodeIndex rank) { return tier.group[rank] == tier.group[in_largest]; });
   if (!apart.empty()) {
-    findings.push_back({.check = "unreachable",
-                        .message = fmt::format("no link leads from the other ranks to {}", anatomy.ids(apart)),
-                        .evidence = fmt::format("the working links leave the ranks in {} parts", parts.size()),
-                        .cost = "no collective can span the parts over these links",
-                        .fix = "choose the ranks of one part with --hosts or --devices, or add the links between them",
-                        .nodes = apart});
+    findings.push_back(
+        {.check = "unreachable",
+         .message = fmt::format("no link leads from the other ranks to {}", anatomy.ids(apart)),
+         .evidence = fmt::format("the working links split the ranks into {} disconnected parts", parts.size()),
+         .cost = "no collective can span the parts over these links",
+         .fix = "choose the ranks of one part with --hosts or --devices, or add the links between them",
+         .nodes = apart});
   }
 }
 
@@ -63,10 +64,10 @@ void check_cabled(const Anatomy& anatomy, Findings& findings) {
     findings.push_back(
         {.severity = 2 * names.size() > all.size() && tally[names] <= 2 ? Severity::fault : Severity::warning,
          .check = "missing-nic",
-         .message = fmt::format("the network has no working cable to {}", first_few(missing, ", ")),
+         .message = fmt::format("the network has no working cable to {}", first_few(missing)),
          .evidence = fmt::format("its host has {} cabled, against {} on {}", counted(names.size(), "NIC"), all.size(),
                                  counted(usual->second, "other host")),
-         .cost = fmt::format("the host has {} of their network rate, and a job that includes it waits for it",
+         .cost = fmt::format("the host has {} of the others' network bandwidth, and slows every job that includes it",
                              percent(static_cast<double>(names.size()) / static_cast<double>(all.size()))),
          .fix = repair_of(LinkKind::network),
          .nodes = anatomy.hosts()[place].nics});
@@ -110,9 +111,9 @@ void check_host_order(const Anatomy& anatomy, Findings& findings) {
       {.check = "host-order",
        .message = fmt::format("the order of the hosts {} more often than it must",
                               of_domains ? "leaves the scale-up domain" : "crosses the spine"),
-       .evidence = fmt::format("NCCL's rings follow the ranks: {} of the {} hops cross, where {} would do", now,
-                               hosts.size(), fewest),
-       .cost = fmt::format("a ring puts {:.1f} times as much on the links between {}",
+       .evidence = fmt::format("NCCL's rings visit the hosts in rank order: {} of the {} hops cross, where {} would do",
+                               now, hosts.size(), fewest),
+       .cost = fmt::format("a ring puts {:.1f} times as much traffic on the links between {}",
                            static_cast<double>(now) / static_cast<double>(fewest), of_domains ? "domains" : "switches"),
        .fix = fmt::format("--hosts {}; give mpirun that order, or srun in SLURM_HOSTFILE with --distribution=arbitrary",
                           shell_quoted(fmt::to_string(fmt::join(names, ",")))),

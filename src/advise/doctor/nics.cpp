@@ -17,7 +17,7 @@ std::string map_of(const Anatomy& anatomy, const std::vector<Pairing>& pairings)
                                 : reach == NicReach::same_cpu  ? " through the CPU"
                                                                : " on another CPU"));
   }
-  return first_few(texts, ", ");
+  return first_few(texts);
 }
 
 /// Boards of eight or more GPUs with NVLink are built with PCIe switches, for a NIC beside each GPU or two.
@@ -50,7 +50,7 @@ std::string sign_of_flattening(const Anatomy& anatomy, const Host& host, const N
   const auto on_first_cpu = [&](NodeIndex node) { return anatomy.seat(node).cpu == anatomy.seat(gpus.front()).cpu; };
   if (gpus.size() >= 4 && gpus.size() + nics.size() >= 6 && all(on_first_cpu) &&
       std::all_of(nics.begin(), nics.end(), on_first_cpu)) {
-    return "all hang straight on one CPU";
+    return "all are attached straight to one CPU";
   }
   return {};
 }

@@ -71,6 +71,12 @@ class PcieCheck {
     return first_few(texts, "; ");
   }
 
+  [[nodiscard]] std::vector<std::size_t> slot_links(const Nodes& nodes) const {
+    std::vector<std::size_t> links(nodes.size());
+    std::ranges::transform(nodes, links.begin(), [&](NodeIndex node) { return anatomy_.place_of(&slot(node)); });
+    return links;
+  }
+
   /// The nodes and, for switches, the accelerators below.
   [[nodiscard]] Nodes with_those_below(const Nodes& nodes) const {
     Nodes all = nodes;
@@ -126,13 +132,13 @@ class PcieCheck {
                                   line > 0 ? fmt::format("line {}", line) : "the topology", figures(nodes.front()),
                                   anatomy_.ids(nodes), crossed ? ", which is the bottleneck" : ""),
            .evidence = slots(nodes),
-           .cost = crossed
-                       ? fmt::format("NCCL believes the figure, and plans all that crosses the link at {} or less{}",
-                                     to_string(rate(nodes.front())), loss(nodes, *hardware::pcie(4).bandwidth))
-                       : "nothing while collectives keep to the devices' own fabric and the NIC beside each",
+           .cost = crossed ? fmt::format("NCCL trusts the file, and plans for at most {} of link bandwidth there{}",
+                                         to_string(rate(nodes.front())), loss(nodes, *hardware::pcie(4).bandwidth))
+                           : "none, as long as collectives use only the links between the GPUs and the NIC beside each",
            .fix = "give these <pci> elements their real link_speed and link_width, such as \"16 GT/s\" and \"16\", in "
                   "the file that NCCL_TOPO_FILE names",
-           .nodes = with_those_below(nodes)});
+           .nodes = with_those_below(nodes),
+           .links = slot_links(nodes)});
     }
   }
 
@@ -220,9 +226,10 @@ class PcieCheck {
     const NodeIndex worst =
         *std::min_element(nodes.begin(), nodes.end(), [&](auto a, auto b) { return rate(a) < rate(b); });
     finding.evidence = fmt::format("{}, where {} has {}", slots(nodes), anatomy_.node(best).id, figures(best));
-    finding.cost = fmt::format("what crosses it runs at {} of the rate{}", percent(rate(worst), rate(best)),
-                               loss(nodes, rate(best)));
+    finding.cost = fmt::format("traffic over it gets {} of the normal link bandwidth{}",
+                               percent(rate(worst), rate(best)), loss(nodes, rate(best)));
     finding.nodes = with_those_below(nodes);
+    finding.links = slot_links(nodes);
     findings_.push_back(std::move(finding));
   }
 
@@ -234,12 +241,13 @@ class PcieCheck {
     });
     if (!starved.empty()) {
       const Bandwidth port = anatomy_.nics().at(starved.front()).port_rate.value_or(Bandwidth());
-      findings_.push_back({.check = "nic-slot",
-                           .message = fmt::format("the PCIe link of {} is slower than its port", anatomy_.ids(starved)),
-                           .evidence = fmt::format("{}, for a port of {}", slots(starved), to_string(port)),
-                           .cost = fmt::format("only {} of the port can be used", percent(rate(starved.front()), port)),
-                           .fix = "move the NIC to a wider or newer slot",
-                           .nodes = starved});
+      findings_.push_back(
+          {.check = "nic-slot",
+           .message = fmt::format("the PCIe link of {} is slower than its network port", anatomy_.ids(starved)),
+           .evidence = fmt::format("{}, for a port of {}", slots(starved), to_string(port)),
+           .cost = fmt::format("only {} of the port's bandwidth can be used", percent(rate(starved.front()), port)),
+           .fix = "move the NIC to a wider or newer slot",
+           .nodes = starved});
     }
   }
 
@@ -281,7 +289,8 @@ class PcieCheck {
     if (least) {
       finding.message = fmt::format("devices share a PCIe uplink: {}", anatomy_.listed(groups));
       finding.evidence = first_few(details, "; ");
-      finding.cost = fmt::format("as little as {} each when all send beyond their switch", to_string(*least));
+      finding.cost = fmt::format("as little as {} of link bandwidth each, when all send through the uplink at once",
+                                 to_string(*least));
       finding.fix =
           "keep heavy traffic within a switch, or use devices under different ones; in a virtual machine, "
           "check that NCCL_TOPO_FILE shows the real tree";

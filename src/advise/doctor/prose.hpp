@@ -3,50 +3,28 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "base/first_few.hpp"
 #include "base/words.hpp"
-#include "topoplan/topology.hpp"
+#include "model/spellings.hpp"
 
 namespace topoplan::advise::diagnosis {
 
 using words::counted;
-
-/// A long list is cut short, with the number left out.
-inline std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
-  constexpr std::size_t most_shown = 8;
-  std::string text;
-  for (std::size_t place = 0; place < std::min(items.size(), most_shown); ++place) {
-    text.append(place == 0 ? "" : separator).append(items[place]);
-  }
-  return items.size() > most_shown ? fmt::format("{} and {} more", text, items.size() - most_shown) : text;
-}
 
 inline std::string percent(double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.01 ? 1 : 0); }
 inline std::string percent(Bandwidth part, Bandwidth whole) {
   return percent(part.bytes_per_second() / whole.bytes_per_second());
 }
 
-inline std::string_view link_noun(LinkKind kind) {
-  switch (kind) {
-    case LinkKind::nvlink:
-      return "NVLink";
-    case LinkKind::xgmi:
-      return "xGMI link";
-    case LinkKind::xelink:
-      return "Xe Link";
-    case LinkKind::neuronlink:
-      return "NeuronLink";
-    case LinkKind::pcie:
-      return "PCIe link";
-    case LinkKind::network:
-      return "network link";
-    default:
-      return "link";
-  }
+/// "NVLink", "PCIe link" or just "link".
+inline std::string link_noun(LinkKind kind) {
+  const std::string title(title_of(kind));
+  return title.ends_with("Link")                                      ? title
+         : kind == LinkKind::shared_memory || kind >= LinkKind::other ? "link"
+                                                                      : title + " link";
 }
 
 /// What to do about a link of this kind that is down, missing or slow.

@@ -10,6 +10,16 @@
 
 namespace topoplan {
 
+std::vector<std::size_t> damaged_links(std::span<const Finding> findings) {
+  std::vector<std::size_t> links;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::fault) {
+      links.insert(links.end(), finding.links.begin(), finding.links.end());
+    }
+  }
+  return links;
+}
+
 std::string tally(std::span<const Finding> findings) {
   const auto some = [](std::size_t count, std::string_view noun) {
     return count == 0 ? fmt::format("no {}s", noun) : words::counted(count, noun);

@@ -17,14 +17,14 @@ struct DriverReport {
 };
 
 constexpr auto driver_reports = std::to_array<DriverReport>({
-    {Symptom::fabric_not_ready, "nvlink-fabric", "CUDA fails to start, or NCCL falls back from NVLink in silence",
+    {Symptom::fabric_not_ready, "nvlink-fabric", "CUDA fails to start, or NCCL silently falls back from NVLink",
      "look at Fabric in `nvidia-smi -q`; start nvidia-fabricmanager or, in a rack, the switch trays' manager, and read "
      "its log"},
     {Symptom::fabric_degraded, "nvlink-fabric", "a collective waits for the GPU with the least NVLink bandwidth",
      "look at Fabric in `nvidia-smi -q` and at the fabric manager's log; reset the GPUs, and have the switches "
      "serviced if it persists"},
     {Symptom::gpu_lost, "missing-gpu", "jobs that need it fail",
-     "read the kernel's log for its Xid; restart the host, and have the GPU serviced if it stays away"},
+     "read the kernel's log for its Xid; restart the host, and have the GPU serviced if it is still missing"},
     {Symptom::mig_enabled, "mig", "such a GPU uses no NVLink, and a job cannot take it whole",
      "turn MIG off with `nvidia-smi -mig 0`"},
 });
@@ -47,7 +47,7 @@ void check_unseen_links(const Anatomy& anatomy, Findings& findings) {
   if (warning != nullptr && has_peers) {
     findings.push_back(
         {.check = "links-unseen",
-         .message = "the links between the GPUs are not judged, as the input does not show them",
+         .message = "the links between the GPUs were not checked, as the input does not show them",
          .evidence = *warning,
          .cost = "a link that is down goes unseen",
          .fix = "run `topoplan doctor local` on the machine, or give the matrix of nvidia-smi or amd-smi",

@@ -81,10 +81,10 @@ void warn_of_unknown_gpus(const Topology& topology, std::span<const NodeIndex> r
   if (nvidia && setup.compute_capability == 0) {
     if (changes_with(100, GpuVendor::nvidia)) {
       selection.warnings.emplace_back(
-          "the topology does not show the compute capability; assumed below 10.0; --compute-capability settles it");
+          "the topology does not show the compute capability; assumed below 10.0; set it with --compute-capability");
     }
     if (topology.nodes()[ranks.front()].kind == NodeKind::other && changes_with(0, GpuVendor::amd)) {
-      selection.warnings.emplace_back("the topology does not show the vendor; assumed NVIDIA; --vendor settles it");
+      selection.warnings.emplace_back("the topology does not show the vendor; assumed NVIDIA; set it with --vendor");
     }
   }
   const std::vector<int> capabilities = compute_capabilities(topology, ranks);

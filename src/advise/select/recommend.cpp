@@ -51,7 +51,9 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
   const std::string levels = fmt::format("only the network joins the {} {}", spread.islands,
                                          spread.islands < spread.hosts ? "NVLink domains" : "hosts");
   if (follows_the_fabric(timed, spread)) {
-    return {"hierarchical", levels + ", so it pays to work within each and send only shares between them"};
+    return {"hierarchical",
+            levels +
+                ", so it pays to reduce or gather within each, and have each rank send only its own part between them"};
   }
   return {"flat", levels + ", but the planner found no faster plan with separate stages within and between them"};
 }

@@ -107,7 +107,7 @@ class GpuRun {
   void read_schedule() {
     for (const char* option : {"--algorithm", "--root", "--devices", "--devices-per-node"}) {
       if (arguments_.has(option)) {
-        throw Error(fmt::format("{} cannot go with --schedule, whose file settles that", option));
+        throw Error(fmt::format("{} cannot go with --schedule, whose file already gives that", option));
       }
     }
     Schedule schedule = load_schedule(job_.topology, arguments_.text("--schedule"));

@@ -42,8 +42,9 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
   packing_work_ = packing_budget_.left();
   packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
   if (first.built.empty() && !(asked_for(packing_.recipe) && build(packing_))) {
-    throw Error(fmt::format("{} cannot run this {}: {}", request.algorithm, to_string(job.collective),
-                            obstacle_.empty() ? "it has no form for this collective on this topology" : obstacle_));
+    throw Error(fmt::format(
+        "{} cannot run this {}: {}", request.algorithm, to_string(job.collective),
+        obstacle_.empty() ? "the algorithm does not apply to this collective on this topology" : obstacle_));
   }
 }
 

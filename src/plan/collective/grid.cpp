@@ -98,7 +98,7 @@ NodeIndex Grid::own_aggregator(const Axis& axis, const Group& group, const Route
   const NodeIndex hub =
       outward_router.nearest_hub(rank(group, 0), [&](NodeIndex node) { return serves_all(outward_router, node); });
   if (hub == absent || !serves_all(router_, hub) || (!aggregators_.insert(hub).second && axis.first_stage > 0)) {
-    throw Unsuited("no aggregating switch serves each group of ranks");
+    throw Unsuited("not every group of ranks has a switch that can reduce (NVLS or SHARP)");
   }
   return hub;
 }

@@ -92,8 +92,7 @@ double least_packing_work(const Job& job) {
 Recipe packing_recipe(const Job& job, congestion::Bound& bound, congestion::Budget& budget) {
   const auto build = [&job, &bound, &budget](const Wiring& wiring) {
     if (!can_pack(job)) {
-      throw Unsuited(
-          "searching for trees or relays is limited to 1,048 ranks, or 34,000 where there is one root or sum");
+      throw Unsuited("the search for trees is limited to 1,048 ranks, or 34,000 for allreduce, broadcast and reduce");
     }
     if (job.rooted() && job.ranks() > thresholds::whole_trees_above_ranks) {
       if (auto forest = whole_trees(wiring.network, job.root, bound, budget)) {

@@ -24,8 +24,9 @@ Schedule Plan::Body::unroll(Bytes size, const std::vector<std::size_t>& share) c
   const auto ends = static_cast<double>(2 * std::count(focus.begin(), focus.end(), true));
   const double steps = timing.steps * (share.empty() ? 1 : std::min(1.0, ends / job.ranks()));
   if (steps > Schedule::max_steps) {
-    throw Error(fmt::format("the schedule would have {:.0f} steps, and the limit is {}; ask for the share of {} ranks",
-                            steps, Schedule::max_steps, share.empty() ? "a few" : "fewer"));
+    throw Error(fmt::format(
+        "the schedule would have {:.0f} steps, and the limit is {}; ask for the steps of {} ranks (--share)", steps,
+        Schedule::max_steps, share.empty() ? "a few" : "fewer"));
   }
   const double extent = static_cast<double>(size.count()) * (job.collective == Collective::alltoall ? job.ranks() : 1);
   if (size > Schedule::max_size || extent >= 0x1p63) {

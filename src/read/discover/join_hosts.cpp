@@ -63,13 +63,15 @@ Topology join_hosts(const std::vector<HostTopology>& hosts, std::optional<Bandwi
       } else if (!port.bandwidth && port.status == LinkStatus::active) {
         port.bandwidth = assumed_port_rate;
         port.bandwidth_origin = Origin::assumed;
-        cluster.warn("some ports report no rate; assumed 10 Gb/s; --network-bandwidth settles it");
+        cluster.warn("some ports report no rate; assumed 10 Gb/s; set it with --network-bandwidth");
       }
       cluster.add_link(node, network, port);
     }
   }
   if (hosts.size() > 1) {
-    cluster.warn("hosts cannot see the switches between them; assumed one that never blocks; `measure` finds out");
+    cluster.warn(
+        "hosts cannot see the switches between them; assumed one non-blocking switch; `topoplan measure` finds the "
+        "real ones");
   }
   return cluster;
 }

@@ -117,7 +117,8 @@ class NvmlSurvey {
       const auto speed = [](const Gpu& gpu) { return gpu.device.model ? gpu.device.model->gflops : 0; };
       std::stable_sort(all_.begin(), all_.end(), [&](const Gpu& a, const Gpu& b) { return speed(a) > speed(b); });
       warn(
-          "the GPUs differ, and CUDA's order is assumed to be by peak GFLOPS; CUDA_DEVICE_ORDER=PCI_BUS_ID settles it");
+          "the GPUs differ, and CUDA's order is assumed to be by peak GFLOPS; set CUDA_DEVICE_ORDER=PCI_BUS_ID to be "
+          "sure");
     }
   }
 

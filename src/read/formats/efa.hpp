@@ -26,6 +26,6 @@ inline LinkProperties efa_port(std::uint32_t device, std::size_t gpus, const std
 }
 
 inline constexpr const char* efa_rate_assumed =
-    "an EFA's rate depends on the instance; assumed that of the largest; --network-bandwidth settles it";
+    "an EFA's rate depends on the instance; assumed that of the largest; set it with --network-bandwidth";
 
 }  // namespace topoplan::read::aws

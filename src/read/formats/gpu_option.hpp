@@ -26,7 +26,7 @@ inline LinkProperties given_pcie(const LoadOptions& options, int likeliest, Topo
   if (!options.pcie_generation) {
     link.bandwidth_origin = Origin::assumed;
     box.warn(
-        fmt::format("the input does not give the PCIe generation; assumed Gen{}; --pcie-gen settles it", likeliest));
+        fmt::format("the input does not give the PCIe generation; assumed Gen{}; set it with --pcie-gen", likeliest));
   }
   return link;
 }

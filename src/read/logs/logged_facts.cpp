@@ -118,11 +118,10 @@ std::optional<Topology> with_logged_gpu(const Topology& topology, const Benchmar
   const bool pcie_too = guesses_pcie(topology);
   for (const std::string& warning : topology.warnings()) {
     if (pcie_too && mentions(warning, "--pcie-gen")) {
-      named->warn(
-          fmt::format("the input does not give the PCIe generation; assumed the {}'s, Gen{} x16; --pcie-gen "
-                      "settles it",
-                      model->name, model->pcie_generation));
-    } else if (!mentions(warning, "--gpu settles it")) {
+      named->warn(fmt::format(
+          "the input does not give the PCIe generation; assumed the {}'s, Gen{} x16; set it with --pcie-gen",
+          model->name, model->pcie_generation));
+    } else if (!mentions(warning, "set it with --gpu")) {
       named->warn(warning);
     }
   }

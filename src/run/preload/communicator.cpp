@@ -149,7 +149,7 @@ Communicator::Choice Communicator::choose(const CallClass& kind) {
     tell(kind, plan->verdict);
     return {plan, plan->untried};
   }
-  tell(kind, "goes on as on an earlier communicator of the same hosts");
+  tell(kind, "decided as on an earlier communicator of the same hosts");
   return {plan, inherited};
 }
 
@@ -216,7 +216,8 @@ void Communicator::record(const CallClass& kind, Choice& choice, const Call& cal
   if (standing.trial.is_open()) {
     standing.trial.record(seconds / static_cast<double>(size.count()));
     if (!standing.trial.is_open()) {
-      tell(kind, standing.trial.use_plan() ? "taken over: it was faster than MPI" : "left to MPI: it was fast enough");
+      tell(kind, standing.trial.use_plan() ? "runs topoplan's plan, which measured faster than MPI"
+                                           : "left to MPI: timing showed too little to gain");
     }
   } else {
     standing.audit.record(seconds, choice.plan->predicted(size));
@@ -249,16 +250,16 @@ void Communicator::challenge(const CallClass& kind, Choice& choice, const Call& 
   if (lost) {
     choice.standing.trial = Trial::decided(false);
   }
-  tell(kind,
-       fmt::format("{}: the clock contradicts the topology; moving {} took the plan {} in place of {}, and MPI {}",
-                   lost ? "left to MPI" : "kept", to_string(size_of(call)), to_string(Duration(by_plan)),
-                   to_string(Duration(predicted)), to_string(Duration(by_mpi))));
+  tell(kind, fmt::format("{}: the measured times do not fit the topology; for {} the plan took {}, against {} "
+                         "predicted, and MPI took {}",
+                         lost ? "left to MPI" : "keeps topoplan's plan", to_string(size_of(call)),
+                         to_string(Duration(by_plan)), to_string(Duration(predicted)), to_string(Duration(by_mpi))));
 }
 
 void Communicator::tell(const CallClass& kind, std::string_view what) const {
   if (rank_ == 0 && is_verbose()) {
-    explain(fmt::format("{} from {} on {} ranks{} {}", to_string(kind.collective), to_string(kind.least), ranks_,
-                        is_rooted(kind.collective) ? fmt::format(", root {},", kind.root) : "", what));
+    explain(fmt::format("{} of {} and up on {} ranks{}: {}", to_string(kind.collective), to_string(kind.least), ranks_,
+                        is_rooted(kind.collective) ? fmt::format(", root {}", kind.root) : "", what));
   }
 }
 

@@ -73,9 +73,9 @@ ClassPlan Seating::make_plan(const CallClass& kind) const {
     if (trial.use_plan() || trial.is_open()) {
       made.share = best.schedule_for(rank_);
     }
-    made.verdict = fmt::format("{}: {} should take {}, and an algorithm blind to the network {}",
-                               trial.is_open()    ? "on trial"
-                               : trial.use_plan() ? "taken over"
+    made.verdict = fmt::format("{}: topoplan's {} should take {}, and MPI's usual algorithms {}",
+                               trial.is_open()    ? "to be timed against MPI"
+                               : trial.use_plan() ? "runs topoplan's plan"
                                                   : "left to MPI",
                                best.algorithm, to_string(Duration(best.seconds)), to_string(Duration(rival)));
     made.fingerprint = static_cast<std::int64_t>((std::bit_cast<std::uint64_t>(best.seconds) + best.steps) / 2) + 1;

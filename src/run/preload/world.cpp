@@ -76,7 +76,7 @@ void warn_unless_connected(const Placement& placement) {
   try {
     const Rival ring(placement);
   } catch (const Error& error) {
-    warn(fmt::format("{}; communicators that this concerns are left to MPI", error.what()));
+    warn(fmt::format("{}; the communicators affected are left to MPI", error.what()));
   }
 }
 

@@ -17,7 +17,7 @@ NcclHost::NcclHost(const Topology& topology, const std::vector<Seat>& seats, con
   }
   if (gpus_.empty()) {
     throw Error(
-        "NCCL's topology file describes a host's GPUs, and this topology has none; --with gives a fabric its box");
+        "NCCL's topology file describes a host's GPUs, and this topology has none; --with describes a fabric's hosts");
   }
   if (host.nodes.size() > most_elements) {
     throw Error(fmt::format("NCCL's parser has room for {} elements, and the host has {} parts", most_elements,

@@ -239,9 +239,9 @@ class XmlWriter {
     }
     const std::optional<GpuModel> best = model_with(*sample, node(gpu).kind);
     if (best) {
-      host_.warn(
-          fmt::format("the GPU's model is unknown; wrote the architecture of the {}, whose links fit; --gpu settles it",
-                      best->name));
+      host_.warn(fmt::format(
+          "the GPU's model is unknown; wrote the architecture of the {}, whose links fit; set it with --gpu",
+          best->name));
     }
     return best;
   }

@@ -56,7 +56,8 @@ std::string dot_lines(const Panel& panel, std::size_t first, const Pens& pens) {
   for (const Line& line : panel.lines) {
     const bool upwards = panel.boxes[line.from].row > panel.boxes[line.to].row;
     text += fmt::format("  n{} -- n{} [{}", first + (upwards ? line.to : line.from),
-                        first + (upwards ? line.from : line.to), pen_attributes(pens.of(line.sort), line.marked));
+                        first + (upwards ? line.from : line.to),
+                        pen_attributes(pens.of(line.sort), line.marked && !line.sort.damaged));
     text += line.sort.directed ? fmt::format(", dir={}", upwards ? "back" : "forward") : "";
     text += line.label.empty() ? "" : fmt::format(R"(, label="{}")", dot_escaped(line.label));
     text += "];\n";

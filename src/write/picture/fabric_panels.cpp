@@ -170,7 +170,7 @@ Panel fabric_panel(const Subject& subject, const std::vector<Mesh>& meshes, cons
   }
   panel.lines = bundler.lines(panel.boxes);
   for (Line& line : panel.lines) {
-    line.label = line.odd ? line.label : "";
+    line.label = line.sort.damaged ? line.label : "";
   }
   return panel;
 }

@@ -16,6 +16,7 @@ struct PanelLayout {
   std::vector<Point> boxes;
   std::vector<Area> frames;
   std::vector<PlacedLine> lines;
+  std::vector<Curve> socket_boundaries;
   Area bounds;
 };
 

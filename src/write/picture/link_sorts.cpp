@@ -1,5 +1,7 @@
 #include "write/picture/link_sorts.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -56,7 +58,14 @@ std::string rate_of(const LinkSort& sort) {
   return low.substr(0, high.ends_with(low.substr(std::min(unit, low.size()))) ? unit : low.size()) + "–" + high;
 }
 
-LinkSorts::LinkSorts(const Topology& topology, const std::vector<int>& rows) {
+LinkSorts::LinkSorts(const Topology& topology, const std::vector<std::size_t>& damaged) {
+  std::vector<bool> is_damaged(topology.links().size());
+  for (const std::size_t link : damaged) {
+    if (link >= is_damaged.size()) {
+      throw Error(fmt::format("link {} is marked as damaged, and the topology has only {}", link, is_damaged.size()));
+    }
+    is_damaged[link] = true;
+  }
   std::array<std::vector<Bandwidth>, link_kind_names.size()> rates;
   for (const Link& link : topology.links()) {
     auto& seen = rates.at(static_cast<std::size_t>(link.kind));
@@ -69,7 +78,8 @@ LinkSorts::LinkSorts(const Topology& topology, const std::vector<int>& rows) {
 
   std::map<LinkSort, std::uint16_t> known;
   for (const Link& link : topology.links()) {
-    LinkSort sort{.kind = link.kind, .status = link.status, .directed = link.directed};
+    LinkSort sort{
+        .kind = link.kind, .status = link.status, .directed = link.directed, .damaged = is_damaged[numbers_.size()]};
     if (const auto rate = working_rate(link)) {
       const Band& band = *std::ranges::find_if(bands.at(static_cast<std::size_t>(link.kind)),
                                                [&](const Band& each) { return each.slowest <= *rate; });
@@ -81,41 +91,6 @@ LinkSorts::LinkSorts(const Topology& topology, const std::vector<int>& rows) {
       sorts_.push_back(sort);
     }
     numbers_.push_back(entry->second);
-  }
-  find_odd(topology, rows);
-}
-
-void LinkSorts::find_odd(const Topology& topology, const std::vector<int>& rows) {
-  const auto peers_of = [&](const Link& link) {
-    const auto end = [&](NodeIndex node) { return rows[node] * 16 + static_cast<int>(topology.nodes()[node].kind); };
-    const auto [upper, lower] = std::minmax({end(link.from), end(link.to)});
-    return (static_cast<int>(link.kind) * 1024 + upper) * 1024 + lower;
-  };
-  std::map<int, std::map<std::uint16_t, std::size_t>> counts;
-  for (std::size_t link = 0; link < numbers_.size(); ++link) {
-    ++counts[peers_of(topology.links()[link])][numbers_[link]];
-  }
-  // The usual rate is the highest that at least three links in four reach.
-  std::map<int, std::optional<Bandwidth>> usual;
-  for (const auto& [peers, by_sort] : counts) {
-    std::size_t total = 0;
-    std::map<std::optional<Bandwidth>, std::size_t> by_rate;
-    for (const auto& [number, count] : by_sort) {
-      if (sorts_[number].slowest) {
-        by_rate[sorts_[number].slowest] += count;
-        total += count;
-      }
-    }
-    std::size_t slower = 0;
-    for (const auto& [rate, count] : by_rate) {
-      usual[peers] = 4 * slower <= total ? rate : usual[peers];
-      slower += count;
-    }
-  }
-  for (std::size_t link = 0; link < numbers_.size(); ++link) {
-    const LinkSort& sort = sorts_[numbers_[link]];
-    odd_.push_back(sort.status == LinkStatus::inactive ||
-                   (sort.fastest && sort.fastest < usual[peers_of(topology.links()[link])]));
   }
 }
 

@@ -1,4 +1,4 @@
-// Sorts links by kind, state and rate, and finds those that fall short of their peers.
+// Sorts links by kind, state and rate.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,7 @@ struct LinkSort {
   std::optional<Bandwidth> fastest{};  ///< Unknown if the links' rate is, or if they are not active.
   std::optional<Bandwidth> slowest{};
   bool directed = false;
+  bool damaged = false;
 
   auto operator<=>(const LinkSort&) const = default;
 };
@@ -25,19 +26,15 @@ std::string rate_of(const LinkSort& sort);
 /// Measured rates are never equal, so where a kind has more than a dozen, close ones make one sort.
 class LinkSorts {
  public:
-  LinkSorts(const Topology& topology, const std::vector<int>& rows);
+  /// Throws Error if a damaged link is not one of the topology's.
+  LinkSorts(const Topology& topology, const std::vector<std::size_t>& damaged);
 
   [[nodiscard]] std::uint16_t number_of(std::size_t link) const { return numbers_[link]; }
   [[nodiscard]] const LinkSort& operator[](std::uint16_t number) const { return sorts_[number]; }
-  /// Down, or among a slow few of the links of its kind between the same rows.
-  [[nodiscard]] bool is_odd(std::size_t link) const { return odd_[link]; }
 
  private:
-  void find_odd(const Topology& topology, const std::vector<int>& rows);
-
   std::vector<LinkSort> sorts_;
   std::vector<std::uint16_t> numbers_;
-  std::vector<bool> odd_;
 };
 
 }  // namespace topoplan::write::picture

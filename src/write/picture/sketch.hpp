@@ -21,6 +21,7 @@ struct Box {
   int column = 0;  ///< Only in a grid.
   int slice = 0;
   std::optional<std::size_t> frame{};
+  std::optional<NodeIndex> cpu{};  ///< The one that all its nodes are under.
 };
 
 /// A host, which may stand for several.
@@ -38,8 +39,7 @@ struct Line {
   std::string label{};
   std::string details{};
   std::size_t count = 0;
-  bool odd = false;  ///< Down, or slower than most of its peers.
-  bool marked = false;
+  bool marked = false;  ///< Part of the bottleneck.
 };
 
 enum class Arrangement : std::uint8_t { rows, grid, circle, free };

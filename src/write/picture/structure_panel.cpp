@@ -132,13 +132,13 @@ bool is_readable(const Panel& panel) {
                                                           }) <= static_cast<std::ptrdiff_t>(most_labels);
 }
 
-/// Keeps what is marked or odd, and then the largest bundles.
+/// Keeps what is damaged or marked, and then the largest bundles.
 void thin_out(Panel& panel, Sketch& sketch) {
   if (panel.lines.size() <= most_lines / 2) {
     return;
   }
   std::ranges::stable_sort(panel.lines, std::greater(),
-                           [](const Line& line) { return std::tuple(line.marked, line.odd, line.count); });
+                           [](const Line& line) { return std::tuple(line.sort.damaged, line.marked, line.count); });
   std::size_t links = 0;
   for (; panel.lines.size() > most_lines / 2; panel.lines.pop_back()) {
     links += panel.lines.back().count;

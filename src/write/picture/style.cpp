@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/spellings.hpp"
 #include "write/picture/labels.hpp"
 
 namespace topoplan::write::picture {
@@ -16,16 +17,9 @@ constexpr double thickest = 7;
 constexpr double longest_step = 1.25;  ///< In doublings.
 constexpr std::ptrdiff_t most_rates_listed = 5;
 
-/// In the order of LinkKind. Red is kept for the bottleneck.
-constexpr auto link_styles = std::to_array<Style>({{"NVLink", "#3f9b2f"},
-                                                   {"PCIe", "#7c8aa0"},
-                                                   {"xGMI", "#0d9488"},
-                                                   {"Xe Link", "#0891b2"},
-                                                   {"NeuronLink", "#7c3aed"},
-                                                   {"shared memory", "#a16207"},
-                                                   {"network", "#2563eb"},
-                                                   {"other link", "#44403c"},
-                                                   {"link of unknown kind", "#a8a29e"}});
+/// In the order of LinkKind.
+constexpr auto link_colours = std::to_array<std::string_view>(
+    {"#3f9b2f", "#7c8aa0", "#0d9488", "#0891b2", "#7c3aed", "#a16207", "#2563eb", "#44403c", "#a8a29e"});
 
 double doublings(Bandwidth rate) { return std::log2(std::clamp(rate.bytes_per_second(), 1.0, 1e30)); }
 
@@ -44,7 +38,7 @@ Style node_style(NodeKind kind) {
   }
 }
 
-Style link_style(LinkKind kind) { return link_styles.at(static_cast<std::size_t>(kind)); }
+Style link_style(LinkKind kind) { return {title_of(kind), link_colours.at(static_cast<std::size_t>(kind))}; }
 
 Style style_of(const Box& box) { return box.pale ? Style{"not a rank", "#b6bfcc", "#ffffff"} : node_style(box.kind); }
 
@@ -79,7 +73,7 @@ Pens::Pens(const Sketch& sketch) {
     }
   }
   std::ranges::sort(sorts_, [](const LinkSort& a, const LinkSort& b) {
-    return std::tie(a.kind, a.status, b.fastest) < std::tie(b.kind, b.status, a.fastest);
+    return std::tie(a.kind, a.status, b.fastest, a.damaged) < std::tie(b.kind, b.status, a.fastest, b.damaged);
   });
   sorts_.erase(std::unique(sorts_.begin(), sorts_.end()), sorts_.end());
   double steps = 0;
@@ -96,9 +90,9 @@ Pens::Pens(const Sketch& sketch) {
 }
 
 Pen Pens::of(const LinkSort& sort) const {
-  const std::string_view colour = link_style(sort.kind).stroke;
+  const std::string_view colour = sort.damaged ? damage_colour : link_style(sort.kind).stroke;
   if (sort.status != LinkStatus::active) {
-    return {sort.status == LinkStatus::inactive ? odd_colour : colour, thinnest, Dashes::dashed};
+    return {colour, sort.damaged ? 2.4 : thinnest, Dashes::dashed};
   }
   if (!sort.fastest) {
     return {colour, 2, Dashes::dotted};
@@ -113,8 +107,9 @@ std::vector<LegendEntry> Pens::legend() const {
     const bool extreme =
         &sort == &*std::ranges::find_if(sorts_, [&](const LinkSort& other) { return other.kind == sort.kind; }) ||
         &sort == &sorts_.back() || !rated(*(&sort + 1));
-    if (extreme || std::ranges::count_if(sorts_, rated) <= most_rates_listed) {
-      entries.push_back({fmt::format("{}, {}", link_style(sort.kind).name, rate_of(sort)), of(sort)});
+    if (extreme || sort.damaged || std::ranges::count_if(sorts_, rated) <= most_rates_listed) {
+      entries.push_back(
+          {fmt::format("{}, {}{}", title_of(sort.kind), rate_of(sort), sort.damaged ? " (damaged)" : ""), of(sort)});
     }
   }
   if (any_marked_) {

@@ -11,8 +11,8 @@ namespace topoplan::write::picture {
 
 inline constexpr double title_size = 12;
 inline constexpr double small_size = 10;
-inline constexpr std::string_view bottleneck_colour = "#fda4af";
-inline constexpr std::string_view odd_colour = "#b45309";
+inline constexpr std::string_view bottleneck_colour = "#cbc2fa";
+inline constexpr std::string_view damage_colour = "#dc2626";  ///< Nothing else is red.
 inline constexpr std::string_view frame_fill = "#f8fafc";
 inline constexpr std::string_view frame_edge = "#cbd5e1";
 inline constexpr std::string_view ink = "#0f172a";
@@ -40,6 +40,8 @@ struct Pen {
   double width = 0;
   Dashes dashes = Dashes::none;
 };
+
+inline constexpr Pen socket_pen{faint_ink, 1.2, Dashes::dashed};
 
 struct LegendEntry {
   std::string text;

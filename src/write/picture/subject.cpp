@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/structure/hosts.hpp"
+#include "topoplan/doctor.hpp"
 #include "write/picture/labels.hpp"
 #include "write/picture/rows.hpp"
 #include "write/picture/style.hpp"
@@ -43,7 +44,8 @@ Subject::Subject(const Topology& drawn, const PictureOptions& options)
       nodes(drawn.nodes()),
       links(drawn.links()),
       rows(rows_of(drawn, Adjacency::of_shape(drawn, [](const Link& /*link*/) { return true; }))),
-      sorts(drawn, rows),
+      sorts(drawn, options.damaged ? *options.damaged : damaged_links(doctor(drawn))),
+      seats(find_seats(drawn)),
       marked(links_among(drawn, options.bottleneck)) {
   for (const Node& node : nodes) {
     pale.push_back(is_accelerator(node.kind) && !options.ranks.empty());
@@ -62,10 +64,12 @@ Box Subject::box_of(std::span<const NodeIndex> members, bool in_frame) const {
   const Node& first = nodes[members.front()];
   std::vector<std::string_view> ids;
   bool one_model = true;
+  bool one_cpu = true;
   bool one_memory = first.memory.has_value();
   for (const NodeIndex member : members) {
     ids.push_back(in_frame ? local_id(nodes[member]) : nodes[member].id);
     one_model = one_model && nodes[member].name == first.name;
+    one_cpu = one_cpu && seats[member].cpu == seats[members.front()].cpu;
     one_memory = one_memory && nodes[member].memory == first.memory;
   }
   const std::string_view model = one_model ? std::string_view(first.name) : "mixed";
@@ -78,7 +82,8 @@ Box Subject::box_of(std::span<const NodeIndex> members, bool in_frame) const {
           .kind = first.kind,
           .count = members.size(),
           .pale = pale[members.front()],
-          .row = rows[members.front()]};
+          .row = rows[members.front()],
+          .cpu = one_cpu ? seats[members.front()].cpu : std::nullopt};
 }
 
 void Bundler::add(std::size_t link, std::size_t from_box, std::size_t to_box, bool counted, bool between_hosts) {
@@ -90,7 +95,6 @@ void Bundler::add(std::size_t link, std::size_t from_box, std::size_t to_box, bo
   if (counted) {
     ++bundle.count;
     bundle.link = link;
-    bundle.odd = bundle.odd || subject_.sorts.is_odd(link);
   }
 }
 
@@ -98,7 +102,7 @@ std::vector<Line> Bundler::lines(const std::vector<Box>& boxes) const {
   std::vector<Line> lines;
   for (const auto& [key, bundle] : bundles_) {
     const auto [from, to, number, between_hosts] = key;
-    Line line{from, to, subject_.sorts[number], "", "", bundle.count, bundle.odd, bundle.marked};
+    Line line{from, to, subject_.sorts[number], "", "", bundle.count, bundle.marked};
     // Two one-way bundles that mirror each other are one that runs both ways.
     const auto back = bundles_.find({to, from, number, between_hosts});
     if (from != to && back != bundles_.end() && back->second.count == bundle.count) {
@@ -114,9 +118,10 @@ std::vector<Line> Bundler::lines(const std::vector<Box>& boxes) const {
       return line.count == 1 ? shortened(subject_.nodes[node].id, long_text) : boxes[box].title;
     };
     const std::string rate = (line.count > 1 ? grouped(line.count) + " × " : "") + rate_of(line.sort);
-    line.details = fmt::format("{} {} {}: {}, {}{}", end(link.from, from), line.sort.directed ? "→" : "–",
-                               end(link.to, to), link_style(link.kind).name, rate, line.marked ? ", bottleneck" : "");
-    if (line.count > 1 || line.odd || between_hosts) {
+    line.details = fmt::format("{} {} {}: {}, {}{}{}", end(link.from, from), line.sort.directed ? "→" : "–",
+                               end(link.to, to), link_style(link.kind).name, rate, line.sort.damaged ? ", damaged" : "",
+                               line.marked ? ", bottleneck" : "");
+    if (line.count > 1 || line.sort.damaged || between_hosts) {
       line.label = between_hosts ? rate + " between hosts" : rate;
     }
     lines.push_back(std::move(line));

@@ -7,6 +7,7 @@
 
 #include "base/random.hpp"
 #include "model/adjacency.hpp"
+#include "model/structure/seats.hpp"
 #include "topoplan/picture.hpp"
 #include "write/picture/sketch.hpp"
 
@@ -38,6 +39,7 @@ struct Subject {
   const std::vector<Link>& links;
   std::vector<int> rows;
   LinkSorts sorts;
+  std::vector<Seat> seats;
   std::vector<bool> pale;          ///< By node.
   std::vector<Fingerprint> looks;  ///< By node: all that a box shows of it but its id.
   std::vector<bool> marked;        ///< By link.
@@ -57,7 +59,6 @@ class Bundler {
   struct Bundle {
     std::size_t count = 0;
     std::size_t link = 0;  ///< One of them.
-    bool odd = false;
     bool marked = false;
   };
   using Key = std::tuple<std::size_t, std::size_t, std::uint16_t, bool>;

@@ -21,7 +21,8 @@ constexpr double widest_page = 1300;
 constexpr double panel_gap = 28;
 constexpr double text_line = 19;
 constexpr double legend_size = 11;
-constexpr double halo = 5;
+constexpr double halo = 7;
+constexpr const char* socket_caption = "socket (NUMA) boundary";
 
 /// Paints from the top of the page down.
 class SvgPainter {
@@ -127,8 +128,8 @@ class SvgPainter {
     const double half = text_width(line.label, small_size) / 2 + 3;
     open("label", line.details);
     card({{at.x - half, at.y - 7}, {at.x + half, at.y + 7}},
-         line.odd ? Style{"", odd_colour, "#fff7e6"} : Style{"", "none", "#ffffffd9"}, false, 4);
-    text({at.x, at.y + 3.5}, line.label, small_size, line.odd ? odd_colour : faint_ink, "middle");
+         line.sort.damaged ? Style{"", damage_colour, "#fef2f2"} : Style{"", "none", "#ffffffd9"}, false, 4);
+    text({at.x, at.y + 3.5}, line.label, small_size, line.sort.damaged ? damage_colour : faint_ink, "middle");
     write("</g>\n");
   }
 
@@ -139,6 +140,12 @@ class SvgPainter {
       open("host", panel.frames[frame].details);
       card(layout.frames[frame], {"", frame_edge, frame_fill}, panel.frames[frame].count > 1, 8);
       write("</g>\n");
+    }
+    for (const Curve& boundary : layout.socket_boundaries) {
+      open("socket", socket_caption);
+      stroke({boundary}, socket_pen);
+      write("</g>\n");
+      any_socket_ = true;
     }
     paint_lines(panel, layout);
     for (std::size_t frame = 0; frame < panel.frames.size(); ++frame) {
@@ -190,7 +197,11 @@ class SvgPainter {
       return at;
     };
     write(R"(<g data-part="legend">)");
-    for (const LegendEntry& each : pens_.legend()) {
+    std::vector<LegendEntry> pens = pens_.legend();
+    if (any_socket_) {
+      pens.push_back({socket_caption, socket_pen});
+    }
+    for (const LegendEntry& each : pens) {
       const Point at = entry(each.text, 22);
       const Point from{at.x + 2, at.y};
       const Point to{at.x + 20, at.y};
@@ -209,6 +220,7 @@ class SvgPainter {
   std::string body_;
   double width_ = narrowest_page;
   double bottom_ = page_margin;
+  bool any_socket_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/words.hpp"
 #include "write/report/chart.hpp"
 #include "write/report/sections.hpp"
+#include "write/results/advice.hpp"
 
 namespace topoplan::write::reporting {
 namespace {
@@ -48,13 +49,10 @@ std::vector<Series> algorithm_series(const Study& study) {
 std::vector<Series> forecast_series(const std::vector<Forecast>& forecasts) {
   Series range{"likely range", "range", Shape::area};
   Series middle{"predicted", "predicted"};
-  const auto rate_at = [](const Prediction& prediction, Duration time) {
-    return prediction.busbw * (prediction.time.seconds() / time.seconds());
-  };
   for (const auto& [size, prediction] : forecasts) {
     middle.points.push_back({size, prediction.busbw});
-    range.points.push_back({size, rate_at(prediction, prediction.low)});
-    range.points.insert(range.points.begin(), {size, rate_at(prediction, prediction.high)});
+    range.points.push_back({size, results::busbw_at(prediction, prediction.low)});
+    range.points.insert(range.points.begin(), {size, results::busbw_at(prediction, prediction.high)});
   }
   return {range, middle};
 }
@@ -99,9 +97,9 @@ Html sweep_table(const Study& study) {
     }
   }
   return html(R"(<details><summary>The plans as a table</summary><div class="wide"><table id="sweep" class="figures">)"
-              R"(<thead><tr><th>Size<th class="text">Best plan<th>Simulated time<th>Bus bandwidth<th>Of the limit{})"
+              R"(<thead><tr><th>Size<th class="text">Best plan<th>Simulated time<th>busbw<th>Share of the limit{})"
               "<tbody>{}</table></div></details>",
-              study.forecasts.value ? html("<th>Predicted time<th>Predicted bus") : Html(), rows);
+              study.forecasts.value ? html("<th>Predicted time<th>Predicted busbw") : Html(), rows);
 }
 
 Html run_table(const CheckedRun& logged) {
@@ -118,11 +116,12 @@ Html run_table(const CheckedRun& logged) {
     }
   }
   return html(R"(<details><summary>The measurements as a table: {}{}</summary><div class="wide">)"
-              R"(<table class="figures run"><thead><tr><th>Size<th>Measured time<th>Measured bus{}<tbody>{}</table>)"
+              R"(<table class="figures run"><thead><tr><th>Size<th>Measured time<th>Measured busbw{}<tbody>{}</table>)"
               "</div></details>",
               describe(logged),
               shown.size() < run.rows.size() ? fmt::format(" ({} of {} rows)", shown.size(), run.rows.size()) : "",
-              diagnosis.predictions.empty() ? Html() : html("<th>Predicted time<th>Predicted bus<th>Speed"), rows);
+              diagnosis.predictions.empty() ? Html() : html("<th>Predicted time<th>Predicted busbw<th>Share of it"),
+              rows);
 }
 
 /// The page's own job: the plans and, on the same scale, NCCL.

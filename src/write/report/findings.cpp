@@ -1,21 +1,22 @@
 #include <algorithm>
 #include <span>
 
+#include "base/words.hpp"
 #include "write/report/sections.hpp"
 
 namespace topoplan::write::reporting {
 namespace {
 
 template <typename Item, typename Show>
-Html first_few(const std::vector<Item>& items, Show show) {
+Html list_items(std::span<const Item> items, Show show) {
   constexpr std::size_t most = 40;
   Html out;
-  for (const Item& item : std::span(items).first(std::min(items.size(), most))) {
+  for (const Item& item : items.first(std::min(items.size(), most))) {
     out += show(item);
   }
   if (items.size() > most) {
-    out +=
-        html(R"(<li class="note">And {} more, which <code>topoplan doctor</code> prints.</li>)", items.size() - most);
+    out += html(R"(<li class="note">And {} more, which <code>topoplan doctor --all</code> prints.</li>)",
+                items.size() - most);
   }
   return out;
 }
@@ -65,28 +66,38 @@ std::string origins_text(const Topology& topology) {
 
 Html findings_section(const Study& study) {
   if (study.findings.empty()) {
-    return html("<p>The doctor finds nothing wrong with the wiring{}.</p>",
-                study.runs.empty() ? ". It has seen no measurement" : " or in the log");
+    return html(R"(<p class="banner healthy"><b>No fault found</b> in the wiring{}.</p>)",
+                study.runs.empty() ? ". No benchmark's log was given" : " or the log");
   }
-  return html(R"(<ul class="findings">{}</ul>)", first_few(study.findings, finding_card));
+  // The figures below should not be pushed out of sight.
+  const std::span all(study.findings);
+  const auto open = all.first(std::min<std::size_t>(all.size(), 3));
+  Html out = html(R"(<p class="banner {}"><b>{}</b></p><ul class="findings">{}</ul>)", to_string(all.front().severity),
+                  tally(all), list_items(open, finding_card));
+  if (const auto rest = all.subspan(open.size()); !rest.empty()) {
+    out += html(R"(<details><summary>{}</summary><ul class="findings">{}</ul></details>)",
+                words::counted(rest.size(), "more finding"), list_items(rest, finding_card));
+  }
+  return out;
 }
 
 Html assumptions_section(const Study& study) {
-  Html items = first_few(study.assumptions, [](const std::string& note) { return html("<li>{}</li>", prose(note)); });
+  Html items = list_items(std::span(study.assumptions),
+                          [](const std::string& note) { return html("<li>{}</li>", prose(note)); });
   if (study.plan.value && study.plan.value->search_cut_short) {
     items += html("<li>the search for a plan ran out of time, so a better one may exist</li>");
   }
-  return html(
-      R"(<ul class="assumed">{}<li>the links' rates: {}</li></ul><dl class="terms">)"
-      "<dt>Limit<dd>Proven from the links' rates: no schedule is faster."
-      "<dt>Simulated<dd>A schedule run step by step at the links' nominal rates, with {} for each message on "
-      "each link and no other overhead. ~ marks an estimate from the links' loads."
-      "<dt>Predicted<dd>What nccl-tests should print, by a model fitted to published runs."
-      "<dt>Measured<dd>The log's out-of-place times. The report itself runs nothing on the machine."
-      "<dt>Bus bandwidth<dd>As in nccl-tests: size over time, times {:.4g} for this job. A GB is 10⁹ bytes, and "
-      "rates are for one direction.</dl>",
-      items, origins_text(study.topology), default_message_cost,
-      bus_factor(study.collective, std::max<std::size_t>(study.ranks.size(), 1)));
+  return html(R"(<ul class="assumed">{}<li>where the link bandwidths come from: {}</li></ul><dl class="terms">)"
+              "<dt>Limit<dd>The most that the link bandwidths allow. No algorithm can be faster."
+              "<dt>Simulated<dd>A schedule run step by step at the links' nominal rates, with {} for each message on "
+              "each link and no other overhead. ~ marks an estimate from the links' loads."
+              "<dt>Predicted<dd>What nccl-tests should print, by a model fitted to published runs."
+              "<dt>Measured<dd>The log's out-of-place times. The report itself runs nothing on the machine."
+              "<dt>busbw<dd>As in nccl-tests: algbw, which is size over time, times {:.4g} for this job. A GB is 10⁹ "
+              "bytes, and "
+              "link bandwidth is for one direction.</dl>",
+              items, origins_text(study.topology), default_message_cost,
+              bus_factor(study.collective, std::max<std::size_t>(study.ranks.size(), 1)));
 }
 
 }  // namespace topoplan::write::reporting

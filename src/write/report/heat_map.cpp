@@ -38,18 +38,44 @@ class Shading {
       }
       ++place;
     }
-    return html(R"(<ul class="legend">{}</ul>)", keys);
+    return keys;
   }
 
  private:
   std::set<double> rates_;
 };
 
-Html heat_cell(const std::optional<Bandwidth>& rate, const Shading& shading) {
-  if (!rate || *rate == Bandwidth()) {
-    return rate ? html(R"(<td class="void" title="no route">–)") : html(R"(<td class="void" title="unknown">?)");
+std::string_view class_of(Boundary boundary) {
+  return boundary == Boundary::host ? "host" : boundary == Boundary::socket ? "socket" : "";
+}
+
+Html heat_cell(const Matrix& matrix, std::size_t row, std::size_t column, const Shading& shading) {
+  const std::optional<Bandwidth>& rate = matrix.bandwidth[row][column];
+  const bool damaged = rate && matrix.if_repaired[row][column] > rate;
+  const std::string marks = fmt::format("{}{}", class_of(matrix.boundaries[column]), damaged ? " damaged" : "");
+  if (row == column) {
+    return html(R"(<td class="{}">)", marks);
   }
-  return html(R"(<td style="{}">{})", shading.style(rate->bytes_per_second()), gigabytes(*rate));
+  if (!rate || *rate == Bandwidth()) {
+    return html(R"(<td class="void {}" title="{}">{})", marks, rate ? "no route" : "unknown", rate ? "–" : "?");
+  }
+  return html(R"(<td class="{}" style="{}">{})", marks, shading.style(rate->bytes_per_second()), gigabytes(*rate));
+}
+
+Html marks_legend(const Study& study, const Matrix& matrix) {
+  Html keys;
+  for (const auto& [boundary, name] :
+       {std::pair(Boundary::socket, "socket (NUMA)"), std::pair(Boundary::host, "host")}) {
+    if (std::ranges::count(matrix.boundaries, boundary) > 0) {
+      keys += html(R"(<li><i class="{}"></i>{} boundary</li>)", class_of(boundary), name);
+    }
+  }
+  if (!study.damaged.empty()) {
+    keys +=
+        html(R"(<li><i class="box damaged"></i>slowed by a damaged link; a red name has one on its way to its peers )"
+             "or on its NIC</li>");
+  }
+  return keys;
 }
 
 Html sample_note(const Study& study, const Matrix& matrix) {
@@ -57,11 +83,11 @@ Html sample_note(const Study& study, const Matrix& matrix) {
     return {};
   }
   if (study.hosts == 1) {
-    return html(" These are the first {} of {} ranks.", matrix.devices.size(), study.ranks.size());
+    return html(" These are {} of {} ranks.", matrix.devices.size(), study.ranks.size());
   }
   const std::string sorts = matrix.sorts_left_out > 0
                                 ? fmt::format("{} with other links are not among them",
-                                              words::counted(matrix.sorts_left_out, "more sort") + " of host")
+                                              words::counted(matrix.sorts_left_out, "more kind") + " of host")
                                 : "every other host has the same kinds and rates of link as one of them";
   return html(" These are {} of {} ranks, on {} of {} hosts; {}.", matrix.devices.size(), study.ranks.size(),
               matrix.hosts, study.hosts, sorts);
@@ -80,22 +106,24 @@ Html heat_map_section(const Study& study) {
   bool any_void = false;
   for (std::size_t row = 0; row < matrix.devices.size(); ++row) {
     const std::string name = shortened(study.topology.nodes()[matrix.devices[row]].id, 28);
-    head += html("<th><span>{}</span>", name);
-    rows += html("<tr><th>{}", name);
+    const char* mark = matrix.near_damage[row] ? "damaged" : "";
+    head += html(R"(<th class="{}"><span>{}</span>)", mark, name);
+    rows += html(R"(<tr class="{}"><th class="{}">{})", class_of(matrix.boundaries[row]), mark, name);
     for (std::size_t column = 0; column < matrix.devices.size(); ++column) {
-      const std::optional<Bandwidth>& rate = matrix.bandwidth[row][column];
-      rows += row == column ? html("<td>") : heat_cell(rate, shading);
-      any_void = any_void || rate.value_or(Bandwidth()) == Bandwidth();
+      rows += heat_cell(matrix, row, column, shading);
+      any_void = any_void || matrix.bandwidth[row][column].value_or(Bandwidth()) == Bandwidth();
     }
   }
   const bool short_names = std::ranges::all_of(
       matrix.devices, [&](NodeIndex device) { return study.topology.nodes()[device].id.size() <= 5; });
-  return html(R"(<p class="note">GB/s from the row's device to the column's, on the widest route that no other device )"
-              R"(has to relay, with nothing else running.{}{}</p><div class="wide"><table class="heat {} {}">)"
-              "<thead><tr><td>{}<tbody>{}</table></div>{}",
-              any_void ? " A dash is a pair with no such route, and ? one whose rate is unknown." : "",
-              sample_note(study, matrix), matrix.devices.size() > 16 ? "dense" : "",
-              short_names && matrix.devices.size() <= 16 ? "" : "turned", head, rows, shading.legend());
+  return html(
+      R"(<p class="note">GB/s from the row's device to the column's, on the fastest route with no other device )"
+      R"(as a relay and no other traffic.{}{}</p><div class="wide"><table class="heat {} {}">)"
+      R"(<thead><tr><td>{}<tbody>{}</table></div><ul class="legend">{}{}</ul>)",
+      any_void ? " A dash is a pair with no such route, and ? one whose rate is unknown." : "",
+      sample_note(study, matrix), matrix.devices.size() > 16 ? "dense" : "",
+      short_names && matrix.devices.size() <= 16 ? "" : "turned", head, rows, shading.legend(),
+      marks_legend(study, matrix));
 }
 
 }  // namespace topoplan::write::reporting

@@ -4,7 +4,10 @@
 #include <map>
 #include <set>
 #include <tuple>
+
+#include "model/edited.hpp"
 #include "model/structure/hosts.hpp"
+#include "model/structure/seats.hpp"
 
 namespace topoplan::write::reporting {
 namespace {
@@ -56,25 +59,82 @@ std::set<std::size_t> sample_hosts(const std::vector<RankHost>& hosts) {
   return chosen;
 }
 
-}  // namespace
-
-Matrix matrix_of(const Topology& topology, const std::vector<NodeIndex>& ranks) {
-  if (ranks.size() <= most_devices) {
-    return {.devices = ranks, .bandwidth = bandwidth_matrix(topology, ranks)};
+/// By node: the accelerators that damaged links end at, and whatever has one above it or on a NIC of its own.
+std::vector<bool> hurt_nodes(const Topology& topology, const std::vector<Seat>& seats,
+                             const std::vector<std::size_t>& damaged) {
+  std::vector<bool> hurt(seats.size());
+  for (const std::size_t place : damaged) {
+    const Link& link = topology.links()[place];
+    for (const NodeIndex end : {link.from, link.to}) {
+      const NodeKind kind = topology.nodes()[end].kind;
+      const bool is_cabled_cpu = kind == NodeKind::cpu && link.kind == LinkKind::network;
+      if (kind == NodeKind::nic && seats[end].parent != absent) {
+        hurt[seats[end].parent] = true;
+      } else if (is_accelerator(kind) || is_cabled_cpu || seats[end].uplink == &link) {
+        hurt[end] = true;
+      }
+    }
   }
+  return hurt;
+}
+
+/// Of each host, first the ranks that are `near_damage`.
+Matrix sample_of(const Topology& topology, const std::vector<NodeIndex>& ranks, const auto& near_damage) {
   const std::vector<RankHost> hosts = sorted_hosts(topology, ranks);
   const std::set<std::size_t> chosen = sample_hosts(hosts);
-  const std::size_t room = most_devices / chosen.size();
   Matrix matrix{.hosts = chosen.size()};
   std::set<std::size_t> sorts_shown;
   for (const std::size_t place : chosen) {
-    const RankHost& host = hosts[place];
-    const std::size_t count = std::min(host.ranks.size(), room);
-    std::copy_n(host.ranks.begin(), count, std::back_inserter(matrix.devices));
-    sorts_shown.insert(host.sort);
+    std::vector<NodeIndex> shown = hosts[place].ranks;
+    std::stable_partition(shown.begin(), shown.end(), near_damage);
+    shown.resize(std::min(shown.size(), most_devices / chosen.size()));
+    std::ranges::copy_if(hosts[place].ranks, std::back_inserter(matrix.devices),
+                         [&](NodeIndex rank) { return std::ranges::count(shown, rank) > 0; });
+    sorts_shown.insert(hosts[place].sort);
   }
   matrix.sorts_left_out = std::ranges::max_element(hosts, {}, &RankHost::sort)->sort + 1 - sorts_shown.size();
-  matrix.bandwidth = bandwidth_matrix(topology, matrix.devices);
+  return matrix;
+}
+
+Topology without_obstacles(const Topology& topology, const std::vector<std::size_t>& damaged) {
+  const std::set<std::size_t> places(damaged.begin(), damaged.end());
+  return with_links(topology, [&places, place = std::size_t{0}](Link& link) mutable {
+    if (places.contains(place++)) {
+      link.status = LinkStatus::active;
+      link.bandwidth = Bandwidth(1e18);
+    }
+  });
+}
+
+}  // namespace
+
+Matrix matrix_of(const Topology& topology, const std::vector<NodeIndex>& ranks,
+                 const std::vector<std::size_t>& damaged) {
+  const std::vector<Seat> seats = find_seats(topology);
+  const std::vector<bool> hurt = hurt_nodes(topology, seats, damaged);
+  const auto near_damage = [&](NodeIndex node) {
+    while (node != absent && !hurt[node]) {
+      node = seats[node].parent;
+    }
+    return node != absent;
+  };
+  Matrix matrix = ranks.size() <= most_devices ? Matrix{.devices = ranks} : sample_of(topology, ranks, near_damage);
+  const std::vector<NodeIndex>& devices = matrix.devices;
+  matrix.bandwidth = bandwidth_matrix(topology, devices);
+  matrix.if_repaired =
+      damaged.empty() ? matrix.bandwidth : bandwidth_matrix(without_obstacles(topology, damaged), devices);
+  const Hosts hosts(topology, devices);
+  NodeIndex before = devices.front();
+  for (const NodeIndex device : devices) {
+    matrix.near_damage.push_back(near_damage(device));
+    if (hosts.number_of(device) != hosts.number_of(before)) {
+      // Between hosts of one device each, a line would say nothing.
+      matrix.boundaries.push_back(hosts.of_job().size() < devices.size() ? Boundary::host : Boundary::none);
+    } else {
+      matrix.boundaries.push_back(seats[device].cpu != seats[before].cpu ? Boundary::socket : Boundary::none);
+    }
+    before = device;
+  }
   return matrix;
 }
 

@@ -19,11 +19,12 @@ struct Section {
 };
 
 constexpr std::array page_sections{
+    Section{"findings", "Findings", "Findings", findings_section},
+    Section{"verdict", "Speed", "How fast it should be", verdict_section},
     Section{"machine", "Machine", "The machine and its bottleneck", machine_section},
-    Section{"matrix", "Matrix", "Bandwidth between devices", heat_map_section},
-    Section{"bandwidth", "Bandwidth", "Bus bandwidth against size", bandwidth_section},
-    Section{"timeline", "Timeline", "The chosen schedule", timeline_section},
-    Section{"findings", "Findings", "The doctor's findings", findings_section},
+    Section{"matrix", "Matrix", "Link bandwidth between devices", heat_map_section},
+    Section{"bandwidth", "Bandwidth", "Bus bandwidth (busbw) by message size", bandwidth_section},
+    Section{"timeline", "Timeline", "When each link is busy in the best plan", timeline_section},
     Section{"assumptions", "Assumptions", "What was assumed", assumptions_section},
 };
 
@@ -67,15 +68,14 @@ Html page_of(const Study& study) {
 <style>{1}</style>
 </head>
 <body>
-<header><nav><b>topoplan {6}</b>{2}</nav><h1>{0}</h1><p>{3}</p></header>
+<header><nav><b>topoplan {5}</b>{2}</nav><h1>{0}</h1><p>{3}</p>{6}</header>
 <main>
-<section id="verdict">{4}</section>
-{5}</main>
+{4}</main>
 </body>
 </html>
 )",
               study.title.empty() ? "Topology" : shortened(study.title, 200), Html{std::string(style_sheet())}, links,
-              inventory(study), verdict_section(study), sections, TOPOPLAN_VERSION);
+              inventory(study), sections, TOPOPLAN_VERSION, damage_text(study));
 }
 
 }  // namespace

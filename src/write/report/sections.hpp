@@ -9,6 +9,8 @@ namespace topoplan::write::reporting {
 
 using namespace planner::collectives;  // For plan_words.hpp.
 
+/// Says that the page is a what-if, or nothing.
+Html damage_text(const Study& study);
 Html verdict_section(const Study& study);
 Html machine_section(const Study& study);
 Html heat_map_section(const Study& study);

@@ -66,7 +66,7 @@ class Inquiry {
     tell("drawing the machine");
     study_.picture = attempt([&] { return draw(); });
     tell("finding the routes");
-    study_.matrix = attempt([&] { return matrix_of(study_.topology, needing_peers()); });
+    study_.matrix = attempt([&] { return matrix_of(study_.topology, needing_peers(), study_.damaged); });
     tell("simulating the schedule");
     study_.activity = attempt([&] {
       if (!study_.plan.value) {
@@ -116,6 +116,13 @@ class Inquiry {
   void diagnose() {
     tell("looking for faults");
     study_.findings = doctor(study_.topology, {.ranks = all_ranks_, .sysfs = request_.sysfs});
+    study_.damaged = damaged_links(study_.findings);
+    for (std::size_t link = 0; link < intact_.links().size(); ++link) {
+      const Link& now = study_.topology.links()[link];
+      if (now.status != intact_.links()[link].status || now.bandwidth < intact_.links()[link].bandwidth) {
+        study_.damaged.push_back(link);
+      }
+    }
   }
 
   void read_log() {
@@ -169,7 +176,7 @@ class Inquiry {
         .size = study_.size,
         .ranks = ranks,
         .root = root,
-        .progress = [this](double share) { tell(fmt::format("packing trees: {:.1f}% of the limit", 100 * share)); }};
+        .progress = [this](double share) { tell(fmt::format("searching: {:.1f}% of the limit so far", 100 * share)); }};
   }
 
   Plan plan_sweep(const std::vector<Bytes>& sizes) {
@@ -218,7 +225,7 @@ class Inquiry {
   }
 
   [[nodiscard]] std::string draw() const {
-    PictureOptions options{.ranks = study_.ranks};
+    PictureOptions options{.ranks = study_.ranks, .damaged = study_.damaged};
     if (study_.plan.value) {
       options.bottleneck = study_.plan.value->bottleneck;
     }

@@ -45,7 +45,8 @@ struct Study {
   Part<std::string> picture;
   Part<Matrix> matrix;
   Part<Activity> activity;
-  std::vector<Finding> findings;  ///< Faults first.
+  std::vector<Finding> findings;     ///< Faults first.
+  std::vector<std::size_t> damaged;  ///< The links that they find at fault, and those that `damage` changed.
   std::vector<std::string> assumptions;
 
   /// At a size of the sweep, or null.

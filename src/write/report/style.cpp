@@ -2,7 +2,7 @@
 
 namespace topoplan::write::reporting {
 
-// A class that sets --hue colours a series, its key in the legend and its card alike.
+// A class that sets --hue colours a series, its key in the legend and its card alike. Red is for faults alone.
 std::string_view style_sheet() {
   return R"(
 :root { --ink: #1c2430; --soft: #586374; --rule: #dfe3e9; --wash: #f4f6f8; --red: #c62828; color-scheme: only light }
@@ -15,19 +15,19 @@ a { color: #1560a8 }
 nav a { text-decoration: none }
 h1 { margin: 20px 0 0; font-size: 28px; line-height: 1.2 }
 h2 { margin: 36px 0 8px; padding-top: 18px; border-top: 1px solid var(--rule); font-size: 20px }
+#findings h2 { margin-top: 16px }
 h3 { margin: 0; font-size: 15px }
 p { margin: 8px 0 }
 header p, .note, small, code, dt { color: var(--soft) }
 .note, code { font-size: 13px }
 dd code { color: inherit; background: var(--wash) }
 .wide { overflow-x: auto; overflow-wrap: normal }
-.absent { padding: 8px 14px; border-radius: 6px; background: var(--wash) }
+.absent { padding: 8px 14px; border-radius: 6px; background: var(--wash); color: var(--ink) }
 
 .healthy { --hue: #1e7a3c; --tint: #eaf6ee }
 .warning { --hue: #955f00; --tint: #fdf4e0 }
 .fault { --hue: var(--red); --tint: #fdeeee }
 .banner { margin: 16px 0; padding: 12px 16px; border-radius: 6px; background: var(--tint); font-size: 16px }
-.banner a { white-space: nowrap }
 .banner b { color: var(--hue) }
 .cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); gap: 12px }
 .card { padding: 10px 14px; border: 1px solid var(--rule); border-top: 3px solid var(--hue); border-radius: 6px }
@@ -38,7 +38,7 @@ dd code { color: inherit; background: var(--wash) }
 
 .drawing { margin-top: 12px; text-align: center }
 .drawing > svg { max-width: max(100%, 720px); height: auto }
-b.limiting, .limiting > span { color: var(--red); font-weight: 600 }
+b.limiting, .limiting > span { padding: 0 4px; border-radius: 4px; background: #e6e2fc; font-weight: 600 }
 
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; white-space: nowrap }
 .heat th { padding: 2px 6px; color: var(--soft); font-weight: 400 }
@@ -46,6 +46,10 @@ table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabula
 .heat tbody td { width: 52px; height: 32px; padding: 0 3px; border: 1px solid #fff; text-align: center }
 .heat tbody td:empty { background: var(--wash) }
 .heat .void { color: var(--soft) }
+.heat td.damaged, .legend .box.damaged { box-shadow: inset 0 0 0 2px var(--red) }
+.heat th.damaged { color: var(--red); font-weight: 600 }
+.heat tbody td.socket { border-left: 2px dashed var(--ink) } .heat tr.socket td, .legend .socket { border-top: 2px dashed var(--ink) }
+.heat tbody td.host { border-left: 2px solid var(--ink) } .heat tr.host td, .legend .host { border-top: 2px solid var(--ink) }
 .dense { font-size: 11px }
 .dense tbody td { width: 30px; height: 22px; padding: 0 1px }
 .turned thead th { padding: 4px 0; vertical-align: bottom }
@@ -80,15 +84,15 @@ figcaption p { margin: 0 }
 .range { --hue: #7349b526 }
 .measured { --hue: #111 }
 .hue0 { --hue: #0072b2 } .hue1 { --hue: #8c6d31 } .hue2 { --hue: #9aa31a } .hue3 { --hue: #e69f00 }
-.hue4 { --hue: #e3a0c6 } .hue5 { --hue: #a5adb8 } .hue6 { --hue: #009e73 } .hue7 { --hue: #d55e00 }
-.hue8 { --hue: #56b4e9 } .hue9 { --hue: #a3195b }
+.hue4 { --hue: #7fd1c0 } .hue5 { --hue: #a5adb8 } .hue6 { --hue: #009e73 } .hue7 { --hue: #56b4e9 }
+.hue8 { --hue: #b08ee6 } .hue9 { --hue: #12355b }
 
 .lanes { display: grid; grid-template-columns: fit-content(38%) minmax(0, 1fr) auto; gap: 2px 10px; align-items: center;
   font-size: 12px }
 .lanes h3 { grid-column: 1 / -1; margin-top: 10px; font-size: 13px }
 .lanes small { font-size: inherit; font-weight: 400 }
 .lane { display: contents }
-.lane span { line-height: 1.2; text-align: right }
+.lane span { justify-self: end; line-height: 1.2; text-align: right }
 .lane b { color: var(--soft); font-weight: 400; text-align: right }
 .lane svg { width: 100%; height: 15px; background: var(--wash) }
 .mean svg { height: 32px }

@@ -55,7 +55,7 @@ Html sort_rows(const LinkSort& sort, const std::vector<Node>& nodes) {
   Html rows = html("<h3>{} to {} <small>{}, {}</small></h3>", role_of(nodes[sort.mean.from]),
                    role_of(nodes[sort.mean.to]), to_string(sort.kind), sort.bandwidth);
   if (sort.count > sort.examples.size()) {
-    rows += lane_row("mean", fmt::format("mean of all {}", sort.count), sort.mean);
+    rows += lane_row("mean", fmt::format("average of all {}", sort.count), sort.mean);
   }
   for (const Lane& lane : sort.examples) {
     rows +=
@@ -79,9 +79,9 @@ Html timeline_section(const Study& study) {
                 study.size, study.plan.value->steps, activity.size);
   }
   out += html(
-      R"(<p>{} of {} by <b>{}</b>: {}. Its {} take <b>{}</b>, simulated.</p><p class="note">A row is one )"
-      "direction of a link, and its height the share of each moment that it sends. Where links are many, the "
-      "busiest stand below the mean of their sort.{}</p>",
+      R"(<p>{} of {} by <b>{}</b>: {}. Its {} take <b>{}</b>, simulated.</p><p class="note">Each row is one )"
+      "direction of a link; the height of its bar is how busy it is at that time. Where links are many, the "
+      "average of each kind comes first, and then the busiest few.{}</p>",
       to_string(study.collective), activity.size, activity.algorithm, activity.description,
       words::counted(activity.steps, "step"), activity.time,
       activity.links_left_out > 0 ? fmt::format(" {} less busy links are left out.", activity.links_left_out) : "");
@@ -89,10 +89,11 @@ Html timeline_section(const Study& study) {
   for (const LinkSort& sort : activity.sorts) {
     rows += sort_rows(sort, study.topology.nodes());
   }
-  return out += html(R"(<ul class="legend"><li><i class="box reduce"></i>sending to reduce</li>)"
-                     R"(<li><i class="box copy"></i>sending to copy</li><li class="limiting"><span>a → b</span> is )"
-                     R"(part of the bottleneck</li></ul><div class="lanes">{}{}</div>)",
-                     rows, time_axis(activity.time));
+  return out += html(
+             R"(<ul class="legend"><li><i class="box reduce"></i>sending chunks to be reduced</li>)"
+             R"(<li><i class="box copy"></i>sending chunks to be copied</li><li class="limiting"><span>a → b</span> is )"
+             R"(part of the bottleneck</li></ul><div class="lanes">{}{}</div>)",
+             rows, time_axis(activity.time));
 }
 
 }  // namespace topoplan::write::reporting

@@ -1,26 +1,10 @@
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "base/words.hpp"
 #include "write/report/sections.hpp"
 
 namespace topoplan::write::reporting {
 namespace {
-
-Html health_banner(const Study& study) {
-  if (study.findings.empty()) {
-    return html(R"(<p class="banner healthy"><b>No fault found</b> in the wiring{}.</p>)",
-                study.runs.empty() ? "" : " or the log");
-  }
-  const auto faults = static_cast<std::size_t>(std::ranges::count(study.findings, Severity::fault, &Finding::severity));
-  const std::size_t warnings = study.findings.size() - faults;
-  const Finding& first = study.findings.front();
-  return html(R"(<p class="banner {}"><b>{}{}{}</b> {}. <a href="#findings">Evidence and fix</a></p>)",
-              to_string(first.severity), faults > 0 ? words::counted(faults, "fault") : "No fault",
-              warnings > 0 ? ", " + words::counted(warnings, "warning") : "",
-              study.findings.size() > 1 ? ". The first:" : ":", shortened(first.message, 400));
-}
 
 Html card(std::string_view style, std::string_view label, Bandwidth rate, const Html& detail) {
   return html(R"(<div class="card {}"><h3>{}</h3><strong>{}</strong><p>{}</p></div>)", style, label, rate, detail);
@@ -32,10 +16,10 @@ Html figure_cards(const Study& study) {
     const Plan& plan = *study.plan.value;
     if (plan.limit_seconds > 0) {
       cards += card("limit", "Limit of the links", busbw_in(plan.limit_seconds, plan),
-                    html("{}; no schedule is faster", Duration(plan.limit_seconds)));
+                    html("{}; no algorithm can be faster", Duration(plan.limit_seconds)));
     }
     cards += card("simulated", plan.simulated ? "Best plan, simulated" : "Best plan, estimated", plan.bus_bandwidth(),
-                  html("{} by {}, {} of the limit", time_text(plan), plan.algorithm, share_of_limit(plan)));
+                  html("{} of the limit's busbw; {} by {}", share_of_limit(plan), time_text(plan), plan.algorithm));
   }
   if (const Prediction* prediction = study.prediction(study.size)) {
     cards += card("predicted", fmt::format("{}, predicted", study.library), prediction->busbw,
@@ -45,7 +29,7 @@ Html figure_cards(const Study& study) {
     const auto& [run, diagnosis] = study.runs[study.comparable_run.value_or(0)];
     Html detail = html("{}", row->time);
     if (!diagnosis.predictions.empty()) {
-      detail += html(", {:.0f}% of the predicted speed",
+      detail += html(", {:.0f}% of the predicted busbw",
                      100 * diagnosis.predictions[row - run.rows.data()].time.seconds() / row->time.seconds());
     }
     cards += card("measured", row->size == study.size ? "Measured" : "Measured at " + to_string(row->size), row->busbw,
@@ -53,6 +37,20 @@ Html figure_cards(const Study& study) {
   }
   return cards;
 }
+
+Html other_job_text(const Study& study) {
+  if (study.comparable_run || study.runs.empty()) {
+    return {};
+  }
+  if (study.runs.front().run.rows.empty()) {
+    return html(R"(<p class="absent">The log's first run has no result rows.</p>)");
+  }
+  return html(R"(<p class="absent">The log is of another job ({}), so it has <a href="#bandwidth">a chart )"
+              "of its own</a>. With --nodes, --devices-per-node and --collective the whole page can be about it.</p>",
+              describe(study.runs.front()));
+}
+
+}  // namespace
 
 Html damage_text(const Study& study) {
   Html what;
@@ -74,26 +72,12 @@ Html damage_text(const Study& study) {
   return html(R"(<p class="absent"><b>What if:</b> this page is about the machine{}.{}</p>)", what, cost);
 }
 
-Html other_job_text(const Study& study) {
-  if (study.comparable_run || study.runs.empty()) {
-    return {};
-  }
-  if (study.runs.front().run.rows.empty()) {
-    return html(R"(<p class="absent">The log's first run has no result rows.</p>)");
-  }
-  return html(R"(<p class="absent">The log is of another job ({}), so it has <a href="#bandwidth">a chart )"
-              "of its own</a>. With --nodes, --devices-per-node and --collective the whole page can be about it.</p>",
-              describe(study.runs.front()));
-}
-
-}  // namespace
-
 Html verdict_section(const Study& study) {
   const std::string root = study.root ? ", with the root " + shortened(study.topology.nodes()[*study.root].id) : "";
-  return html(R"({}{}<p>Bus bandwidth of <b>{}</b> of <b>{}</b> on {}{}:</p><div class="cards">{}</div>{}{})",
-              health_banner(study), damage_text(study), to_string(study.collective), study.size,
-              words::counted(study.ranks.size(), "rank"), root, figure_cards(study),
-              study.plan.value ? Html() : absence("plan", study.plan.obstacle), other_job_text(study));
+  return html(R"(<p>Bus bandwidth (busbw) of <b>{}</b> of <b>{}</b> on {}{}:</p><div class="cards">{}</div>{}{})",
+              to_string(study.collective), study.size, words::counted(study.ranks.size(), "rank"), root,
+              figure_cards(study), study.plan.value ? Html() : absence("plan", study.plan.obstacle),
+              other_job_text(study));
 }
 
 }  // namespace topoplan::write::reporting

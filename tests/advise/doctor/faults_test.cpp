@@ -43,7 +43,7 @@ TEST(Doctor, SeesMissingLinksInAMatrixAlone) {
   const Diagnosis one(parse_topology(matrix(8, 0, [](int a, int b) { return a == 5 || b == 5 ? "NV16" : "NV18"; })));
   EXPECT_EQ(one.faults(), Checks{"missing-link"});
   EXPECT_EQ(one.of("missing-link").evidence, "gpu5 has 16, where the others have 18 NVLinks");
-  EXPECT_TRUE(mentions(one.of("missing-link").cost, "11% of its links (50 GB/s each way)"));
+  EXPECT_TRUE(mentions(one.of("missing-link").cost, "11% of its links (50 GB/s of link bandwidth each way)"));
   EXPECT_EQ(Diagnosis(parse_topology(matrix(8, 0, [](int, int) { return "NV17"; }))).faults(), Checks{"missing-link"});
   const Diagnosis none(parse_topology(matrix(8, 0, [](int, int b) { return b == 7 ? "SYS" : "NV12"; })));
   EXPECT_EQ(none.ids_of("missing-link"), "gpu7");

@@ -59,7 +59,7 @@ TEST(Gaps, ACardWithoutAPartnerNeedsNoBridge) {
 
 TEST(Gaps, ABoardThatIsShortOfGpusIsAWarning) {
   EXPECT_EQ(uniform(7, "NVIDIA H200", "NV18").of("missing-gpu").message,
-            "7 GPUs on an NVSwitch is one short of a board of 8");
+            "there are 7 GPUs on an NVSwitch, which is one short of a board of 8");
   EXPECT_EQ(uniform(6, "", "NV12").warnings(), Checks{"missing-gpu"});
   EXPECT_EQ(uniform(15, "Tesla V100-SXM3-32GB", "NV6").warnings(), Checks{"missing-gpu"});
   EXPECT_EQ(uniform(3, "NVIDIA GB200", "NV18").warnings(), Checks{"missing-gpu"});

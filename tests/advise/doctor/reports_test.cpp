@@ -21,7 +21,7 @@ TEST(Reports, ABridgeThatIsNotFullySeated) {
   const auto pair = [](const char* cell) { return matrix(2, 0, [&](int, int) { return cell; }); };
   const Diagnosis half(parse_topology(pair("NV2"), {.gpu = "RTX 3090"}));
   EXPECT_EQ(half.faults(), Checks{"missing-link"});
-  EXPECT_TRUE(mentions(half.of("missing-link").evidence, "gpu1 has 2, where such a device has 4 NVLinks"));
+  EXPECT_TRUE(mentions(half.of("missing-link").evidence, "gpu1 has 2, where this model should have 4 NVLinks"));
   EXPECT_TRUE(mentions(half.of("missing-link").fix, "bridge"));
   EXPECT_EQ(Diagnosis(parse_topology(pair("NV8"), {.gpu = "A100"})).faults(), Checks{"missing-link"});
   EXPECT_TRUE(Diagnosis(parse_topology(pair("NV4"), {.gpu = "RTX 3090"})).findings().empty());
@@ -38,7 +38,8 @@ TEST(Reports, AV100WithTwoOfSixLinksInactive) {
   const Diagnosis box(parse_topology(text));
   EXPECT_EQ(box.faults(), Checks{"inactive-link"});
   EXPECT_EQ(box.ids_of("inactive-link"), "gpu1 gpu3");
-  EXPECT_TRUE(mentions(box.of("inactive-link").cost, "50 GB/s is lost each way; the limit for allreduce falls"));
+  EXPECT_TRUE(mentions(box.of("inactive-link").cost,
+                       "50 GB/s of link bandwidth is lost each way; the limit for allreduce falls from 165.8 GB/s"));
 }
 
 // NVIDIA/nccl#820
@@ -88,7 +89,7 @@ TEST(Reports, TwoNicsBehindOneUplink) {
 TEST(Reports, APodThatGetsAnArbitraryPair) {
   const Diagnosis pod(crossed_pairs(), {.devices = "0,1"});
   EXPECT_EQ(pod.warnings(), Checks{"split-fabric"});
-  EXPECT_TRUE(mentions(pod.of("split-fabric").cost, "31.5 GB/s, against 331.5 GB/s"));
+  EXPECT_TRUE(mentions(pod.of("split-fabric").cost, "31.5 GB/s busbw, against 331.5 GB/s busbw"));
   EXPECT_EQ(pod.of("split-fabric").fix, "CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0,2");
   EXPECT_TRUE(Diagnosis(crossed_pairs(), {.devices = "1,3"}).findings().empty());
 }
@@ -97,7 +98,7 @@ TEST(Reports, APodThatGetsAnArbitraryPair) {
 TEST(Reports, ThreeGpusWhereNvlinkJoinsPairs) {
   const Finding three = Diagnosis(crossed_pairs(), {.devices = "0,2,1"}).of("split-fabric");
   EXPECT_TRUE(mentions(three.evidence, "{gpu0, gpu2}, {gpu1}"));
-  EXPECT_TRUE(mentions(three.cost, "31.5 GB/s, against 331.5 GB/s within the largest group"));
+  EXPECT_TRUE(mentions(three.cost, "42 GB/s busbw, against 331.5 GB/s busbw within the largest group"));
 }
 
 // vllm-project/vllm#7958

@@ -43,7 +43,7 @@ TEST(PredictCommand, JsonWarnsOfWhatTheTopologyAssumes) {
 }
 
 TEST(PredictCommand, SaysWhenItIsUnfitted) {
-  EXPECT_TRUE(mentions(run_topoplan({"predict", "trn1.32xlarge", "allreduce", "1G"}).err, "unfitted"));
+  EXPECT_TRUE(mentions(run_topoplan({"predict", "trn1.32xlarge", "allreduce", "1G"}).err, "not fitted"));
   EXPECT_EQ(run_topoplan({"predict", "dgx-a100", "allreduce", "1G"}).err, "");
 }
 

@@ -67,7 +67,7 @@ TEST(SelectCommand, InfersWhatItCanOfUnnamedGpusAndNamesTheFlagForTheRest) {
 
   EXPECT_TRUE(answer("mscclpp", "- allgather 1MiB", unnamed_pair("cuda", "", "")).at("warnings").elements().empty());
   EXPECT_TRUE(mentions(run_select("- allgather 1GiB --runtime mscclpp", unnamed_pair("other", "", "")).err,
-                       "--vendor settles it"));
+                       "set it with --vendor"));
 }
 
 TEST(SelectCommand, RecommendsByTheFabric) {

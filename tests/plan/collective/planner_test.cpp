@@ -135,7 +135,7 @@ TEST(Planner, RefusesImpossibleRequests) {
   EXPECT_REFUSED(plan(aggregating_tree(1, 2).topology, {.ranks = {0, 2}}), "'spine' is a switch");
   EXPECT_REFUSED(plan(star, {.collective = Collective::reduce, .root = 4}), "0 to 3");
   EXPECT_REFUSED(plan(star, {.algorithm = "magic"}), "no algorithm 'magic'");
-  EXPECT_REFUSED(plan(star, {.algorithm = "in-switch"}), "no aggregating switch");
+  EXPECT_REFUSED(plan(star, {.algorithm = "in-switch"}), "a switch that can reduce");
   EXPECT_REFUSED(plan(star, {.message_cost = Duration(-1)}), "zero or more");
   EXPECT_REFUSED(plan(star, {.time_limit = Duration(NAN)}), "zero or more");
   EXPECT_REFUSED(plan(star, {.size = Bytes(~std::uint64_t{0})}), "at most");

@@ -133,7 +133,7 @@ TEST_F(HwlocSamples, GiveTheirFactsAndAPlan) {
 TEST_F(HwlocSamples, GiveTheirMachinesWiring) {
   EXPECT_EQ(sample("dgx2-v2"), sample("dgx2-v3"));
   EXPECT_EQ(nvlink_between(sample("dgx2-v2"), 0, 15).value().bandwidth, 150_GBps);
-  EXPECT_TRUE(warns(sample("dgx2-v2"), "trunks"));
+  EXPECT_TRUE(warns(sample("dgx2-v2"), "joined at full rate"));
   EXPECT_EQ(nvlink_between(sample("power8-p100-v2"), 0, 1).value().bandwidth, 40_GBps);
   EXPECT_EQ(nvlink_between(sample("lassen-v100-v1"), 2, 3).value().count, 3);
   EXPECT_EQ(classify(sample("lassen-v100-v2")), FabricClass::islands);

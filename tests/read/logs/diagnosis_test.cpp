@@ -196,12 +196,12 @@ TEST(DoctorLogCommand, PrintsEachRunAndExitsOneOnAFault) {
   const Outcome healthy = run_topoplan(command, h100_run(2).text());
   EXPECT_EQ(healthy.status, 0);
   EXPECT_TRUE(mentions(healthy.out, "allreduce on 16 devices of 2 hosts"));
-  EXPECT_TRUE(mentions(healthy.err, "joined 2 copies of the box"));
+  EXPECT_TRUE(mentions(healthy.err, "joined 2 copies of the host"));
 
   const Outcome both =
       run_topoplan({"doctor", "dgx-h100", "--log", "-", "--json"}, h100_run(1).text() + h100_run(1, 0.25).text());
   EXPECT_EQ(both.status, 1);
-  EXPECT_TRUE(mentions(both.out, "large messages run at 25% of the prediction (the run from line 27)"));
+  EXPECT_TRUE(mentions(both.out, "large messages run at 25% of the predicted busbw (the run from line 27)"));
   EXPECT_TRUE(mentions(both.out, "predicted_busbw"));
 
   const std::string open = "8000000 250000 float none -1 80.0 100.00 87.50 N/A 80.0 100.00 87.50 N/A";

@@ -108,13 +108,13 @@ TEST_F(Preload, LeavesSumsToMpiOnceTheClockContradictsTheTopology) {
   const Outcome outcome = launch("contradicted");
   EXPECT_EQ(occurrences(outcome.err, "topoplan: ran "), 2U) << outcome.err;
   EXPECT_EQ(occurrences(outcome.err, "as on an earlier communicator"), 2U) << outcome.err;
-  expect_mpi(launch("contradicted-long"), 0, "left to MPI: the clock contradicts the topology");
+  expect_mpi(launch("contradicted-long"), 0, "left to MPI: the measured times do not fit the topology");
 }
 
 TEST_F(Preload, LeavesSumsOnAFlatNetworkToMpi) {
   mode_ = "";
   topology_ = file("flat.json", two_racks(1_GBps));
-  expect_mpi(launch("small-and-large"), 0, "allreduce from 1 MiB on 4 ranks left to MPI");
+  expect_mpi(launch("small-and-large"), 0, "allreduce of 1 MiB and up on 4 ranks: left to MPI");
 }
 
 TEST_F(Preload, LeavesOneHostToMpi) {

@@ -161,7 +161,16 @@ class Pictures(unittest.TestCase):
         self.assertEqual(Drawing("dgx1-v100").tooltips("label"), [])
         next(link for link in file["links"] if link["kind"] == "nvlink")["bandwidth"] = 5e9
         (label,) = Drawing("-", stdin=json.dumps(file)).tooltips("label")
-        self.assertIn("NVLink, 5 GB/s", label)
+        self.assertIn("NVLink, 5 GB/s, damaged", label)
+
+    def test_the_socket_boundary_parts_the_gpus_of_the_two_cpus(self):
+        for words in (["dgx1-v100"], ["dgx2"], ["dgx-h100", "--nodes", 128]):
+            drawing = Drawing(*words)
+            ((_, boundary),) = drawing.parts("socket")
+            x = float(boundary.find(SVG + "path").get("d")[1:].split()[0])
+            gpus = [node.find(SVG + "rect") for title, node in drawing.parts("node") if "gpu" in title]
+            sides = [float(gpu.get("x")) > x for gpu in gpus[: 16 if "dgx2" in words else 8]]
+            self.assertEqual(sides, [n >= len(sides) // 2 for n in range(len(sides))])
 
     def test_a_fabric_is_drawn_in_its_shape(self):
         for source, caption, links in (

@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "base/messages.hpp"
 #include "support/run.hpp"
 #include "topoplan/io.hpp"
 #include "write/picture/markup.hpp"
@@ -25,6 +26,7 @@ TEST(Markup, SpellsOutWhatIsNotUtf8) {
 TEST(Picture, RefusesANodeThatTheTopologyLacks) {
   const Topology ring = load("ring:3");
   EXPECT_THROW(to_svg(ring, {.ranks = {3}}), Error);
+  EXPECT_THROW(to_svg(ring, {.damaged = {{99}}}), Error);
   EXPECT_THROW(to_dot(ring, {.bottleneck = {{.from = 0, .to = 3}}}), Error);
 }
 

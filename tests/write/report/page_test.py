@@ -11,7 +11,7 @@ from pathlib import Path
 
 from chromium import Chromium
 
-SECTIONS = ["verdict", "machine", "matrix", "bandwidth", "timeline", "findings", "assumptions"]
+SECTIONS = ["findings", "verdict", "machine", "matrix", "bandwidth", "timeline", "assumptions"]
 UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 UNITS |= {"B/s": 1, "kB/s": 1e3, "MB/s": 1e6, "GB/s": 1e9, "TB/s": 1e12}
 HOSTILE = ["<script>", '"; x', "</title></svg><img src=x onerror=alert(1)>", "'><b id=x>&amp;{0}`<i>`"]
@@ -146,6 +146,41 @@ class Page(unittest.TestCase):
         for shown, finding in zip(self.browser.each(".finding"), findings, strict=True):
             for key in ("severity", "message", "evidence", "cost", "fix"):
                 self.assertIn(finding[key].replace("`", ""), shown)
+
+    def red(self, section: str) -> list[str]:
+        """The text of each thing in it that the browser paints in a shade of red."""
+        is_red = """['color', 'backgroundColor', 'stroke', 'fill', 'boxShadow'].some(key => {
+            const [r, g, b] = (getComputedStyle(e)[key].match(/[\\d.]+/g) || []).map(Number);
+            return r > g + 60 && r > b + 50 && g < b + 40 })"""
+        found = self.browser.each(f"{section} *", f"{is_red} ? (e.closest('g') || e).textContent : null")
+        return [text for text in found if text is not None]
+
+    def marked_pairs(self) -> set[tuple[int, int]]:
+        cells = self.browser.each(".heat td.damaged", "[e.parentNode.sectionRowIndex, e.cellIndex - 1]")
+        return set(map(tuple, cells))
+
+    def test_a_healthy_machine_has_no_red(self):
+        for preset in ("dgx1-v100", "mi250"):
+            self.open_report(preset, "--size", "1M,2M")
+            self.assertEqual(self.red("main"), [])
+
+    def test_damage_is_red_in_the_picture_and_the_heat_map(self):
+        # Half of gpu4:gpu7 is as much as many a sound pair has.
+        self.open_report("dgx1-v100", "--without", "gpu0:gpu1", "--slow", "gpu4:gpu7=50%", "--size", "1M,2M")
+        links = {text.split(":")[0] for text in self.red("#machine") if ", damaged" in text}
+        self.assertEqual(links, {"gpu0 \u2013 gpu1", "gpu4 \u2013 gpu7"})
+        self.assertEqual(self.marked_pairs(), {(0, 1), (1, 0), (4, 7), (7, 4)})
+        self.assertEqual(self.red(".heat tbody tr:nth-child(2)"), ["gpu1", "15.8"])
+
+    def test_a_slow_cable_marks_its_gpu_though_another_route_is_as_fast(self):
+        self.open_report("dgx-h100", "--nodes", 6, "--slow", "node3/nic6:rail6=25%", "--size", "1K,2K")
+        self.assertEqual(self.browser.each(".heat tbody th.damaged"), ["node3/gpu6"])
+
+    def test_the_heat_map_has_a_line_between_sockets_and_between_hosts(self):
+        self.open_report("dgx1-v100", "--nodes", 2, "--size", "1K,2K")
+        styles = self.browser.each(".heat tbody tr:first-child td", "getComputedStyle(e).borderLeft.split(' rgb')[0]")
+        lines = {column: style for column, style in enumerate(styles) if style != "1px solid"}
+        self.assertEqual(lines, {4: "2px dashed", 8: "2px solid", 12: "2px dashed"})
 
     def test_hostile_names_stay_text(self):
         nodes = [{"id": name, "kind": "cuda", "host": HOSTILE[2], "name": HOSTILE[3]} for name in HOSTILE]

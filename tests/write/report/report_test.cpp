@@ -74,7 +74,7 @@ TEST(Timeline, TooLongAScheduleGivesWayToASmallerSizeOfItsAlgorithm) {
 
 TEST(HeatMap, ASampleOfAClusterHasTheHostThatDiffers) {
   const Topology cluster = damaged(replicate(load("dgx-h100"), 128), {.without = {"node77/nic3"}});
-  const write::reporting::Matrix matrix = write::reporting::matrix_of(cluster, cluster.default_ranks());
+  const write::reporting::Matrix matrix = write::reporting::matrix_of(cluster, cluster.default_ranks(), {});
   EXPECT_LE(matrix.devices.size(), 32);
   EXPECT_EQ(matrix.sorts_left_out, 0);
   for (const char* id : {"node0/gpu0", "node77/gpu3"}) {

@@ -16,7 +16,7 @@ namespace {
 IslandClasses classes_of(const Network& network, const ClusterStructure& structure) {
   for (const Island& island : structure.islands) {
     if (island.rank_count > thresholds::largest_island) {
-      throw Unsuited("an island of directly joined ranks is too large for a tree from each of them");
+      throw Unsuited("too many ranks are linked directly to each other to build a tree from each");
     }
   }
   return classify_islands(network, structure);
@@ -30,7 +30,7 @@ SwitchGraph switches_of(const Network& network, const ClusterStructure& structur
       return switches;
     }
   }
-  throw Unsuited("too many leaf switches are cabled each in its own way");
+  throw Unsuited("the leaf switches are cabled in too many different ways");
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ void add_xgmi(std::vector<Wire> wires, const XgmiRate& rate, Topology& box) {
     one.bandwidth_origin = Origin::reported;
   } else if (!rate.model || rate.model_guessed) {
     one.bandwidth_origin = Origin::assumed;
-    box.warn(fmt::format("the input does not name the GPU; assumed the xGMI of an {}, {} a link; --gpu settles it",
+    box.warn(fmt::format("the input does not name the GPU; assumed the xGMI of an {}, {} a link; set it with --gpu",
                          model.name, to_string(one.bandwidth.value())));
   }
   if (complete_counts(wires, model, mi250_board, box)) {

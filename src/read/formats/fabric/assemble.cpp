@@ -104,12 +104,13 @@ class Assembler {
       warn_of_rate(*fastest_);
     }
     if (matched_in_order_ > 0) {
-      cluster_.warn(fmt::format("hosts whose adapters are not named like the box's NICs: {}; assumed the same order",
-                                matched_in_order_));
+      cluster_.warn(
+          fmt::format("hosts whose adapters are named unlike the NICs given by --with: {}; paired the two in order",
+                      matched_in_order_));
     }
     if (unlike_box_ > 0) {
       cluster_.warn(fmt::format(
-          "hosts with more or fewer adapters than the box's {} NICs: {}; the surplus of either is not cabled",
+          "hosts with more or fewer adapters than the {} NICs given by --with: {}; left the extra ones without cables",
           nics.size(), unlike_box_));
     }
   }
@@ -151,8 +152,9 @@ class Assembler {
   }
 
   void warn_of_rate(Bandwidth rate) {
-    cluster_.warn(fmt::format("assumed {:g} Gb/s for each port whose rate is not given; --network-bandwidth settles it",
-                              rate.bytes_per_second() * 8 / 1e9));
+    cluster_.warn(
+        fmt::format("assumed {:g} Gb/s for each port whose rate is not given; set it with --network-bandwidth",
+                    rate.bytes_per_second() * 8 / 1e9));
   }
 
   [[nodiscard]] std::vector<Socket> sockets_of(const box_pattern::Pattern& pattern) const {
@@ -170,7 +172,7 @@ class Assembler {
       }
     }
     if (nics.empty()) {
-      throw Error("the box has no working network port");
+      throw Error("the host given by --with has no working network port");
     }
     return nics;
   }
@@ -265,7 +267,7 @@ class Assembler {
       }
     }
     if (!cabling_->uplinks.empty()) {
-      cluster_.warn("Slurm does not say how wide the links between switches are; assumed that they block nothing");
+      cluster_.warn("Slurm gives no bandwidth for the links between switches; assumed a non-blocking fabric");
     }
   }
 
@@ -285,15 +287,14 @@ class Assembler {
 
 void require_one_box(const Topology& box) {
   if (box.default_ranks().empty()) {
-    throw Error("--with needs a box with an accelerator or a CPU");
+    throw Error("--with needs a host with an accelerator or a CPU");
   }
   std::string_view first;
   for (const Node& node : box.nodes()) {
     first = first.empty() ? node.host : first;
     if (!node.host.empty() && node.host != first) {
-      throw Error(
-          fmt::format("one box goes under each host of a fabric, but this has several hosts, such as '{}' and '{}'",
-                      excerpt(first), excerpt(node.host)));
+      throw Error(fmt::format("--with takes the description of one host, but this has several, such as '{}' and '{}'",
+                              excerpt(first), excerpt(node.host)));
     }
   }
 }
@@ -338,7 +339,7 @@ Topology assemble(const Cabling& cabling, const Topology* box, const std::option
     cluster = select_hosts(cluster, *hosts);
   }
   if (box == nullptr && (!options.gpu.empty() || options.pcie_generation || options.nvlink)) {
-    cluster.warn("--gpu, --pcie-gen and --nvlink have no effect on a fabric alone; --with adds a box");
+    cluster.warn("--gpu, --pcie-gen and --nvlink have no effect on a fabric alone; --with describes its hosts");
   }
   warn_if_split(cluster);
   return cluster;

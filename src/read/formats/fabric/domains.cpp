@@ -212,11 +212,11 @@ std::vector<std::size_t> racks_of(const Cabling& cabling, const std::vector<std:
   if (cabling.domains.source.empty()) {
     cluster.warn(
         "took the hosts whose names differ only in their last number for one NVLink domain; "
-        "--nvlink-domains settles it");
+        "set it with --nvlink-domains");
     return racks_by_name(cabling, wanted, most);
   }
   if (cabling.domains.are_blocks) {
-    cluster.warn("took each of Slurm's blocks for an NVLink domain; --nvlink-domains settles it");
+    cluster.warn("took each of Slurm's blocks for an NVLink domain; set it with --nvlink-domains");
   }
   return racks_as_stated(cabling, wanted, most, cluster);
 }

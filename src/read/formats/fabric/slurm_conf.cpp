@@ -186,7 +186,7 @@ Cabling read_slurm_conf(std::string_view text) {
   if (file_shape == Shape::torus) {
     cabling.warnings.emplace_back(
         "`scontrol show topology` gives no coordinates; assumed that the nodes fill a torus in order, x first; "
-        "`scontrol show topoconf` settles it");
+        "`scontrol show topoconf` gives them");
   }
   if (skipped) {
     cabling.warnings.push_back(fmt::format("skipped text that is not Slurm's, first on line {}", *skipped));

@@ -106,7 +106,7 @@ class Builder {
     } else if (!given_) {
       link.bandwidth_origin = Origin::assumed;
       box_.warn(
-          fmt::format("some PCIe links report no rate, as in a virtual machine; assumed {}; --pcie-gen settles it",
+          fmt::format("some PCIe links report no rate, as in a virtual machine; assumed {}; set it with --pcie-gen",
                       to_string(link.bandwidth.value())));
     }
     return link;

@@ -117,7 +117,8 @@ void add_nvlinks(const Entries& entries, Machine& machine) {
   }
   if (split && !switched.empty()) {
     machine.warnings.emplace_back(
-        "hwloc does not show links between NVSwitches; assumed that trunks join the boards at full rate, as in a "
+        "hwloc does not show links between NVSwitches; assumed that the boards' NVSwitches are joined at full rate, as "
+        "in a "
         "DGX-2");
   }
 }

@@ -84,8 +84,8 @@ class ListedLinks {
     if (!gpus_[gpu].product.empty()) {
       return hardware::nvlink(model, count);
     }
-    box_.warn(fmt::format("the file gives only the GPU's architecture; assumed the NVLinks of the {}; --gpu settles it",
-                          model.name));
+    box_.warn(fmt::format(
+        "the file gives only the GPU's architecture; assumed the NVLinks of the {}; set it with --gpu", model.name));
     return hardware::assumed(hardware::nvlink(model, count));
   }
 

@@ -101,7 +101,7 @@ class Builder {
     }
     if (!device.bus_id.empty()) {
       box_.warn(generation ? "some PCIe links have no width; assumed x16"
-                           : fmt::format("some PCIe links have no speed; assumed Gen{}; --pcie-gen settles it",
+                           : fmt::format("some PCIe links have no speed; assumed Gen{}; set it with --pcie-gen",
                                          usual_generation()));
     }
     return hardware::assumed(link);

@@ -142,7 +142,7 @@ std::optional<GpuModel> guess_model(const Matrix& matrix, const std::vector<Isla
     guess = fits(islands, hardware::gpu_model(guess.model), wiring) ? guess : Guess{with_more_links, ""};
   }
   const GpuModel model = hardware::gpu_model(guess.model);
-  box.warn(fmt::format("the matrix does not name the GPU; assumed {}, with NVLink {} at {} a link{}; --gpu settles it",
+  box.warn(fmt::format("the matrix does not name the GPU; assumed {}, with NVLink {} at {} a link{}; set it with --gpu",
                        model.name, model.nvlink_generation,
                        topoplan::to_string(hardware::nvlink(model, 1).bandwidth.value()),
                        guess.look_alikes.empty() ? "" : fmt::format(" ({} can look the same)", guess.look_alikes)));
@@ -284,7 +284,7 @@ GpuChoice choose_gpu(const Matrix& matrix, const LoadOptions& options, Topology&
     box.warn(
         named->branded
             ? fmt::format("took the GPU model, {}, from line {}; --gpu overrides it", named->model.name, named->line)
-            : fmt::format("the matrix does not name the GPU; assumed the {} that line {} mentions; --gpu settles it",
+            : fmt::format("the matrix does not name the GPU; assumed the {} that line {} mentions; set it with --gpu",
                           named->model.name, named->line));
   } else {
     if (listed) {
@@ -322,8 +322,8 @@ void add_nvlinks(const Matrix& matrix, const GpuChoice& gpu, const LoadOptions& 
     wirer.add_direct(island);
     if (!options.nvlink && islands.size() == 1 && could_be_part_of_switched_box(island, gpu)) {
       box.warn(
-          fmt::format("NV{} among {} GPUs may be direct links or part of an NVSwitch box; assumed direct; "
-                      "--nvlink settles it",
+          fmt::format("NV{} among {} GPUs may be direct links or part of a host with NVSwitches; assumed direct; "
+                      "set it with --nvlink",
                       island.widest, island.gpus.size()));
     }
   }

@@ -34,8 +34,8 @@ HostLinks host_links(const Matrix& matrix, const GpuChoice& gpu, const LoadOptio
   if (!options.pcie_generation) {
     links.pcie.bandwidth_origin = Origin::assumed;
     box.warn(
-        fmt::format("the matrix does not give the PCIe generation; assumed Gen{} x16 at {}; --pcie-gen {}settles it",
-                    generation, topoplan::to_string(links.pcie.bandwidth.value()), gpu.model ? "" : "or --gpu "));
+        fmt::format("the matrix does not give the PCIe generation; assumed Gen{} x16 at {}; set it with {}--pcie-gen",
+                    generation, topoplan::to_string(links.pcie.bandwidth.value()), gpu.model ? "" : "--gpu or "));
   }
   if (gpu.on_grace) {
     links.gpu_to_cpu = hardware::nvlink_c2c();
