@@ -14,14 +14,17 @@ Hosts::Hosts(const Topology& topology, std::span<const NodeIndex> ranks) {
                           return node.host.empty() || node.host == named->host;
                         });
   std::unordered_map<std::string_view, std::uint32_t> numbers;
+  std::uint32_t last = absent;
   const auto number_for = [&](const Node& node) {
-    const std::string_view name = one_name ? named->host : node.host;
-    const auto [entry, is_new] = numbers.try_emplace(name, tier_.group_count);
-    if (is_new) {
-      hosts_.push_back({name});
-      ++tier_.group_count;
+    // A host's nodes mostly come in a row, which spares the look-up.
+    if (const std::string_view name = one_name ? named->host : node.host; last == absent || hosts_[last].name != name) {
+      last = numbers.try_emplace(name, tier_.group_count).first->second;
+      if (last == tier_.group_count) {
+        hosts_.push_back({name});
+        ++tier_.group_count;
+      }
     }
-    return entry->second;
+    return last;
   };
   for (const NodeIndex rank : ranks) {
     const std::uint32_t number = number_for(nodes[NodeRef(rank).index_in(topology)]);

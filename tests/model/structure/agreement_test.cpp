@@ -144,6 +144,15 @@ TEST(Agreement, OnWholePartialAndDamagedMachines) {
   EXPECT_TRUE(seen.contains("islands") && seen.contains("pcie-only") && seen.contains("switched"));
 }
 
+TEST(Agreement, TheHeadersExampleHolds) {
+  const Topology cluster = replicate(load("gb200-nvl72"), 36);
+  const Structure structure(cluster, cluster.default_ranks());
+  EXPECT_EQ(structure.domains().group_count, 2);
+  const Switches network = structure.switches_above(structure.islands());
+  EXPECT_EQ(network.levels.front().plane, (Nodes{0, 1, 2, 3}));
+  EXPECT_EQ(network.levels.back().plane, (Nodes{0, 0, 0, 0}));
+}
+
 TEST(Agreement, SelectAndSlurmSeeTheRacksThatPredictSees) {
   const Outcome racks =
       run_topoplan({"select", "gb200-nvl72", "allreduce", "1GiB", "--nodes", "20", "--runtime", "mscclpp"});
