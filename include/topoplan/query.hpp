@@ -97,7 +97,7 @@ enum class FabricClass : std::uint8_t {
 std::string_view to_string(FabricClass fabric);
 /// Found from the links alone, whatever the names and the order of the nodes.
 FabricClass classify(const Topology& topology);
-/// As if these were the only devices.
+/// As if these were the only devices, but for accelerators that forward.
 FabricClass classify(const Topology& topology, std::span<const NodeIndex> devices);
 
 }  // namespace topoplan

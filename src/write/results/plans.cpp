@@ -1,8 +1,7 @@
 #include "write/results/plans.hpp"
 
-#include <set>
-
 #include "model/runtime_names.hpp"
+#include "model/structure/hosts.hpp"
 
 namespace topoplan::write::results {
 
@@ -34,14 +33,14 @@ std::vector<LaunchRank> launch_ranks_of(const Launch& launch) {
 
 std::vector<std::string_view> picked_hosts_of(const Picked& picked, const Topology& topology) {
   const auto in_slurm = slurm_names(topology);
-  std::vector<std::string_view> hosts;
-  std::set<std::string_view> seen;
-  for (const NodeIndex device : picked.devices) {
-    if (const std::string& host = topology.nodes()[device].host; !host.empty() && seen.insert(host).second) {
-      hosts.push_back(in_slurm.at(host));
+  const Hosts hosts(topology, picked.devices);
+  std::vector<std::string_view> names;
+  for (const Host& host : hosts.of_job()) {
+    if (!host.name.empty()) {
+      names.push_back(in_slurm.at(host.name));
     }
   }
-  return hosts;
+  return names;
 }
 
 }  // namespace topoplan::write::results
