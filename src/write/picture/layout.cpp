@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 #include <set>
@@ -25,11 +26,6 @@ Point operator*(Point a, double factor) { return {a.x * factor, a.y * factor}; }
 Curve straight(Point from, Point to) { return {from, from, to, to}; }
 
 Point midpoint(const Curve& piece) { return (piece[0] + piece[3]) * 0.125 + (piece[1] + piece[2]) * 0.375; }
-
-void include(Area& area, Point centre, Point half) {
-  area.low = {std::min(area.low.x, centre.x - half.x), std::min(area.low.y, centre.y - half.y)};
-  area.high = {std::max(area.high.x, centre.x + half.x), std::max(area.high.y, centre.y + half.y)};
-}
 
 /// Where a ray from the box's centre leaves it.
 Point rim(const Box& box, Point centre, Point direction) {
@@ -337,49 +333,64 @@ PlacedLine grid_line(const Panel& panel, const PanelLayout& layout, const Line& 
           start + way * (length + 6)};
 }
 
-/// Upright lines in a frame between what hangs on one CPU and on the next, where the two stand apart.
-/// The frame after the last stands for the boxes that are in none.
-void add_socket_boundaries(const Panel& panel, std::size_t frame, PanelLayout& layout) {
-  std::map<NodeIndex, Area> sockets;
+/// Between two neighbouring accelerators of different CPUs, and upwards for as long as each CPU's boxes keep their
+/// side.
+Curve socket_boundary(const Panel& panel, const PanelLayout& layout, std::size_t left, std::size_t right) {
+  constexpr double reach = 23;
+  const Point rim_of_left = layout.boxes[left] + Point{width_of(panel.boxes[left]) / 2, 0};
+  const double x = (rim_of_left.x + layout.boxes[right].x - width_of(panel.boxes[right]) / 2) / 2;
+  double top = rim_of_left.y - reach;
+  double blocked = -std::numeric_limits<double>::infinity();
   for (std::size_t number = 0; number < panel.boxes.size(); ++number) {
-    if (const Box& box = panel.boxes[number]; box.frame.value_or(panel.frames.size()) == frame && box.cpu) {
-      const Point at = layout.boxes[number];
-      include(sockets.try_emplace(*box.cpu, Area{at, at}).first->second, at,
-              {width_of(box) / 2, height_of(box) / 2 + 6});
+    const Box& box = panel.boxes[number];
+    const Point at = layout.boxes[number];
+    if (const bool is_left = box.cpu == panel.boxes[left].cpu; is_left || box.cpu == panel.boxes[right].cpu) {
+      top = std::min(top, at.y - reach);
+      blocked = (is_left ? x - at.x : at.x - x) < width_of(box) / 2 ? std::max(blocked, at.y + reach) : blocked;
     }
   }
-  std::vector<Area> areas;
-  std::ranges::transform(sockets, std::back_inserter(areas), [](const auto& socket) { return socket.second; });
-  std::ranges::sort(areas, {}, [](const Area& area) { return area.low.x; });
-  for (std::size_t next = 1; next < areas.size(); ++next) {
-    const Area& left = areas[next - 1];
-    const Area& right = areas[next];
-    if (const double x = (left.high.x + right.low.x) / 2; left.high.x < right.low.x) {
-      layout.socket_boundaries.push_back(
-          straight({x, std::min(left.low.y, right.low.y)}, {x, std::max(left.high.y, right.high.y)}));
+  return straight({x, std::clamp(blocked, top, rim_of_left.y - reach)}, {x, rim_of_left.y + reach});
+}
+
+void add_socket_boundaries(const Panel& panel, PanelLayout& layout) {
+  std::map<double, std::size_t> in_order;
+  for (std::size_t box = 0; box < panel.boxes.size(); ++box) {
+    if (panel.boxes[box].row == accelerator_row && panel.boxes[box].cpu) {
+      in_order[layout.boxes[box].x] = box;
     }
+  }
+  std::size_t left = in_order.empty() ? 0 : in_order.begin()->second;
+  for (const auto& [x, right] : in_order) {
+    if (panel.boxes[left].frame == panel.boxes[right].frame && panel.boxes[left].cpu != panel.boxes[right].cpu) {
+      layout.socket_boundaries.push_back(socket_boundary(panel, layout, left, right));
+    }
+    left = right;
   }
 }
 
 Area bounds_of(const Panel& panel, const PanelLayout& layout) {
   Area bounds{layout.boxes.front(), layout.boxes.front()};
+  const auto include = [&](Point centre, Point half) {
+    bounds.low = {std::min(bounds.low.x, centre.x - half.x), std::min(bounds.low.y, centre.y - half.y)};
+    bounds.high = {std::max(bounds.high.x, centre.x + half.x), std::max(bounds.high.y, centre.y + half.y)};
+  };
   for (std::size_t box = 0; box < panel.boxes.size(); ++box) {
-    include(bounds, layout.boxes[box], Point{width_of(panel.boxes[box]), height_of(panel.boxes[box])} * 0.5);
+    include(layout.boxes[box], Point{width_of(panel.boxes[box]), height_of(panel.boxes[box])} * 0.5);
   }
   for (const Area& frame : layout.frames) {
-    include(bounds, frame.low, {});
-    include(bounds, frame.high, {});
+    include(frame.low, {});
+    include(frame.high, {});
   }
   for (std::size_t number = 0; number < panel.lines.size(); ++number) {
     for (const Curve& curve : layout.lines[number].curves) {
       for (auto piece = curve.begin(); curve.end() - piece >= 4; piece += 3) {
-        include(bounds, piece[0], {});
-        include(bounds, midpoint({piece, piece + 4}), {});
-        include(bounds, piece[3], {});
+        include(piece[0], {});
+        include(midpoint({piece, piece + 4}), {});
+        include(piece[3], {});
       }
     }
     if (const std::string& label = panel.lines[number].label; !label.empty()) {
-      include(bounds, layout.lines[number].label, {text_width(label, small_size) / 2, small_size / 2});
+      include(layout.lines[number].label, {text_width(label, small_size) / 2, small_size / 2});
     }
   }
   return bounds;
@@ -391,9 +402,7 @@ PanelLayout lay_out(const Panel& panel) {
   PanelLayout layout;
   if (panel.arrangement == Arrangement::rows) {
     layout = RowsLayout(panel).lay_out();
-    for (std::size_t frame = 0; frame <= panel.frames.size(); ++frame) {
-      add_socket_boundaries(panel, frame, layout);
-    }
+    add_socket_boundaries(panel, layout);
   } else {
     const bool is_grid = panel.arrangement == Arrangement::grid;
     const auto positions = panel.arrangement == Arrangement::circle ? circle_positions : free_positions;
