@@ -20,7 +20,7 @@ FITTED_HEADER = """\
 // Written by `./dev bench prediction --write`. What it does not set keeps its prior.
 #pragma once
 
-#include "predict/constants.hpp"
+#include "advise/predict/constants.hpp"
 
 namespace topoplan::advise::prediction {{
 
