@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 #include <set>
@@ -332,6 +333,41 @@ PlacedLine grid_line(const Panel& panel, const PanelLayout& layout, const Line& 
           start + way * (length + 6)};
 }
 
+/// Between two neighbouring accelerators of different CPUs, and upwards for as long as each CPU's boxes keep their
+/// side.
+Curve socket_boundary(const Panel& panel, const PanelLayout& layout, std::size_t left, std::size_t right) {
+  constexpr double reach = 23;
+  const Point rim_of_left = layout.boxes[left] + Point{width_of(panel.boxes[left]) / 2, 0};
+  const double x = (rim_of_left.x + layout.boxes[right].x - width_of(panel.boxes[right]) / 2) / 2;
+  double top = rim_of_left.y - reach;
+  double blocked = -std::numeric_limits<double>::infinity();
+  for (std::size_t number = 0; number < panel.boxes.size(); ++number) {
+    const Box& box = panel.boxes[number];
+    const Point at = layout.boxes[number];
+    if (const bool is_left = box.cpu == panel.boxes[left].cpu; is_left || box.cpu == panel.boxes[right].cpu) {
+      top = std::min(top, at.y - reach);
+      blocked = (is_left ? x - at.x : at.x - x) < width_of(box) / 2 ? std::max(blocked, at.y + reach) : blocked;
+    }
+  }
+  return straight({x, std::clamp(blocked, top, rim_of_left.y - reach)}, {x, rim_of_left.y + reach});
+}
+
+void add_socket_boundaries(const Panel& panel, PanelLayout& layout) {
+  std::map<double, std::size_t> in_order;
+  for (std::size_t box = 0; box < panel.boxes.size(); ++box) {
+    if (panel.boxes[box].row == accelerator_row && panel.boxes[box].cpu) {
+      in_order[layout.boxes[box].x] = box;
+    }
+  }
+  std::size_t left = in_order.empty() ? 0 : in_order.begin()->second;
+  for (const auto& [x, right] : in_order) {
+    if (panel.boxes[left].frame == panel.boxes[right].frame && panel.boxes[left].cpu != panel.boxes[right].cpu) {
+      layout.socket_boundaries.push_back(socket_boundary(panel, layout, left, right));
+    }
+    left = right;
+  }
+}
+
 Area bounds_of(const Panel& panel, const PanelLayout& layout) {
   Area bounds{layout.boxes.front(), layout.boxes.front()};
   const auto include = [&](Point centre, Point half) {
@@ -366,6 +402,7 @@ PanelLayout lay_out(const Panel& panel) {
   PanelLayout layout;
   if (panel.arrangement == Arrangement::rows) {
     layout = RowsLayout(panel).lay_out();
+    add_socket_boundaries(panel, layout);
   } else {
     const bool is_grid = panel.arrangement == Arrangement::grid;
     const auto positions = panel.arrangement == Arrangement::circle ? circle_positions : free_positions;
