@@ -20,8 +20,9 @@ std::vector<Parameter> parameters_of(Constants& constants) {
       parameters.push_back({{constant}, doubt});
     }
   };
-  // These two move the constants of all kinds together, so that a kind with few results learns from the others.
+  // These three move the constants of all kinds together, so that a kind with few results learns from the others.
   Parameter ramps{{}, loose};
+  Parameter growths{{}, loose};
   Parameter posts{{}, loose};
   const auto add_gpu = [&](const std::string& name, GpuConstants& gpu) {
     add(fair, {{name + ".launch", &gpu.launch}, {name + ".hop", &gpu.hop}});
@@ -32,6 +33,8 @@ std::vector<Parameter> parameters_of(Constants& constants) {
   const auto add_transport = [&](const std::string& name, TransportConstants& transport) {
     add(wide, {{name + ".start", &transport.start}, {name + ".hop", &transport.hop}});
     add(tight, {{name + ".efficiency", &transport.efficiency}});
+    add(loose, {{name + ".growth", &transport.growth}});
+    growths.constants.push_back({name + ".growth", &transport.growth});
     posts.constants.push_back({name + ".post", &transport.post});
   };
   add_gpu("volta", constants.volta);
@@ -44,7 +47,7 @@ std::vector<Parameter> parameters_of(Constants& constants) {
   add_transport("efa", constants.efa);
   add_transport("first_efa", constants.first_efa);
   add_transport("tcp", constants.tcp);
-  parameters.insert(parameters.end(), {ramps, posts});
+  parameters.insert(parameters.end(), {ramps, growths, posts});
 
 #define NAMED(member) {#member, &constants.member}
   add(firm, {NAMED(ll128.rate)});
@@ -53,9 +56,9 @@ std::vector<Parameter> parameters_of(Constants& constants) {
              NAMED(pcie_staged), NAMED(thread_launch), NAMED(thread_peer_launch), NAMED(chain_hops),
              NAMED(ring_crossing), NAMED(open_ring), NAMED(exchange_post)});
   add(loose, {NAMED(ll128.start), NAMED(simple.start), NAMED(network_ll), NAMED(ll_ramp), NAMED(hop_growth),
-              NAMED(network_growth), NAMED(ring_fill), NAMED(tree_fill), NAMED(pcie_ramp), NAMED(thread_skew),
-              NAMED(local_reduce), NAMED(local_gather), NAMED(nvls_rank), NAMED(nvls_tree_rank), NAMED(nvls_crowd),
-              NAMED(exchange_start), NAMED(exchange_peer), NAMED(exchange_simple)});
+              NAMED(ring_fill), NAMED(tree_fill), NAMED(pcie_ramp), NAMED(thread_skew), NAMED(local_reduce),
+              NAMED(local_gather), NAMED(nvls_rank), NAMED(nvls_tree_rank), NAMED(nvls_crowd), NAMED(exchange_start),
+              NAMED(exchange_peer), NAMED(exchange_simple)});
 #undef NAMED
   return parameters;
 }

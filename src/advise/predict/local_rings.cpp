@@ -7,7 +7,7 @@
 namespace topoplan::advise::prediction {
 namespace {
 
-/// Up to here each next rank of a ring over PCIe is chosen from all the others.
+/// Up to here the ranks of a ring over PCIe are put in a good order.
 constexpr std::size_t most_reordered = 32;
 
 /// Each rank has a link of one rate to each other, so the rings can use all links alike.
@@ -29,6 +29,28 @@ std::vector<std::size_t> domain_sizes(const Network& part) {
   }
   std::erase(sizes, 0);
   return sizes;
+}
+
+/// Puts each rank into the ring where that lengthens it least.
+Nodes near_order(const Nodes& ranks, LocalRoutes& routes) {
+  Nodes order{ranks.front()};
+  std::vector<double> hops{0};  // From each rank of the order to the next.
+  for (const NodeIndex rank : std::span(ranks).subspan(1)) {
+    std::vector<double> away;
+    for (const NodeIndex other : order) {
+      away.push_back(routes.distance(other, rank));
+    }
+    const auto longer = [&](std::size_t after) { return away[after] + away[(after + 1) % away.size()] - hops[after]; };
+    std::size_t best = 0;
+    for (std::size_t after = 1; after < order.size(); ++after) {
+      best = longer(after) <= longer(best) ? after : best;
+    }
+    const auto place = static_cast<std::ptrdiff_t>(best + 1);
+    hops[best] = away[best];
+    hops.insert(hops.begin() + place, away[(best + 1) % away.size()]);
+    order.insert(order.begin() + place, rank);
+  }
+  return order;
 }
 
 /// No more rings than this can leave each rank.
@@ -79,31 +101,31 @@ Network LocalRings::scale_up_part(const LocalRanks& node, Nodes& nodes) {
   return layers_.graph.part(nodes, std::move(arcs));
 }
 
-// Relays are tried only while no ring has been found without them.
+// NCCL's search runs out of time before it would share a link among more channels than it must. It relays only where
+// no ring can do without.
 LocalRings::Found LocalRings::search(const Network& part) const {
   std::vector<double> capacities(part.arcs().size());
   std::ranges::transform(part.arcs(), capacities.begin(), &Arc::capacity);
   std::vector<LaidRing> best;
-  bool relays = true;
-  Lanes tried;
-  const Channels channels = rules_.best(false, 0, [&](double speed, std::size_t to_beat) -> std::size_t {
-    const Lanes lanes = lanes_at(capacities, speed);
-    const std::size_t wanted = fewest_lanes(part, lanes);
-    if (wanted <= to_beat || std::exchange(tried, lanes) == lanes) {
-      return 0;
+  Channels channels;
+  for (const Passing passing : {Passing::forwarders, Passing::anything}) {
+    Lanes tried(capacities.size());
+    channels = rules_.best(false, 0, [&](double speed, std::size_t to_beat) -> std::size_t {
+      if (!best.empty() && std::ranges::count(tried, 0) == 0) {
+        return 0;
+      }
+      const Lanes lanes = lanes_at(capacities, speed);
+      const std::size_t wanted = fewest_lanes(part, lanes);
+      if (std::exchange(tried, lanes) == lanes || wanted <= to_beat) {
+        return 0;
+      }
+      std::vector<LaidRing> rings = search_rings(part, lanes, {wanted, passing}).rings;
+      return rings.size() > to_beat ? (best = std::move(rings)).size() : 0;
+    });
+    if (!best.empty()) {
+      break;
     }
-    std::vector<LaidRing> rings = search_rings(part, lanes, {wanted, Passing::forwarders}).rings;
-    const bool relayed = rings.size() <= to_beat && relays;
-    if (relayed) {
-      rings = search_rings(part, lanes, {wanted, Passing::anything}).rings;
-    }
-    if (rings.size() <= to_beat) {
-      return 0;
-    }
-    relays = relayed;
-    best = std::move(rings);
-    return best.size();
-  });
+  }
   Found found{channels, {}, best.size()};
   for (const LaidRing& ring : best) {
     for (const ArcIndex arc : ring.arcs) {
@@ -114,15 +136,7 @@ LocalRings::Found LocalRings::search(const Network& part) const {
 }
 
 Channels LocalRings::lay_one_ring(const LocalRanks& node, bool both_ways, double bytes, RingLoads& loads) {
-  Nodes order = node.ranks;
-  for (auto next = order.begin() + 1; order.size() <= most_reordered && next != order.end(); ++next) {
-    std::vector<std::size_t> distances;
-    for (auto other = next; other != order.end(); ++other) {
-      distances.push_back(routes_.distance(next[-1], *other));
-    }
-    const auto nearest = next + (std::ranges::min_element(distances) - distances.begin());
-    std::rotate(next, nearest, nearest + 1);
-  }
+  const Nodes order = node.ranks.size() > most_reordered ? node.ranks : near_order(node.ranks, routes_);
   double slot = infinity;
   for (std::size_t place = 0; place < order.size(); ++place) {
     const NodeIndex next = order[(place + 1) % order.size()];

@@ -93,12 +93,13 @@ void LocalRoutes::stripe(NodeIndex rank, double bytes, Loads& loads) const {
   }
 }
 
-std::size_t LocalRoutes::distance(NodeIndex from, NodeIndex to) {
-  constexpr std::size_t far = 1000;
+double LocalRoutes::distance(NodeIndex from, NodeIndex to) {
+  constexpr double far = 1000;
   if (find(from, to, Layer::scale_up, layers_.communicator_of[from])) {
-    return path_.size();
+    return static_cast<double>(path_.size());
   }
-  return find_over_pcie(from, to) ? far * (1 + cpus_on_path()) + path_.size() : SIZE_MAX;
+  return find_over_pcie(from, to) ? far * static_cast<double>(1 + cpus_on_path()) + static_cast<double>(path_.size())
+                                  : far * far;
 }
 
 }  // namespace topoplan::advise::prediction

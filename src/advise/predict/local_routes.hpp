@@ -22,8 +22,8 @@ class LocalRoutes {
   void send_shifted(const Nodes& ranks, std::size_t peers, double bytes, Loads& loads);
   /// Evenly over all of a rank's scale-up links.
   void stripe(NodeIndex rank, double bytes, Loads& loads) const;
-  /// For choosing the next rank of a ring: NVLink is nearest, and then what passes the fewest CPUs and links.
-  std::size_t distance(NodeIndex from, NodeIndex to);
+  /// For ordering a ring: NVLink is nearest, and then what passes the fewest CPUs and links.
+  double distance(NodeIndex from, NodeIndex to);
 
   /// Whether anything that was sent over PCIe passed a CPU.
   [[nodiscard]] bool passed_a_cpu() const { return passed_a_cpu_; }

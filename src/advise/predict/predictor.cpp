@@ -25,9 +25,11 @@ runtime::Spread spread_of(const Summary& summary, const Estimate& estimate) {
 std::vector<std::string> caveats_of(const Summary& summary) {
   std::vector<std::string> caveats;
   if (summary.ranks == 1) {
-    caveats.emplace_back("one rank only copies within its own memory; the model is unfitted for that");
+    caveats.emplace_back("one rank only copies within its own memory; the model was not fitted to that");
   } else if (!summary.hardware.devices.fitted) {
-    caveats.emplace_back("the model is unfitted for these devices: the prediction rests on their link rates alone");
+    caveats.emplace_back(
+        "the model was not fitted to measurements of these devices, so the prediction rests on their link bandwidth "
+        "alone");
   }
   if (summary.nodes > most_steady_nodes) {
     caveats.push_back(

@@ -4,6 +4,8 @@
 
 #include "base/interruption.hpp"
 
+#include "base/random.hpp"
+
 namespace topoplan::inline model::inline paths {
 namespace {
 
@@ -39,6 +41,18 @@ void ShortRoutes::restart(Front& front, NodeIndex start) const {
   front.nodes.assign(1, start);
   front.expanded = 0;
   front.arcs_ahead = arcs_of(front, start).size();
+}
+
+NodeIndex ShortRoutes::meeting_by_hash(Front& front, std::size_t first, const Front& other) const {
+  const std::span<NodeIndex> fresh = std::span(front.nodes).subspan(first);
+  Random random(hash_ + first);
+  for (std::size_t place = 0; place < fresh.size(); ++place) {
+    std::swap(fresh[place], fresh[place + random.below(fresh.size() - place)]);
+    if (other.holds(fresh[place])) {
+      return fresh[place];
+    }
+  }
+  return absent;
 }
 
 void ShortRoutes::trace(NodeIndex meeting, Path& path) const {

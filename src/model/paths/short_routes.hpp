@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/random.hpp"
 #include "model/graph/network.hpp"
 
 namespace topoplan::inline model::inline paths {
@@ -60,6 +59,8 @@ class ShortRoutes {
     return front.outward ? network_.out(node) : network_.in(node);
   }
   void restart(Front& front, NodeIndex start) const;
+  /// Puts the nodes from `first` on in an order that the hash gives, and returns the first that `other` holds.
+  NodeIndex meeting_by_hash(Front& front, std::size_t first, const Front& other) const;
   void trace(NodeIndex meeting, Path& path) const;
 
   /// These return the node at which the fronts meet, or `absent`.
@@ -80,6 +81,7 @@ class ShortRoutes {
   template <typename Usable>
   NodeIndex advance(Front& front, const Front& other, const Usable& usable, bool by_trunks) {
     steps_ += std::exchange(front.arcs_ahead, 0);
+    const std::size_t reached = front.nodes.size();
     for (const std::size_t end = front.nodes.size(); front.expanded < end; ++front.expanded) {
       const NodeIndex node = front.nodes[front.expanded];
       auto arcs = arcs_of(front, node);
@@ -87,21 +89,19 @@ class ShortRoutes {
         arcs = front.trunks.at(node);
         skipped_ports_ = true;
       }
-      const std::size_t turn = hash_ == 0 ? 0 : scramble(hash_ + node) >> 1U;
-      for (std::size_t place = 0; place < arcs.size(); ++place) {
-        const ArcIndex arc = arcs[turn == 0 ? place : (place + turn) % arcs.size()];
+      for (const ArcIndex arc : arcs) {
         const NodeIndex next = front.outward ? network_.arc(arc).to : network_.arc(arc).from;
         if (usable(arc) && !front.holds(next) && (relays_ || network_.forwards(next) || next == other.nodes.front())) {
           front.reached_by[next] = arc;
           front.nodes.push_back(next);
           front.arcs_ahead += arcs_of(front, next).size();
-          if (other.holds(next)) {
+          if (hash_ == 0 && other.holds(next)) {
             return next;
           }
         }
       }
     }
-    return absent;
+    return hash_ == 0 ? absent : meeting_by_hash(front, reached, other);
   }
 
   const Network& network_;

@@ -16,6 +16,7 @@ struct GpuConstants {
 struct TransportConstants {
   double start = 6;          ///< Once for each call, to set the proxy thread going.
   double hop = 5;            ///< From one node to the next with LL.
+  double growth = 0.5;       ///< How much longer that takes for a full packet than for an empty one.
   double post = 1;           ///< The proxy thread's work, which no step of a ring across nodes can beat.
   double efficiency = 0.92;  ///< The share of the NICs' rate that Simple reaches.
 };
@@ -53,14 +54,13 @@ struct Constants {
   ProtocolConstants simple{.start = 8, .hop = 4.5, .network_hop = 10, .post = 3, .rate = 1};
 
   // Of any algorithm.
-  double ll = 0.35;             ///< LL's rate as a share of Simple's: on scale-up links,
-  double pcie_ll = 0.35;        ///< on PCIe,
-  double network_ll = 0.15;     ///< and on the network.
-  double ll_ramp = 0.1;         ///< LL's ramp as a share of the others'.
-  double hop_growth = 0.2;      ///< How much longer a hop takes for a full packet than for an empty one: in a node,
-  double network_growth = 0.5;  ///< and between nodes.
-  double packet = 8192;         ///< The size in bytes at which half of that growth is reached. Not fitted.
-  double nvls_start = 25;       ///< In hops.
+  double ll = 0.35;          ///< LL's rate as a share of Simple's: on scale-up links,
+  double pcie_ll = 0.35;     ///< on PCIe,
+  double network_ll = 0.15;  ///< and on the network.
+  double ll_ramp = 0.1;      ///< LL's ramp as a share of the others'.
+  double hop_growth = 0.2;   ///< How much longer a hop takes for a full packet than for an empty one.
+  double packet = 8192;      ///< The size in bytes at which half of that growth is reached. Not fitted.
+  double nvls_start = 25;    ///< In hops.
   // Chunks pass the network in a pipeline, which with latency l and transfer time t takes fill * sqrt(l * t) to fill.
   double ring_fill = 1;
   double tree_fill = 1.5;

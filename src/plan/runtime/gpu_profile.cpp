@@ -44,7 +44,7 @@ class Call {
   [[nodiscard]] double latency() const {
     const double bare_hop = demand_.pcie > 0 ? constants_.pcie_hop : gpu_.hop;
     const double fullness = saturation(demand_.bytes, constants_.packet);
-    const double network_hop = protocol_.network_hop + transport_.hop * (1 + constants_.network_growth * fullness);
+    const double network_hop = protocol_.network_hop + transport_.hop * (1 + transport_.growth * fullness);
     if (demand_.pipeline == Pipeline::exchange) {
       const double beyond = across_ ? network_hop + demand_.network_hops * transport_.post : 0;
       return (demand_.hops * bare_hop + beyond) * microsecond;

@@ -190,16 +190,6 @@ class Inquiry {
     return *std::ranges::find(study_.sweep, study_.size, &Plan::size);
   }
 
-  /// The model's range is a factor each way, and knows nothing of the limit.
-  [[nodiscard]] Prediction within_limit(Prediction prediction, Bytes size) const {
-    if (study_.plan.value && study_.plan.value->limit_seconds > 0) {
-      const Plan& largest = study_.sweep.back();
-      prediction.low =
-          std::clamp(size / (largest.size / Duration(largest.limit_seconds)), prediction.low, prediction.time);
-    }
-    return prediction;
-  }
-
   std::vector<Forecast> forecast(const std::vector<Bytes>& planned) {
     const Predictor predictor(study_.topology, needing_peers());
     PredictOptions options;
@@ -216,7 +206,7 @@ class Inquiry {
     std::vector<Forecast> forecasts;
     forecasts.reserve(sizes.size());
     for (const Bytes size : sizes) {
-      forecasts.push_back({size, within_limit(predictor.predict(study_.collective, size, options), size)});
+      forecasts.push_back({size, predictor.predict(study_.collective, size, options)});
     }
     study_.library = library_for(study_.topology.nodes()[study_.ranks.front()].kind);
     std::ranges::copy_if(predictor.warnings(), std::back_inserter(study_.assumptions),
