@@ -58,7 +58,7 @@ add_test(NAME Report.InChromium
   COMMAND ${TOPOPLAN_PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/write/report/page_test.py $<TARGET_FILE:topoplan-cli>)
 set_tests_properties(Report.InChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 
-foreach(subject examples)
+foreach(subject examples links)
   add_test(NAME Manual.${subject} COMMAND ${TOPOPLAN_PYTHON3} -B -m unittest ${subject}_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/docs)
   set_tests_properties(Manual.${subject} PROPERTIES TIMEOUT 300
