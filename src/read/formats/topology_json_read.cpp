@@ -135,7 +135,7 @@ bool is_note(const JsonValue& value) {
 /// False if the record has no such key. A link's ends are left to the caller.
 template <typename Record>
 bool set_field(Record& record, const JsonValue& value) {
-  const std::string_view name = value.key();
+  const std::string& name = value.key();
   bool known = value.is_null();
   list_fields(Of<Record>(), [&]<typename Get>(const auto& key, const Get& get) {
     if (!known && name.size() == sizeof(key) - 1 && std::memcmp(name.data(), key, sizeof(key) - 1) == 0 &&
