@@ -102,16 +102,14 @@ Status refuse_without_mpi(const Arguments& /*arguments*/) {
 }
 
 bool asks_for_cuda(const Arguments& arguments) {
-  const std::string backend = words::lower(arguments.find("--backend").value_or("mpi"));
-  if (backend != "mpi" && backend != "cuda") {
-    throw Error(fmt::format("--backend: '{}' is neither mpi nor cuda", arguments.text("--backend")));
-  }
+  const bool cuda = arguments.find("--backend", [](std::string_view text) { return is_second_of(text, "mpi", "cuda"); })
+                        .value_or(false);
   for (const char* option : {"--dtype", "--oversubscribe", "--schedule", "--message-cost", "--topology"}) {
-    if (backend == "mpi" && arguments.has(option)) {
+    if (!cuda && arguments.has(option)) {
       throw Error(fmt::format("{} needs --backend cuda", option));
     }
   }
-  return backend == "cuda";
+  return cuda;
 }
 
 std::optional<int> iterations_in(const Arguments& arguments) {

@@ -17,4 +17,12 @@ int parse_count(std::string_view text) {
   return static_cast<int>(*count);
 }
 
+bool is_second_of(std::string_view text, std::string_view first, std::string_view second) {
+  const std::string name = words::lower(text);
+  if (name != first && name != second) {
+    throw Error(fmt::format("'{}' is neither {} nor {}", text, first, second));
+  }
+  return name == second;
+}
+
 }  // namespace topoplan::cli

@@ -60,6 +60,9 @@ class Arguments {
 /// A whole number from 0 to 2^31 - 1, for Arguments::find. Throws Error.
 int parse_count(std::string_view text);
 
+/// Whether it is the second of two names, in any case. Throws Error if it is neither.
+bool is_second_of(std::string_view text, std::string_view first, std::string_view second);
+
 struct Command {
   std::string name;
   std::string summary;

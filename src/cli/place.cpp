@@ -63,10 +63,7 @@ std::uint32_t parse_positive(std::string_view text) {
 }
 
 PlaceObjective parse_objective(std::string_view text) {
-  if (text != "cost" && text != "congestion") {
-    throw Error(fmt::format("'{}' is neither cost nor congestion", text));
-  }
-  return text == "cost" ? PlaceObjective::cost : PlaceObjective::congestion;
+  return is_second_of(text, "cost", "congestion") ? PlaceObjective::congestion : PlaceObjective::cost;
 }
 
 std::uint32_t task_in(const std::string& cell, std::size_t line, std::optional<std::uint32_t> tasks,

@@ -19,21 +19,12 @@ enum class Runtime : std::uint8_t { mscclpp, nccl };
 
 Runtime parse_runtime(std::string_view text) {
   const std::string name = words::lower(text);
-  if (name == "mscclpp" || name == "msccl++") {
-    return Runtime::mscclpp;
-  }
-  if (name == "nccl" || name == "rccl") {
-    return Runtime::nccl;
-  }
-  throw Error(fmt::format("'{}' is neither mscclpp nor nccl", text));
+  const bool nccl = name == "rccl" || (name != "msccl++" && is_second_of(text, "mscclpp", "nccl"));
+  return nccl ? Runtime::nccl : Runtime::mscclpp;
 }
 
 GpuVendor parse_vendor(std::string_view text) {
-  const std::string name = words::lower(text);
-  if (name != "nvidia" && name != "amd") {
-    throw Error(fmt::format("'{}' is neither nvidia nor amd", text));
-  }
-  return name == "amd" ? GpuVendor::amd : GpuVendor::nvidia;
+  return is_second_of(text, "nvidia", "amd") ? GpuVendor::amd : GpuVendor::nvidia;
 }
 
 /// "9.0" or "9", or as compilers write it, "90" or "sm_90a". A bare number from 30 up is the latter.

@@ -15,10 +15,7 @@ namespace topoplan::cli {
 namespace {
 
 NvlinkWiring parse_wiring(std::string_view text) {
-  if (text != "direct" && text != "switched") {
-    throw Error(fmt::format("'{}' is neither direct nor switched", text));
-  }
-  return text == "direct" ? NvlinkWiring::direct : NvlinkWiring::switched;
+  return is_second_of(text, "direct", "switched") ? NvlinkWiring::switched : NvlinkWiring::direct;
 }
 
 Sources sources_in(const Arguments& arguments) {
@@ -109,7 +106,11 @@ Parameter root_parameter() { return {"--root", "The root of a broadcast or reduc
 
 std::size_t root_of(const Arguments& arguments, const Job& job) {
   if (!arguments.has("--root") || words::whole_number(arguments.text("--root"))) {
-    return arguments.find("--root", parse_count).value_or(0);
+    const std::size_t rank = arguments.find("--root", parse_count).value_or(0);
+    if (rank > 0 && rank >= job.ranks.size()) {
+      throw Error(fmt::format("--root: there is no rank {}; the ranks are 0 to {}", rank, std::ssize(job.ranks) - 1));
+    }
+    return rank;
   }
   const auto place = std::find(job.ranks.begin(), job.ranks.end(), job.topology.find(arguments.text("--root")));
   if (place == job.ranks.end()) {

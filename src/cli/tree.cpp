@@ -8,15 +8,6 @@
 namespace topoplan::cli {
 namespace {
 
-/// As for `plan`, a number is a rank.
-NodeIndex root_named(const Job& job, const std::string& text) {
-  const auto rank = words::whole_number(text);
-  if (rank && *rank >= job.ranks.size()) {
-    throw Error(fmt::format("there is no rank {} among {}", *rank, job.ranks.size()));
-  }
-  return rank ? job.ranks[*rank] : job.topology.index(text);
-}
-
 void print_tree(const Topology& topology, const SpanningTree& tree) {
   Table facts{{"root", topology.nodes()[tree.root].id + (tree.optimal ? "" : ", the best of those tried")},
               {"depth", words::counted(tree.depth, "device")}};
@@ -37,7 +28,8 @@ void print_tree(const Topology& topology, const SpanningTree& tree) {
 
 Status run_tree(const Arguments& arguments) {
   const Job job = load_job(arguments);
-  const auto root = arguments.find("--root", [&](const std::string& text) { return root_named(job, text); });
+  const auto root =
+      arguments.has("--root") && !job.ranks.empty() ? std::optional(job.ranks[root_of(arguments, job)]) : std::nullopt;
   const SpanningTree tree = widest_tree(job.topology, job.ranks, {.root = root, .reduce = arguments.has("--reduce")});
   arguments.json() ? print_result(job.topology, tree) : print_tree(job.topology, tree);
   return Status::done;

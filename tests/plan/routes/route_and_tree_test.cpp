@@ -198,7 +198,7 @@ TEST(RouteCommands, PrintTheirKeysAndRefuseWhatIsNotThere) {
   EXPECT_TRUE(mentions(run_topoplan({"ring", "dgx1-v100"}).out, "6 rings side by side at 25 GB/s each"));
   EXPECT_TRUE(refused(run_topoplan({"path", "dgx1-v100", "0", "gpu9"}), "unknown device 'gpu9'"));
   EXPECT_TRUE(refused(run_topoplan({"tree", "dgx1-v100", "--root", "8"}), "no rank 8"));
-  EXPECT_TRUE(refused(run_topoplan({"tree", "dgx-h100", "--root", "nvs0"}), "not one of the tree's devices"));
+  EXPECT_TRUE(refused(run_topoplan({"tree", "dgx-h100", "--root", "nvs0"}), "not one of the ranks"));
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ TEST(CudaCommands, NameWhatTheMachineLacks) {
 TEST(CudaCommands, RefuseBadOptions) {
   EXPECT_TRUE(refused(on_machine("ring:4", {"run", "ring:4", "allreduce", "1KiB", "--dtype", "float64"}), "float64"));
   EXPECT_TRUE(refused(on_machine("ring:4", {"run", "ring:2000", "allreduce", "1KiB", "--oversubscribe"}), "1024"));
-  EXPECT_TRUE(refused(on_machine("ring:4", {"measure", "-o", "/no/such/folder/box.json"}), "does not exist"));
+  EXPECT_TRUE(refused(on_machine("ring:4", {"measure", "-o", "/no/such/folder/box.json"}), "No such file"));
   const auto without_mpi = [](const char* option) {
     return run_program({TOPOPLAN_ON_FAKE_GPUS, "run", "ring:4", "allreduce", "1KiB", option});
   };
