@@ -119,7 +119,7 @@ void share_slots(Pattern& pattern) {
   std::map<std::string, std::vector<NodeIndex>> cards;
   for (const auto& [node, ports] : pattern.rails) {
     const std::string& address = pattern.box.nodes()[node].bus_id;
-    if (!address.empty() && uplinks[node] && uplinks[node]->bandwidth) {
+    if (!address.empty() && uplinks[node] && uplinks[node].value().bandwidth) {
       cards[address.substr(0, address.rfind('.'))].push_back(node);
     }
   }
@@ -129,14 +129,14 @@ void share_slots(Pattern& pattern) {
     for (const NodeIndex function : functions) {
       for (Port& port : pattern.rails[function]) {
         if (port.link.status == LinkStatus::active && !port.inbound) {
-          total += working.emplace_back(&port.link)->bandwidth->bytes_per_second();
+          total += working.emplace_back(&port.link)->bandwidth.value().bytes_per_second();
         }
       }
     }
-    const double share = uplinks[functions.front()]->bandwidth->bytes_per_second() / total;
+    const double share = uplinks[functions.front()].value().bandwidth.value().bytes_per_second() / total;
     if (functions.size() > 1 && working.size() > 1 && share < 1) {
       for (LinkProperties* port : working) {
-        port->bandwidth = *port->bandwidth * share;
+        port->bandwidth = port->bandwidth.value() * share;
         port->bandwidth_origin = Origin::assumed;
       }
       pattern.box.warn("a NIC's ports are together faster than its PCIe slot; assumed that they share the slot evenly");

@@ -46,7 +46,8 @@ std::vector<std::size_t> links_named(const Topology& topology, std::string_view 
       return topology.find(words::trim(part)) || words::whole_number(words::trim(part));
     };
     if (is_name(name.substr(0, colon)) && is_name(name.substr(colon + 1))) {
-      readings.emplace_back(*try_node(topology, name.substr(0, colon)), *try_node(topology, name.substr(colon + 1)));
+      readings.emplace_back(try_node(topology, name.substr(0, colon)).value(),
+                            try_node(topology, name.substr(colon + 1)).value());
     }
   }
   if (readings.size() != 1) {
@@ -96,13 +97,13 @@ void slow_down(const Topology& topology, std::string_view order, std::vector<Lin
     const Link& link = links[place];
     for (const bool rising : {false, true}) {
       total.at(rising ? 1 : 0) +=
-          !link.directed || (link.from < link.to) == rising ? link.bandwidth->bytes_per_second() : 0;
+          !link.directed || (link.from < link.to) == rising ? link.bandwidth.value().bytes_per_second() : 0;
     }
   }
   const double before = std::max(total[0], total[1]);
   const double after = rate.ends_with('%') ? before * parse_share(rate) : parse_bandwidth(rate).bytes_per_second();
   for (const std::size_t place : places) {
-    links[place].bandwidth = Bandwidth(links[place].bandwidth->bytes_per_second() / before * after);
+    links[place].bandwidth = Bandwidth(links[place].bandwidth.value().bytes_per_second() / before * after);
     links[place].bandwidth_origin = Origin::assumed;
   }
 }

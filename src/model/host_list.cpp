@@ -164,8 +164,8 @@ std::string model::host_list(const std::vector<std::string_view>& names) {
     }
     std::vector<std::string> runs;
     for (std::size_t low = first, high = first; end - first > 1 && low < end; low = ++high) {
-      while (high + 1 < end &&
-             digits(high + 1) == fmt::format("{:0{}}", *words::whole_number(digits(high)) + 1, digits(low).size())) {
+      while (high + 1 < end && digits(high + 1) == fmt::format("{:0{}}", words::whole_number(digits(high)).value() + 1,
+                                                               digits(low).size())) {
         ++high;
       }
       runs.push_back(low == high ? std::string(digits(low)) : fmt::format("{}-{}", digits(low), digits(high)));

@@ -104,8 +104,8 @@ std::optional<LinkProperties> link_between(const Topology& topology, NodeRef fro
       add_up(sum, link);
       if (link.bandwidth > widest) {
         widest = link.bandwidth;
-        sum->kind = link.kind;
-        sum->generation = link.generation;
+        sum.value().kind = link.kind;
+        sum.value().generation = link.generation;
       }
     }
   }

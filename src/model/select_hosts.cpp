@@ -123,8 +123,8 @@ Topology select_hosts(const Topology& cluster, std::string_view list) {
   }
   for (Link link : cluster.links()) {
     if (placed[link.from] && placed[link.to]) {
-      link.from = *placed[link.from];
-      link.to = *placed[link.to];
+      link.from = placed[link.from].value();
+      link.to = placed[link.to].value();
       part.add_link(link);
     }
   }

@@ -15,7 +15,8 @@ namespace {
 double total_rate(const Topology& topology, NodeIndex node, LinkKind kind) {
   double total = 0;
   for (const Link& link : topology.links()) {
-    total += link.kind == kind && (link.from == node || link.to == node) ? link.bandwidth->bytes_per_second() : 0;
+    total +=
+        link.kind == kind && (link.from == node || link.to == node) ? link.bandwidth.value().bytes_per_second() : 0;
   }
   return total / 1e9;
 }

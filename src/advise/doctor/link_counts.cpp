@@ -284,13 +284,13 @@ class BoardCheck {
 
 /// Modules that show no link at all.
 void report_unwired(const Anatomy& anatomy, const Board& board, Findings& findings) {
-  const hardware::GpuModel& model = *board.model;
+  const hardware::GpuModel& model = board.model.value();
   const LinkKind kind = model.kind == NodeKind::rocm ? LinkKind::xgmi : LinkKind::nvlink;
   Nodes devices(board.devices.size());
   std::ranges::transform(board.devices, devices.begin(), &Wiring::device);
   // A few GPUs of a mesh need not be neighbours. From NVLink 3 on, and on an MI300, every pair is joined.
   const bool all_pairs = model.nvlink_generation >= 3 || model.name.starts_with("MI3");
-  const bool has_card = hardware::find_gpu_model(fmt::format("{} PCIe", model.name))->name != model.name;
+  const bool has_card = hardware::find_gpu_model(fmt::format("{} PCIe", model.name)).value().name != model.name;
   findings.push_back(
       {.severity = all_pairs || devices.size() > 4 ? Severity::fault : Severity::warning,
        .check = "missing-link",

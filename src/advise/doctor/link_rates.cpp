@@ -20,7 +20,8 @@ std::optional<double> data_sheet_rate(const Anatomy& anatomy, const Link& link) 
     // The width is not known, but no accelerator has fewer than eight lanes.
     const bool known = measured && link.generation && *link.generation <= 6 && link.count == 1 &&
                        (is_accelerator(anatomy.node(link.from).kind) || is_accelerator(anatomy.node(link.to).kind));
-    return known ? std::optional(hardware::pcie(*link.generation, 8).bandwidth->bytes_per_second()) : std::nullopt;
+    return known ? std::optional(hardware::pcie(*link.generation, 8).bandwidth.value().bytes_per_second())
+                 : std::nullopt;
   }
   if (!is_scale_up(link.kind) || !(measured || link.bandwidth_origin == Origin::reported)) {
     return std::nullopt;
@@ -33,7 +34,8 @@ std::optional<double> data_sheet_rate(const Anatomy& anatomy, const Link& link) 
     const bool fits = is_listed ? model.name == name : model.nvlink_generation == link.generation;
     if (fits && (link.kind == LinkKind::nvlink ? model.nvlinks > 0 : link.kind == LinkKind::xgmi && measured)) {
       const LinkProperties one = link.kind == LinkKind::nvlink ? hardware::nvlink(model, 1) : hardware::xgmi(model);
-      lowest = std::min(lowest.value_or(one.bandwidth->bytes_per_second()), one.bandwidth->bytes_per_second());
+      lowest =
+          std::min(lowest.value_or(one.bandwidth.value().bytes_per_second()), one.bandwidth.value().bytes_per_second());
     }
   }
   return lowest;

@@ -254,7 +254,7 @@ class Readings {
   [[nodiscard]] Bandwidth guessed_port_rate() const {
     Bandwidth fastest;
     for (const Link& link : topology_.links()) {
-      fastest = is_guessed_cable(link) && !is_trunk(link) ? std::max(fastest, *link.bandwidth) : fastest;
+      fastest = is_guessed_cable(link) && !is_trunk(link) ? std::max(fastest, link.bandwidth.value()) : fastest;
     }
     return fastest;
   }

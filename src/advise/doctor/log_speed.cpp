@@ -91,7 +91,7 @@ class SpeedChecks {
  private:
   /// The three largest sizes, if bandwidth and not latency decides their time.
   [[nodiscard]] std::vector<SizeResult> large_results() const {
-    const double floor = predictor_.predict(*diagnosis_.collective, 1_KiB).time.seconds();
+    const double floor = predictor_.predict(diagnosis_.collective.value(), 1_KiB).time.seconds();
     std::vector<SizeResult> large;
     for (auto result = results_.rbegin(); result != results_.rend() && large.size() < 3; ++result) {
       if (result->row->size >= smallest_large && result->predicted->time.seconds() >= 3 * floor) {
@@ -147,7 +147,7 @@ class SpeedChecks {
   bool explain(const SizeResult& typical) {
     const std::vector<Reading> readings =
         has_cause() ? std::vector<Reading>()
-                    : readings_that_explain(run_, *typical.row, job_, *diagnosis_.collective, options_);
+                    : readings_that_explain(run_, *typical.row, job_, diagnosis_.collective.value(), options_);
     if (readings.empty()) {
       return false;
     }
@@ -232,7 +232,7 @@ PredictOptions options_for(const BenchmarkRun& run, const Predictor& predictor, 
     return forced;
   }
   const bool offered = predictor
-                           .time(*diagnosis.collective, 1_KiB, forced.algorithm.value_or(NcclAlgorithm::ring),
+                           .time(diagnosis.collective.value(), 1_KiB, forced.algorithm.value_or(NcclAlgorithm::ring),
                                  forced.protocol.value_or(NcclProtocol::simple))
                            .has_value();
   if (!offered) {

@@ -17,7 +17,7 @@ bool about_equal(Bandwidth a, Bandwidth b) { return std::abs(a.bytes_per_second(
 /// A link's rate is that of its generation times its lanes, so two of them give the third.
 std::optional<int> lanes_of(const Link& link) {
   for (int lanes = 1; link.generation && *link.generation <= 6 && lanes <= 32; lanes *= 2) {
-    if (about_equal(*link.bandwidth, *hardware::pcie(*link.generation, lanes).bandwidth)) {
+    if (about_equal(link.bandwidth.value(), hardware::pcie(*link.generation, lanes).bandwidth.value())) {
       return lanes;
     }
   }
@@ -173,8 +173,8 @@ class PcieCheck {
     if (lanes && peer_lanes) {
       return lanes < peer_lanes;
     }
-    const bool may_be_idle =
-        about_equal(rate(node), *hardware::pcie(1).bandwidth) || about_equal(rate(node), *hardware::pcie(2).bandwidth);
+    const bool may_be_idle = about_equal(rate(node), hardware::pcie(1).bandwidth.value()) ||
+                             about_equal(rate(node), hardware::pcie(2).bandwidth.value());
     return rate(node) < rate(peer) * 0.75 && !may_be_idle;
   }
 

@@ -37,7 +37,7 @@ Layers::Layers(const Topology& whole, const std::vector<NodeIndex>& ranks)
     for (const ArcIndex arc :
          {graph.find(link.from, link.to), link.directed ? absent : graph.find(link.to, link.from)}) {
       if (arc != absent) {
-        (layer == Layer::network ? network : inside)[arc] += link.bandwidth->bytes_per_second();
+        (layer == Layer::network ? network : inside)[arc] += link.bandwidth.value().bytes_per_second();
         pcie[arc] = pcie[arc] || link.kind == LinkKind::pcie;
       }
     }

@@ -101,7 +101,7 @@ Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner
     workload.emplace(team, setup.request.collective, size, static_cast<int>(setup.request.root));
   });
   result.time = time_runs(team, *workload, setup.iterations, [&] { workload->run(*executor); });
-  result.wrong = workload->wrong_elements();
+  result.wrong = workload.value().wrong_elements();
   MPI_Allreduce(MPI_IN_PLACE, &result.wrong, 1, MPI_UINT64_T, MPI_SUM, team.communicator());
   result.mpi_time = time_runs(team, *workload, setup.iterations, [&] { workload->run_with_mpi(); });
   return result;
@@ -132,7 +132,7 @@ Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
   std::vector<Result> rows;
   std::uint64_t wrong = 0;
   for (const Bytes size : setup.sizes) {
-    const Result result = run_size(team, setup, *planner, size);
+    const Result result = run_size(team, setup, planner.value(), size);
     if (team.leads() && !arguments.json()) {
       if (rows.empty()) {
         print_head(setup);

@@ -46,7 +46,7 @@ std::vector<Axis> axes_through(const Adjacency& graph, NodeIndex origin, std::si
       if (next.value_or(origin) == origin) {
         break;
       }
-      axis.push_back(*next);
+      axis.push_back(next.value());
     }
     if (count % axis.size() != 0) {
       return {};

@@ -41,7 +41,7 @@ NeuronMachine from_name(std::string_view name, const MeshOptions& options) {
                     machine.description));
   }
   if (machine.family == nullptr) {
-    machine.physical_cores = *options.cores_per_chip;
+    machine.physical_cores = options.cores_per_chip.value();
     machine.warnings.emplace_back("the family is unknown, and so is its wiring; no chip axis is marked as wired");
     return machine;
   }
@@ -50,7 +50,7 @@ NeuronMachine from_name(std::string_view name, const MeshOptions& options) {
     machine.warnings.push_back(
         fmt::format("the size '{}' is unknown; assumed the wiring of {}", excerpt(type.size), machine.family->largest));
   }
-  machine.wiring = preset ? std::move(*preset) : *builtin_topology(machine.family->largest);
+  machine.wiring = preset ? std::move(*preset) : builtin_topology(machine.family->largest).value();
   machine.physical_cores = machine.family->physical_cores;
   for (const NodeIndex chip : machine.wiring.default_ranks()) {
     machine.chips.emplace(static_cast<int>(machine.chips.size()), chip);

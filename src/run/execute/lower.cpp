@@ -184,7 +184,7 @@ class Lowering {
 
   void bring_home(CellState& state, Range range) {
     for (const Range part : take(state.unchanged, range)) {
-      copy(home_of(state) + part.begin, *state.input + part.begin, part.end - part.begin);
+      copy(home_of(state) + part.begin, state.input.value() + part.begin, part.end - part.begin);
     }
   }
 
@@ -192,7 +192,7 @@ class Lowering {
   Place locate(CellState& state, Range range) {
     if (std::any_of(state.unchanged.begin(), state.unchanged.end(),
                     [&](Range part) { return part.begin <= range.begin && range.end <= part.end; })) {
-      return *state.input + range.begin;
+      return state.input.value() + range.begin;
     }
     bring_home(state, range);
     return home_of(state) + range.begin;
@@ -252,7 +252,7 @@ class Lowering {
     }
     bring_home(state, {0, state.bytes});
     if (state.home != state.output) {
-      copy(*state.output, *state.home, state.bytes);
+      copy(state.output.value(), *state.home, state.bytes);
       free_slots_.push_back(*state.home);
     }
   }

@@ -16,7 +16,8 @@ std::optional<int> lanes_of(const Link& link, const hardware::GpuModel& model) {
   if (model.kind == NodeKind::cuda && model.nvlinks == 0) {
     return std::nullopt;
   }
-  const Bandwidth lane = *(model.kind == NodeKind::cuda ? hardware::nvlink(model, 1) : hardware::xgmi(model)).bandwidth;
+  const Bandwidth lane =
+      (model.kind == NodeKind::cuda ? hardware::nvlink(model, 1) : hardware::xgmi(model)).bandwidth.value();
   // Drivers report NVLink's line rate, 6% above ours.
   if (!link.bandwidth || !differ(*link.bandwidth, lane * link.count, 0.07)) {
     return link.count;

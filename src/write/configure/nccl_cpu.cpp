@@ -55,8 +55,8 @@ std::string make_attributes(NcclHost& host, NodeIndex cpu) {
   const Processor make = completed(node.processor.value_or(Processor()), host, words::lower(node.name));
   std::string text = fmt::format(R"(arch="{}")", make.arch);
   if (make.arch == x86) {
-    text += fmt::format(R"( vendor="{}" familyid="{}" modelid="{}")", attribute_text(make.vendor), *make.family,
-                        *make.model);
+    text += fmt::format(R"( vendor="{}" familyid="{}" modelid="{}")", attribute_text(make.vendor), make.family.value(),
+                        make.model.value());
   }
   if (make != node.processor) {
     host.warn(fmt::format("NCCL needs the CPU's make, which the topology does not give in full; assumed {}", text));

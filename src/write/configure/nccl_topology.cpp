@@ -129,10 +129,10 @@ class XmlWriter {
     std::set<int> ordinals;
     for (const NodeIndex each : group) {
       if (each != no_cpu && visibility_number(node(each))) {
-        ordinals.insert(*visibility_number(node(each)));
+        ordinals.insert(visibility_number(node(each)).value());
       }
     }
-    return ordinals.size() == group.size() ? *visibility_number(node(member))
+    return ordinals.size() == group.size() ? visibility_number(node(member)).value()
                                            : static_cast<int>(std::ranges::find(group, member) - group.begin());
   }
 
@@ -260,10 +260,10 @@ class XmlWriter {
         write_peer(gpu, to_cpu ? no_address : address_of(far), count, to_cpu ? "0x068001" : gpu_class(far), depth + 1);
       }
     }
-    if (switched > 0 && switched > model->nvlinks) {
+    if (switched > 0 && switched > model.value().nvlinks) {
       throw Error(
           fmt::format("the rate of '{}' to its switch takes {} NVLinks, and the {} has {}; --gpu gives the model",
-                      excerpt(node(gpu).id), switched, model->name, model->nvlinks));
+                      excerpt(node(gpu).id), switched, model.value().name, model.value().nvlinks));
     }
     if (switched > 0) {
       write_peer(gpu, no_address, switched, "0x068000", depth + 1);
@@ -280,7 +280,7 @@ class XmlWriter {
     for (const Link* link : host_.part(gpu).fabric.at(far)) {
       note_origin(*link);
       if (link->kind == LinkKind::other) {
-        line(depth, fmt::format(R"(<c2c bw="{:.0f}" count="1"/>)", link->bandwidth->bytes_per_second() / 1e6));
+        line(depth, fmt::format(R"(<c2c bw="{:.0f}" count="1"/>)", link->bandwidth.value().bytes_per_second() / 1e6));
       } else if (const std::optional<int> lanes = model ? lanes_of(*link, *model) : std::nullopt) {
         count += *lanes;
       } else {

@@ -20,7 +20,7 @@ PcieSlot nearest_slot(Bandwidth rate, std::optional<int> generation) {
   double least = HUGE_VAL;
   for (const int lanes : {16, 8, 4, 2, 1}) {
     for (int each = 1; each <= static_cast<int>(speeds.size()); ++each) {
-      const Bandwidth offered = *hardware::pcie(each, lanes).bandwidth;
+      const Bandwidth offered = hardware::pcie(each, lanes).bandwidth.value();
       // Gen4 x16 is as fast as Gen5 x8, so a known generation settles near ties.
       const double distance = std::abs(std::log(offered.bytes_per_second() / std::max(1.0, rate.bytes_per_second()))) +
                               (generation == each ? 0 : 0.05);

@@ -98,8 +98,8 @@ class Recording {
     for (const Link& link : topology_.links()) {
       for (UsedLink* way : {used(link.from, link.to), link.directed ? nullptr : used(link.to, link.from)}) {
         if (way != nullptr && link.status == LinkStatus::active && link.bandwidth) {
-          way->kind = *link.bandwidth > way->bandwidth ? link.kind : way->kind;
-          way->bandwidth = way->bandwidth + *link.bandwidth;
+          way->kind = link.bandwidth.value() > way->bandwidth ? link.kind : way->kind;
+          way->bandwidth = way->bandwidth + link.bandwidth.value();
         }
       }
     }

@@ -126,7 +126,7 @@ Borders borders_of(const Topology& topology, std::size_t count) {
   }
   Borders borders;
   for (const auto& [link, hosts] : under) {
-    borders[far_side(hosts, count)] = link->bandwidth->bytes_per_second();
+    borders[far_side(hosts, count)] = link->bandwidth.value().bytes_per_second();
   }
   return borders;
 }
@@ -218,7 +218,7 @@ TEST(Survey, SharesOutTheLatency) {
   const Topology found = survey(names(4), network);
   ASSERT_EQ(found.links().size(), 5);
   for (const Link& link : found.links()) {
-    EXPECT_NEAR(link.latency->seconds(), 1e-6, 1e-9);
+    EXPECT_NEAR(link.latency.value().seconds(), 1e-6, 1e-9);
   }
 }
 

@@ -21,7 +21,7 @@ double rate(const Topology& cluster, std::string_view a, std::string_view b) {
   double sum = 0;
   for (const Link& link : cluster.links()) {
     if (std::set{link.from, link.to} == std::set{cluster.index(a), cluster.index(b)}) {
-      sum += link.bandwidth->bytes_per_second() * 8 / 1e9;
+      sum += link.bandwidth.value().bytes_per_second() * 8 / 1e9;
     }
   }
   return sum;

@@ -93,7 +93,7 @@ TEST_F(NeuronSamples, GiveTheirFactsAndThePresetsWiring) {
     }
     if (const std::size_t end = name.find("xlarge"); end != std::string::npos) {
       const std::string type = name.substr(0, end).substr(name.find('/') + 1) + "xlarge";
-      EXPECT_EQ(neuronlinks(box), neuronlinks(*builtin_topology(type)));
+      EXPECT_EQ(neuronlinks(box), neuronlinks(builtin_topology(type).value()));
       for (NodeIndex chip = 0; count_of(box, NodeKind::cpu) > 1 && chip < count_of(box, NodeKind::neuron); ++chip) {
         const auto near_first = [&](const Topology& instance) {
           const auto up = std::find_if(instance.links().begin(), instance.links().end(), [&](const Link& link) {
@@ -102,7 +102,7 @@ TEST_F(NeuronSamples, GiveTheirFactsAndThePresetsWiring) {
           return up->to == instance.index("cpu0") ||
                  (instance.nodes()[up->to].kind == NodeKind::switch_ && link_between(instance, up->to, "cpu0"));
         };
-        EXPECT_EQ(near_first(box), near_first(*builtin_topology(type))) << chip;
+        EXPECT_EQ(near_first(box), near_first(builtin_topology(type).value())) << chip;
       }
     }
   }

@@ -33,7 +33,7 @@ std::string uniform(int gpus, const std::string& cell) {
 double nvlink_total(const Topology& box) {
   double total = 0;
   for (const Link& link : box.links()) {
-    total += link.kind == LinkKind::nvlink && link.from == 0 ? link.bandwidth->bytes_per_second() / 1e9 : 0;
+    total += link.kind == LinkKind::nvlink && link.from == 0 ? link.bandwidth.value().bytes_per_second() / 1e9 : 0;
   }
   return total;
 }

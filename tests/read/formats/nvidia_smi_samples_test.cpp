@@ -105,7 +105,7 @@ TEST_F(NvidiaSmiSamples, AgreeWithThePresetsOfTheirMachines) {
       }
       return rates;
     };
-    EXPECT_EQ(gpu_links(load(path(file))), gpu_links(*builtin_topology(preset))) << file;
+    EXPECT_EQ(gpu_links(load(path(file))), gpu_links(builtin_topology(preset).value())) << file;
   }
 }
 

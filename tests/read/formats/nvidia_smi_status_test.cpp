@@ -53,8 +53,8 @@ TEST(NvlinkStatus, TakesDeadLinksOffTheWayToASwitchInEitherOrder) {
   for (const std::string& text : {matrix + status, status + matrix}) {
     const Topology box = parse_topology(text);
     EXPECT_EQ(links_in_state(box, LinkStatus::inactive), Lines{"gpu2 nvs0 nvlink x3"});
-    EXPECT_EQ(link_between(box, "gpu2", "nvs0")->bandwidth, 225_GBps);
-    EXPECT_EQ(link_between(box, "gpu0", "nvs0")->bandwidth, 300_GBps);
+    EXPECT_EQ(link_between(box, "gpu2", "nvs0").value().bandwidth, 225_GBps);
+    EXPECT_EQ(link_between(box, "gpu0", "nvs0").value().bandwidth, 300_GBps);
     EXPECT_TRUE(warns(box, "GPU2 has 3 of its 12 NVLinks inactive"));
   }
 }
@@ -64,7 +64,7 @@ TEST(NvlinkStatus, FindsTheFarEndOfADirectLink) {
   const std::string already_less = "GPU0 X NV4 NV4 NV4\nGPU1 NV4 X NV4 NV2\nGPU2 NV4 NV4 X NV4\nGPU3 NV4 NV2 NV4 X\n";
   for (const std::string& matrix : {uniform_matrix(4, "NV4"), already_less}) {
     EXPECT_EQ(inactive_in(matrix + status), Lines{"gpu1 gpu3 nvlink x2"});
-    EXPECT_EQ(link_between(parse_topology(matrix + status), "gpu1", "gpu3")->bandwidth, 50_GBps);
+    EXPECT_EQ(link_between(parse_topology(matrix + status), "gpu1", "gpu3").value().bandwidth, 50_GBps);
   }
 }
 
@@ -89,7 +89,7 @@ TEST(NvlinkStatus, TellsASwitchAndARateWithoutTheModel) {
   EXPECT_EQ(classify(parse_topology(uniform_matrix(4, "NV6"))), FabricClass::full_mesh);
   const Topology box = parse_topology(uniform_matrix(4, "NV6") + links_of(0, 6, 0, "Graphics Device", "12.5"));
   EXPECT_EQ(classify(box), FabricClass::switched);
-  EXPECT_EQ(link_between(box, "gpu0", "nvs0")->bandwidth, 75_GBps);
+  EXPECT_EQ(link_between(box, "gpu0", "nvs0").value().bandwidth, 75_GBps);
 }
 
 TEST(NvlinkStatus, RefusesWhatCannotBeThisMachine) {

@@ -52,7 +52,7 @@ TEST(TopologyJson, ReadsUnits) {
   const Topology topology = parse_topology(small);
   EXPECT_EQ(topology.nodes()[0].memory, Bytes(85'899'345'920));
   EXPECT_EQ(topology.links()[0].bandwidth, Bandwidth(50e9));
-  EXPECT_DOUBLE_EQ(topology.links()[0].latency->seconds(), 1.5e-6);
+  EXPECT_DOUBLE_EQ(topology.links()[0].latency.value().seconds(), 1.5e-6);
   EXPECT_TRUE(topology.warnings().empty());
 }
 

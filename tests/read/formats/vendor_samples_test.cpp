@@ -79,7 +79,7 @@ std::map<int, int> peers_of_first(const Topology& box) {
   std::map<int, int> peers;
   for (const Link& link : box.links()) {
     if (link.from == 0 && is_accelerator(box.nodes()[link.to].kind)) {
-      peers[*box.nodes()[link.to].ordinal] = link.count;
+      peers[box.nodes()[link.to].ordinal.value()] = link.count;
     }
   }
   return peers;
@@ -128,7 +128,7 @@ TEST_F(VendorSamples, PutEachGpuOnItsCpu) {
     const Topology box = load(sample.path);
     std::map<int, int> found;
     for (const NodeIndex gpu : box.default_ranks()) {
-      ++found[*box.nodes()[ancestors(box, gpu).back()].ordinal];
+      ++found[box.nodes()[ancestors(box, gpu).back()].ordinal.value()];
     }
     const std::string expected = after(sample.facts, "GPUs per <cpu>: ", "\t") + ',';
     for (const auto& [numa_node, gpus] : found) {

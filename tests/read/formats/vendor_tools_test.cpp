@@ -60,7 +60,7 @@ TEST(RocmSmi, JsonGivesTheSameGraph) {
 }
 
 TEST(RocmSmi, RecoversTheLinkCountsOfAnMi250Board) {
-  const Topology preset = *builtin_topology("mi250");
+  const Topology preset = builtin_topology("mi250").value();
   std::vector<std::vector<int>> weights(8, std::vector(8, 30));
   std::vector<Link> wires = preset.links();
   std::erase_if(wires, [](const Link& link) { return link.kind != LinkKind::xgmi; });

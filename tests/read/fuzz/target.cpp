@@ -43,7 +43,7 @@ void try_topology(std::string_view text, const LoadOptions& options) {
 }
 
 const Topology& small_ring() {
-  static const Topology ring = *builtin_topology("ring:4");
+  static const Topology ring = builtin_topology("ring:4").value();
   return ring;
 }
 

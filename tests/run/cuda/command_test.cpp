@@ -136,11 +136,11 @@ TEST(CudaMeasure, WritesWhatDoctorNeedsToFindASlowLink) {
   const Outcome sound = on_machine("dgx-h100", words);
   ASSERT_EQ(sound.status, 0) << sound.err;
   EXPECT_TRUE(mentions(sound.out, "gpu1          360.0      -  360.0"));
-  EXPECT_EQ(link_between(load(file), "gpu0", "nvs0")->bandwidth_origin, Origin::measured);
+  EXPECT_EQ(link_between(load(file), "gpu0", "nvs0").value().bandwidth_origin, Origin::measured);
   EXPECT_EQ(run_topoplan({"doctor", file}).status, 0);
 
   const Topology nominal = load("dgx-h100");
-  const std::string uplink = nominal.nodes()[connection(nominal, "gpu5", "cpu1")->route[1]].id;
+  const std::string uplink = nominal.nodes()[connection(nominal, "gpu5", "cpu1").value().route[1]].id;
   for (const std::string& link : {std::string("gpu5:nvs0"), "gpu5:" + uplink}) {
     const std::string slow = scratch.write("slow.json", to_json(damaged(nominal, {.slowed = {link + "=40%"}})));
     ASSERT_EQ(on_machine(slow, words).status, 0);
@@ -155,7 +155,7 @@ TEST(CudaMeasure, BlamesNoLinkForCopiesThroughTheHost) {
   const std::string machine = without_access(scratch, [](int a, int b) { return a == 2 && b == 7; });
   const Outcome outcome = on_machine(machine, {"measure", "--topology", "dgx-h100", "--window", "1ms"});
   EXPECT_TRUE(mentions(outcome.err, "set no link's rate: gpu2-gpu7"));
-  EXPECT_GT(connection(parse_topology(outcome.out), "gpu2", "gpu7")->bandwidth, 350_GBps);
+  EXPECT_GT(connection(parse_topology(outcome.out), "gpu2", "gpu7").value().bandwidth, 350_GBps);
 }
 
 }  // namespace

@@ -44,8 +44,9 @@ TEST(MeasuredTopology, FindsEachLinksOwnRateOnSoundMachines) {
     for (std::size_t place = 0; place < nominal.links().size(); ++place) {
       const Link& link = measured.links()[place];
       const bool is_measured = link.bandwidth_origin == Origin::measured;
-      EXPECT_NEAR(link.bandwidth->bytes_per_second() / nominal.links()[place].bandwidth->bytes_per_second(),
-                  is_measured ? efficiency : 1, 1e-9);
+      EXPECT_NEAR(
+          link.bandwidth.value().bytes_per_second() / nominal.links()[place].bandwidth.value().bytes_per_second(),
+          is_measured ? efficiency : 1, 1e-9);
       const bool is_gpus = measured.nodes()[link.from].kind == NodeKind::cuda;
       EXPECT_TRUE(is_measured || !is_gpus || link.kind != LinkKind::nvlink);
     }
@@ -58,8 +59,8 @@ TEST(MeasuredTopology, FindsEachLinksOwnRateOnSoundMachines) {
 TEST(MeasuredTopology, BlamesTheSlowLinkAlone) {
   const Topology nominal = load("dgx-h100");
   const Topology measured = measured_on(nominal, damaged(nominal, {.slowed = {"gpu3:nvs0=50%"}}));
-  EXPECT_EQ(link_between(measured, "gpu3", "nvs0")->bandwidth, 225_GBps * efficiency);
-  EXPECT_EQ(link_between(measured, "gpu4", "nvs0")->bandwidth, 450_GBps * efficiency);
+  EXPECT_EQ(link_between(measured, "gpu3", "nvs0").value().bandwidth, 225_GBps * efficiency);
+  EXPECT_EQ(link_between(measured, "gpu4", "nvs0").value().bandwidth, 450_GBps * efficiency);
   const std::vector<Finding> findings = doctor(measured);
   ASSERT_TRUE(has_fault(findings));
   EXPECT_NE(findings.front().message.find("gpu3"), std::string::npos) << findings.front().message;
@@ -80,10 +81,10 @@ TEST(MeasuredTopology, SplitsALinkWhoseDirectionsDiffer) {
   const Topology pair = load("line:2");
   const std::vector<run::gpu::TimedCopy> alike{{0, 1, 40_GBps}, {1, 0, 39_GBps}};
   EXPECT_EQ(run::gpu::with_measured_rates(pair, alike).links().size(), 1);
-  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, alike), 0, 1)->bandwidth, 39_GBps);
+  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, alike), 0, 1).value().bandwidth, 39_GBps);
   const std::vector<run::gpu::TimedCopy> unlike{{0, 1, 40_GBps}, {1, 0, 10_GBps}};
-  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, unlike), 0, 1)->bandwidth, 40_GBps);
-  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, unlike), 1, 0)->bandwidth, 10_GBps);
+  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, unlike), 0, 1).value().bandwidth, 40_GBps);
+  EXPECT_EQ(link_between(run::gpu::with_measured_rates(pair, unlike), 1, 0).value().bandwidth, 10_GBps);
 }
 
 }  // namespace

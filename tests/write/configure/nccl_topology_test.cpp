@@ -87,7 +87,7 @@ TEST(NcclTopology, PresetsReadBackLinkForLink) {
     for (const Link& link : original.links()) {
       const auto twin = link_between(copy, original.nodes()[link.from].id, original.nodes()[link.to].id);
       ASSERT_TRUE(twin);
-      EXPECT_EQ(std::tie(twin->kind, twin->bandwidth), std::tie(link.kind, link.bandwidth));
+      EXPECT_EQ(std::tie(twin.value().kind, twin.value().bandwidth), std::tie(link.kind, link.bandwidth));
     }
   }
 }
