@@ -26,6 +26,7 @@ endfunction()
 foreach(folder
   base model model/graph model/paths model/structure
   read/formats read/logs
+  plan/alltoall
   plan/collective plan/congestion plan/mesh plan/pick plan/placement plan/routes plan/schedule plan/transfers
   advise/doctor advise/predict advise/select
   write/configure write/mscclpp write/picture write/report
@@ -44,6 +45,7 @@ add_library(execute-test-support STATIC run/execute/cases.cpp run/execute/rehear
 target_link_libraries(execute-test-support PUBLIC test-support)
 topoplan_add_tests(execute-tests run/execute/combine_test.cpp run/execute/program_test.cpp)
 target_link_libraries(execute-tests PRIVATE execute-test-support)
+target_link_libraries(alltoall-tests PRIVATE execute-test-support topoplan::clp)
 target_link_libraries(gpu-tests PRIVATE execute-test-support topoplan-gpu)
 
 add_test(NAME Parts.KeepToTheirPlaces COMMAND ${TOPOPLAN_PYTHON3} ${PROJECT_SOURCE_DIR}/.ci/parts.py ${PROJECT_SOURCE_DIR})

@@ -29,9 +29,10 @@ class Executor {
 
   /// Every rank calls this. The buffers are in host memory, and are laid out as for MPI_Allreduce, MPI_Allgather,
   /// MPI_Reduce_scatter_block, MPI_Reduce and MPI_Alltoall, with `send` = MPI_IN_PLACE where they allow it. A broadcast
-  /// uses only `receive`. Collectives that only move bytes ignore `type` and `reduction`.
-  /// Every run gives the same bits, and in a planned allreduce so does every rank.
-  /// Throws Error if MPI returns one or, before sending anything, if this rank's steps would split an element.
+  /// uses only `receive`. Collectives that only move bytes ignore `type` and `reduction`. An uneven alltoall is laid
+  /// out as for MPI_Alltoallv with no gaps between the blocks, and is not run in place. Every run gives the same bits,
+  /// and in a planned allreduce so does every rank. Throws Error if MPI returns one or, before sending anything, if
+  /// this rank's steps would split an element.
   void run(const void* send, void* receive, ElementType type = ElementType::uint8,
            Reduction reduction = Reduction::sum);
 

@@ -4,6 +4,7 @@
 //   std::cout << to_string(best.time) << ", and at least " << to_string(best.limit) << '\n';
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -42,12 +43,17 @@ struct TransferPlan {
   std::optional<Duration> plain_time{};
 };
 
+enum class Relaying : std::uint8_t {
+  allowed,
+  forbidden,  ///< Routes pass only nodes that forward, such as switches and NICs. A transfer may still take several.
+};
+
 /// Reads a table of from, to and bytes ("-" is standard input) that names devices by ordinal or id. Throws Error.
 std::vector<TransferRequest> load_transfers(const Topology& topology, const std::filesystem::path& file);
 
 /// The transfers' ends and the `relays` may pass data on; with no `relays`, all default ranks may. The same input gives
 /// the same plan. Throws Error if an end is no device or cannot be reached, or a needed bandwidth is unknown.
 TransferPlan plan_transfers(const Topology& topology, std::span<const TransferRequest> transfers,
-                            std::span<const NodeIndex> relays = {});
+                            std::span<const NodeIndex> relays = {}, Relaying relaying = Relaying::allowed);
 
 }  // namespace topoplan

@@ -53,6 +53,7 @@ void list_fields(Of<Schedule>, const auto& field) {
   field("routes", ids(&Schedule::routes));
   field("steps", as_array(&Schedule::steps, "STEP"));
   field("root", &Schedule::root);
+  field("blocks", as_array(&Schedule::blocks, "TRAFFIC"));
 }
 
 void list_fields(Of<Simulation>, const auto& field) {

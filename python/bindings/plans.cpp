@@ -112,6 +112,28 @@ void bind_schedules(Module& module) {
   });
 }
 
+AlltoallRequest alltoall_in(const Input& in, const Snapshot& topology) {
+  return {.ranks = topology.ranks(in["ranks"]), .relays = in["relays"].as<bool>()};
+}
+
+void bind_alltoall(Module& module) {
+  module.define("load_rank_traffic", [](const Snapshot& topology, const Input& in) {
+    return array_of(without_gil(load_traffic, *topology, in["file"].path(), topology.ranks(in["ranks"])), "TRAFFIC");
+  });
+  module.define("route_alltoall", [](const Snapshot& topology, const Input& in) {
+    const AlltoallLoad load =
+        without_gil(route_alltoall, *topology, items_in<Traffic>(in["traffic"]), alltoall_in(in, topology));
+    return nb::make_tuple(to_python(load, *topology), to_python(load.loads, *topology));
+  });
+  module.define("plan_alltoall", [](const Snapshot& topology, const Input& in) {
+    AlltoallRequest request = alltoall_in(in, topology);
+    in["message_cost"].into(request.message_cost);
+    const AlltoallPlan best = without_gil(plan_alltoall, *topology, items_in<Traffic>(in["traffic"]), request);
+    return nb::make_tuple(to_python(best, *topology), to_python(best.loads, *topology),
+                          to_python(best.schedule, *topology));
+  });
+}
+
 void bind_transfers(Module& module) {
   module.define("load_transfers", [](const Snapshot& topology, const Input& in) {
     std::vector<nb::object> rows;
@@ -131,7 +153,8 @@ void bind_transfers(Module& module) {
     if (in["relays"].given() && relays.empty() && !transfers.empty()) {
       relays.push_back(transfers.front().from);  // An empty list would mean all, and the ends relay anyway.
     }
-    return without_gil(plan_transfers, *topology, transfers, relays);
+    return without_gil(plan_transfers, *topology, transfers, relays,
+                       in["relaying"].as<bool>() ? Relaying::allowed : Relaying::forbidden);
   });
 }
 
@@ -148,12 +171,14 @@ Schedule schedule_in(const Input& input, const Snapshot& topology) {
   schedule.ranks = nodes_in(input["ranks"]);
   schedule.routes = input["routes"].each(nodes_in);
   schedule.steps = items_in<Step>({laid_out, "steps"});
+  schedule.blocks = items_in<Traffic>(input["blocks"]);
   return schedule;
 }
 
 void bind_plans(Module& module) {
   bind_planner(module);
   bind_schedules(module);
+  bind_alltoall(module);
   bind_transfers(module);
 }
 

@@ -9,6 +9,7 @@ Devices go in by id or ordinal, and come out by id. Bad input raises Error, or T
 """
 
 from . import _core
+from ._alltoall import AlltoallLoad, AlltoallPlan, load_traffic, plan_alltoall, route_alltoall
 from ._assignment import Assignment, quadratic_assignment
 from ._benchmark_log import (
     BenchmarkRank,
@@ -73,6 +74,8 @@ from ._transfers import Stream, TimedTransfer, TransferPlan, TransferRequest, lo
 from ._units import parse_bandwidth, parse_bytes, parse_duration
 
 __all__ = [
+    "AlltoallLoad",
+    "AlltoallPlan",
     "Assignment",
     "BenchmarkRank",
     "BenchmarkRow",
@@ -153,6 +156,7 @@ __all__ = [
     "load_benchmark_log",
     "load_execution_plans",
     "load_schedule",
+    "load_traffic",
     "load_transfers",
     "mesh",
     "mscclpp_setup",
@@ -169,6 +173,7 @@ __all__ = [
     "pick",
     "place",
     "plan",
+    "plan_alltoall",
     "plan_transfers",
     "predict",
     "preset_names",
@@ -176,6 +181,7 @@ __all__ = [
     "rank_count",
     "replicate",
     "report",
+    "route_alltoall",
     "save",
     "save_schedule",
     "select_hosts",

@@ -87,6 +87,15 @@ def step_array(steps: Any) -> NDArray[np.void]:
     return table(list(columns), STEP, "a step") if rows else np.zeros(0, STEP)
 
 
+def block_array(blocks: Any) -> NDArray[np.void]:
+    if columns := columns_by_name(blocks):
+        return table(columns, TRAFFIC, "a block")
+    rows = [tuple(row) for row in blocks]
+    if any(len(row) != 3 for row in rows):
+        raise Error("a block is (from, to, bytes)")
+    return table(list(zip(*rows, strict=True)), TRAFFIC, "a block") if rows else np.zeros(0, TRAFFIC)
+
+
 def columns_by_name(rows: Any) -> list[Any]:
     """From, to and bytes of a structured array or a data frame. Empty if it does not name them."""
     names = rows.dtype.names if isinstance(rows, np.ndarray) else getattr(rows, "columns", None)

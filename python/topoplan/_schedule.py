@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import step_array
+from ._arrays import block_array, step_array
 from ._record import Record, counted
 from ._types import File, Size, Time, TopologyLike
 
@@ -26,6 +26,8 @@ class Schedule(Record):
             `routes`), `reduce` (it combines, and does not overwrite) and `with_previous` (it joins the group of the
             step before, and a group reads everything before it writes).
         root: A place in the ranks.
+        blocks: Of an uneven alltoall, whose buffer is these blocks one after another: a structured array of `from`,
+            `to` and `bytes`, sorted by the first two. It may be given as tuples.
     """
 
     collective: str
@@ -34,6 +36,7 @@ class Schedule(Record):
     routes: list[list[str]]
     steps: NDArray[np.void]
     root: int
+    blocks: NDArray[np.void]
 
     def __init__(
         self,
@@ -43,11 +46,13 @@ class Schedule(Record):
         routes: list[list[str]],
         steps: Iterable[Any],
         root: int = 0,
+        blocks: Iterable[Any] = (),
     ) -> None:
         size = _core.parse_bytes(text=size)
         vars(self).update(
             collective=collective, size=size, ranks=ranks, routes=routes, steps=step_array(steps), root=root
         )
+        vars(self).update(blocks=block_array(blocks))
 
     def __repr__(self) -> str:
         job = f"{self.collective} of {_core.format_bytes(size=self.size)} on {counted(len(self.ranks), 'rank')}"

@@ -39,11 +39,16 @@ class TimedTransfer(Record):
 
 
 class TransferPlan(Record):
-    """The transfers in the order given. No routes and no order finish sooner than `limit_seconds`."""
+    """The transfers in the order given. No routes and no order finish sooner than `limit_seconds`.
+
+    Attributes:
+        plain_seconds: Of plain copies: each whole on one route, with no relay. None if a transfer has no such route.
+    """
 
     transfers: list[TimedTransfer]
     seconds: float
     limit_seconds: float
+    plain_seconds: float | None
 
 
 def load_transfers(topology: TopologyLike, file: File) -> list[TransferRequest]:
@@ -52,7 +57,7 @@ def load_transfers(topology: TopologyLike, file: File) -> list[TransferRequest]:
 
 
 def plan_transfers(
-    topology: TopologyLike, transfers: File | Iterable[Iterable[Any]], *, relays: Devices | None = None
+    topology: TopologyLike, transfers: File | Iterable[Iterable[Any]], *, relays: Devices | bool | None = None
 ) -> TransferPlan:
     """Routes and times for a batch of copies, so that the last one finishes soonest.
 
@@ -61,7 +66,8 @@ def plan_transfers(
 
     Args:
         transfers: Rows of (from, to, bytes), a table with those columns, or a file of them.
-        relays: The devices besides the transfers' ends that may pass data on. By default, all.
+        relays: The devices besides the transfers' ends that may pass data on. By default, all. With False, no
+            device does, not even an end.
     """
     topology = _core.copy(topology=topology)
     if isinstance(transfers, str | PathLike):
@@ -70,7 +76,9 @@ def plan_transfers(
         transfers = zip(*columns, strict=True)
     elif hasattr(transfers, "columns"):
         transfers = np.asarray(transfers, object)  # A data frame would iterate over its columns' names.
-    return _core.plan_transfers(topology=topology, transfers=map(_request_in, transfers), relays=relays)
+    devices = None if isinstance(relays, bool) else relays
+    rows = map(_request_in, transfers)
+    return _core.plan_transfers(topology=topology, transfers=rows, relays=devices, relaying=relays is not False)
 
 
 def _request_in(row: Iterable[Any]) -> TransferRequest:

@@ -33,7 +33,8 @@ set_source_files_properties(parser.cpp PROPERTIES
 )
 
 if(TOPOPLAN_MPI_FOUND)
-  add_executable(topoplan-mpi-cli mpi/cluster.cpp mpi/main.cpp mpi/measure.cpp mpi/run.cpp mpi/workload.cpp)
+  add_executable(topoplan-mpi-cli mpi/cluster.cpp mpi/main.cpp mpi/measure.cpp mpi/run.cpp mpi/workload.cpp
+    mpi/uneven_workload.cpp)
   set_target_properties(topoplan-mpi-cli PROPERTIES OUTPUT_NAME topoplan-mpi)
   target_link_libraries(topoplan-mpi-cli PRIVATE topoplan-cli-common topoplan-mpi-core)
   add_dependencies(topoplan-cli topoplan-mpi-cli)

@@ -13,6 +13,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/traffic_argument.hpp"
 
 namespace topoplan::cli {
 namespace {
@@ -70,7 +71,9 @@ Command run_command() {
                        "topoplan run dgx1-v100 allgather 64MiB --backend cuda --oversubscribe"},
           .parameters = with_topology({
               collective_parameter(),
-              size_parameter(),
+              size_unless_traffic_parameter(),
+              traffic_parameter(),
+              no_relays_parameter(),
               backend_parameter(),
               {"--root", "The root rank of a broadcast or reduce (default 0)", "R"},
               {"--algorithm", "Use only this algorithm; 'topoplan plan --help' lists them", "NAME"},

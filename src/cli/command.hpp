@@ -23,6 +23,7 @@ struct Parameter {
   std::string value{};  ///< What an option takes, such as "FILE"; empty for a flag.
   std::string alias{};  ///< Such as "-o".
   bool repeatable = false;
+  bool optional = false;  ///< For the last positional one.
 };
 
 /// What the user typed, by the parameters' names.

@@ -15,7 +15,7 @@ namespace {
 void add_parameter(CLI::App& parser, const Parameter& parameter) {
   const std::string names = parameter.alias.empty() ? parameter.name : parameter.name + "," + parameter.alias;
   if (!parameter.name.starts_with('-')) {
-    parser.add_option(names)->description(parameter.help)->required();
+    parser.add_option(names)->description(parameter.help)->required(!parameter.optional);
   } else if (parameter.value.empty()) {
     parser.add_flag(names)->description(parameter.help)->disable_flag_override();
   } else {

@@ -7,10 +7,12 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/plan_report.hpp"
+#include "cli/plan_traffic.hpp"
 #include "cli/print_result.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/traffic_argument.hpp"
 #include "topoplan/damage.hpp"
 
 namespace topoplan::cli {
@@ -152,6 +154,9 @@ void report(const Arguments& arguments, const Topology& topology, const std::vec
 }
 
 Status run_plan(const Arguments& arguments) {
+  if (has_traffic(arguments, {"--root", "--algorithm", "--share", "--time-limit", "--groups"})) {
+    return plan_traffic(arguments, check_plan_files(arguments));
+  }
   PlanRequest request = request_of(arguments);
   const std::vector<Bytes> sizes = sizes_in(arguments);
   const bool prints_file = check_plan_files(arguments);
@@ -206,10 +211,13 @@ Command plan_command() {
       .summary = "Find the fastest algorithm for a collective, the limit that the links set, and the bottleneck",
       .examples = {"topoplan plan topo.txt allreduce 1GiB", "topoplan plan dgx-h100 allgather 1KiB..1GiB --nodes 4",
                    "topoplan plan dgx1-v100 broadcast 64MiB --root 3 --schedule steps.json",
+                   "topoplan plan dgx-h100 alltoall --traffic experts.csv --nodes 32",
                    "topoplan plan dgx1-v100 allreduce 1GiB --without gpu0:gpu3 --slow gpu4:gpu7=50%"},
       .parameters = with_topology({
           collective_parameter(),
-          size_parameter(),
+          size_unless_traffic_parameter(),
+          traffic_parameter(),
+          no_relays_parameter(),
           root_parameter(),
           {"--algorithm", fmt::format("Use only this algorithm: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--schedule", "Write every send of the plan to this file; - prints them in place of the result", "FILE"},

@@ -7,12 +7,18 @@
 #include "cli/print_result.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/traffic_argument.hpp"
 
 namespace topoplan::cli {
 namespace {
 
 void print_transfers(const Topology& topology, const TransferPlan& plan) {
   print_line("all transfers finish in {}; no plan takes less than {}", to_string(plan.time), to_string(plan.limit));
+  if (plan.plain_time) {
+    print_line("plain copies, each on one route with no relay, take {}", to_string(*plan.plain_time));
+  } else {
+    print_line("plain copies cannot do it, since a transfer has no route without a relay");
+  }
   const std::size_t shown = room_for(plan.transfers.size(), 5);
   for (const TimedTransfer& timed : std::span(plan.transfers).first(shown)) {
     print_line("{} to {}, {}: from {} until {}", ids_of(topology, timed.request.from),
@@ -34,7 +40,8 @@ Status run_transfers(const Arguments& arguments) {
   check_one_standard_input(arguments, "FILE");
   const auto [topology, relays] = load_job(arguments);
   const std::vector<TransferRequest> rows = load_transfers(topology, arguments.text("FILE"));
-  const TransferPlan plan = plan_transfers(topology, rows, relays);
+  const TransferPlan plan =
+      plan_transfers(topology, rows, relays, arguments.has("--no-relays") ? Relaying::forbidden : Relaying::allowed);
   arguments.json() ? print_result(topology, plan) : print_transfers(topology, plan);
   return Status::done;
 }
@@ -44,8 +51,10 @@ Status run_transfers(const Arguments& arguments) {
 Command transfers_command() {
   return {.name = "transfers",
           .summary = "Route and order point-to-point copies so that all finish soonest",
-          .examples = {"topoplan transfers dgx1-v100 copies.csv"},
-          .parameters = with_topology({{"FILE", "A table with the columns from,to,bytes, or - for standard input"}}),
+          .examples = {"topoplan transfers dgx1-v100 copies.csv",
+                       "topoplan transfers dgx-h100 kv.csv --nodes 2 --no-relays"},
+          .parameters = with_topology(
+              {{"FILE", "A table with the columns from,to,bytes, or - for standard input"}, no_relays_parameter()}),
           .run = run_transfers};
 }
 

@@ -67,6 +67,8 @@ def fits(value, hint):
         (tp.best_rings, ("ring:4",)),
         (tp.widest_tree, ("ring:4",)),
         (tp.plan_transfers, ("ring:4", [(0, 1, 5)])),
+        (tp.plan_alltoall, ("ring:4", [(0, 2, 5)])),
+        (tp.route_alltoall, ("ring:4", [(0, 2, 5)])),
         (tp.link_between, ("dgx1-v100", 0, 1)),
         (tp.nvlink_between, ("dgx1-v100", 0, 1)),
         (tp.doctor, (tp.damaged("dgx1-v100", without="0:3"),)),

@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/traffic_argument.hpp"
 #include "model/fields.hpp"
 #include "run/cuda/probes.hpp"
 #include "topoplan/plan.hpp"
@@ -58,6 +59,9 @@ class GpuRun {
                 .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
                 .message_cost = arguments.find("--message-cost", parse_duration).value_or(graph_node_cost),
                 .aggregation = false};
+    if (has_traffic(arguments, {})) {
+      throw Error("--traffic runs only under MPI, and not with --backend cuda");
+    }
     sizes_ = sizes_in(arguments);
     if (arguments.has("--schedule")) {
       read_schedule();
@@ -111,6 +115,9 @@ class GpuRun {
       }
     }
     Schedule schedule = load_schedule(job_.topology, arguments_.text("--schedule"));
+    if (!schedule.blocks.empty()) {
+      throw Error("--schedule: the file is for an uneven alltoall, which runs only under MPI");
+    }
     if (schedule.collective != request_.collective || sizes_ != std::vector{schedule.size}) {
       throw Error(fmt::format("--schedule: the file is for {} of {} bytes, so COLLECTIVE and SIZE must say that",
                               to_string(schedule.collective), schedule.size.count()));

@@ -6,12 +6,15 @@
 #include "base/words.hpp"
 #include "cli/backend_commands.hpp"
 #include "cli/mpi/commands.hpp"
+#include "cli/mpi/uneven_workload.hpp"
 #include "cli/mpi/workload.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/traffic_argument.hpp"
 #include "model/fields.hpp"
 #include "run/mpi/hosts.hpp"
+#include "topoplan/alltoall.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/plan.hpp"
 
@@ -31,14 +34,14 @@ struct Result : TimedRun {
   Duration mpi_time{};
 };
 
-void check_fits(Bytes size, std::uint64_t ranks_here) {
+void check_fits(Bytes size, std::uint64_t ranks_here, std::string_view name = "SIZE") {
   // MPI 3 counts elements in an int.
   if (size.count() / sizeof(float) > std::numeric_limits<int>::max()) {
-    throw Error(fmt::format("SIZE: {} is too large; MPI's own collectives take less than 8 GiB", to_string(size)));
+    throw Error(fmt::format("{}: {} is too large; MPI's own collectives take less than 8 GiB", name, to_string(size)));
   }
   const Bytes memory = Bytes(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   if (const Bytes needed = size * (3 * ranks_here); needed > memory) {
-    throw Error(fmt::format("SIZE: {} needs about {} on a host that has {}", to_string(size), to_string(needed),
+    throw Error(fmt::format("{}: {} needs about {} on a host that has {}", name, to_string(size), to_string(needed),
                             to_string(memory)));
   }
 }
@@ -51,6 +54,9 @@ Setup set_up(const run::mpi::Team& team, const Arguments& arguments) {
     setup.request.algorithm = words::lower(arguments.find("--algorithm").value_or(""));
     setup.request.root = arguments.find("--root", parse_count).value_or(0);
     setup.iterations = iterations_in(arguments).value_or(setup.iterations);
+    if (has_traffic(arguments, {"--root", "--algorithm", "--groups"})) {
+      return;
+    }
     setup.sizes = sizes_in(arguments);
     check_fits(setup.sizes.back(), std::count(hostnames.begin(), hostnames.end(), hostnames[team.rank()]));
     setup.sizes = usable_sizes(setup.sizes, setup.request.collective, team.size(), sizeof(float));
@@ -72,7 +78,7 @@ Setup set_up(const run::mpi::Team& team, const Arguments& arguments) {
 }
 
 /// The median over the iterations of the slowest rank's time, after a run that is not timed.
-Duration time_runs(const run::mpi::Team& team, Workload& workload, int iterations, const std::function<void()>& run) {
+Duration time_runs(const run::mpi::Team& team, auto& workload, int iterations, const std::function<void()>& run) {
   run();
   std::vector<double> seconds(iterations);
   for (double& each : seconds) {
@@ -107,9 +113,41 @@ Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner
   return result;
 }
 
+Result run_traffic(const run::mpi::Team& team, const Setup& setup, const Arguments& arguments) {
+  std::string rows;
+  team.on_leader([&] {
+    const std::vector<Traffic> traffic = load_traffic(setup.topology, arguments.text("--traffic"), setup.request.ranks);
+    rows.assign(reinterpret_cast<const char*>(traffic.data()), traffic.size() * sizeof(Traffic));
+  });
+  rows = team.broadcast(std::move(rows));
+  std::vector<Traffic> traffic(rows.size() / sizeof(Traffic));
+  rows.copy(reinterpret_cast<char*>(traffic.data()), rows.size());
+  const std::vector<std::string> hostnames = team.hostnames();
+  Result result;
+  std::optional<Executor> executor;
+  std::optional<UnevenWorkload> workload;
+  team.together([&] {
+    const AlltoallPlan plan =
+        plan_alltoall(setup.topology, traffic, {setup.request.ranks, mpi_message_cost, !arguments.has("--no-relays")});
+    result = {{plan.size, std::string(plan.algorithm()), bus_factor(Collective::alltoall, team.size()),
+               Duration(plan.seconds)},
+              plan.limit_seconds};
+    check_fits(plan.size, std::ranges::count(hostnames, hostnames[team.rank()]), "--traffic");
+    executor.emplace(plan.schedule, team.communicator());
+    workload.emplace(team, plan.schedule);
+  });
+  UnevenWorkload& own = workload.value();
+  result.time = time_runs(team, own, setup.iterations, [&] { own.run(executor.value()); });
+  result.wrong = own.wrong_elements();
+  MPI_Allreduce(MPI_IN_PLACE, &result.wrong, 1, MPI_UINT64_T, MPI_SUM, team.communicator());
+  result.mpi_time = time_runs(team, own, setup.iterations, [&] { own.run_with_mpi(); });
+  return result;
+}
+
 void print_head(const Setup& setup) {
-  print_line("# {} of floats on {}, median of {}", to_string(setup.request.collective),
-             words::counted(setup.request.ranks.size(), "rank"), words::counted(setup.iterations, "run"));
+  print_line("# {} of {} on {}, median of {}", to_string(setup.request.collective),
+             setup.sizes.empty() ? "uneven blocks" : "floats", words::counted(setup.request.ranks.size(), "rank"),
+             words::counted(setup.iterations, "run"));
   print_line("# ranks are matched to the topology {}", setup.seating);
   print_run_head({"MPI", "speedup"}, {"(us)"});
 }
@@ -128,11 +166,12 @@ void write_report(JsonWriter& json, const Setup& setup, const std::vector<Result
 Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
   const Setup setup = set_up(team, arguments);
   std::optional<Planner> planner;
-  team.together([&] { planner.emplace(setup.topology, setup.request); });
+  if (!setup.sizes.empty()) {
+    team.together([&] { planner.emplace(setup.topology, setup.request); });
+  }
   std::vector<Result> rows;
   std::uint64_t wrong = 0;
-  for (const Bytes size : setup.sizes) {
-    const Result result = run_size(team, setup, *planner, size);
+  const auto add = [&](const Result& result) {
     if (team.leads() && !arguments.json()) {
       if (rows.empty()) {
         print_head(setup);
@@ -141,6 +180,12 @@ Status run_collective(const run::mpi::Team& team, const Arguments& arguments) {
     }
     rows.push_back(result);
     wrong += result.wrong;
+  };
+  for (const Bytes size : setup.sizes) {
+    add(run_size(team, setup, planner.value(), size));
+  }
+  if (arguments.has("--traffic")) {
+    add(run_traffic(team, setup, arguments));
   }
   if (team.leads() && arguments.json()) {
     print_json([&](JsonWriter& json) { write_report(json, setup, rows); });

@@ -125,6 +125,9 @@ NodeIndex CheapTrees::take_cheapest() {
 }
 
 void CheapTrees::expand(NodeIndex node, std::span<const double> prices, double toll_per_hop) {
+  if (!network_.passes_on(node) && via_[node] != absent) {
+    return;
+  }
   const double start = cost_[node] + toll_per_hop;
   for (const ArcIndex arc : network_.out(node)) {
     const NodeIndex next = network_.arc(arc).to;
@@ -228,7 +231,9 @@ void CheapTrees::explore_between(NodeIndex source, NodeIndex target, CheapTrees&
     }
     side.expand(node, prices, toll_per_hop);
     for (const ArcIndex arc : side.network_.out(node)) {
-      if (const NodeIndex next = side.network_.arc(arc).to; cost_[next] + backward.cost_[next] < least) {
+      const NodeIndex next = side.network_.arc(arc).to;
+      if (cost_[next] + backward.cost_[next] < least &&
+          (network_.passes_on(next) || next == source || next == target)) {
         least = cost_[next] + backward.cost_[next];
         meeting = next;
       }
@@ -257,12 +262,17 @@ Tree CheapTrees::paths_to_all() {
   return tree;
 }
 
-Tree CheapTrees::path_to(NodeIndex node) const {
-  Path path;
+void CheapTrees::append_path(NodeIndex node, Path& path) const {
+  const std::ptrdiff_t start = std::ssize(path);
   for (; via_[node] != absent; node = network_.arc(via_[node]).from) {
     path.push_back(via_[node]);
   }
-  std::reverse(path.begin(), path.end());
+  std::reverse(path.begin() + start, path.end());
+}
+
+Tree CheapTrees::path_to(NodeIndex node) const {
+  Path path;
+  append_path(node, path);
   Tree tree;
   auto start = path.begin();
   for (auto arc = path.begin(); arc != path.end(); ++arc) {

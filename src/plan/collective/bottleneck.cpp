@@ -40,7 +40,7 @@ class Explainer {
     }
   }
 
-  [[nodiscard]] std::string sentence() const {
+  [[nodiscard]] std::string sentence(Amount measure) const {
     using enum congestion::Proof;
     double capacity = 0;
     for (const ArcIndex arc : bound_.arcs) {
@@ -48,7 +48,10 @@ class Explainer {
     }
     const double each = capacity / static_cast<double>(std::max<std::size_t>(leaders_.size(), 1));
     const std::string rate = fmt::format("{} of link bandwidth{}", to_string(Bandwidth(each)), kinds_of_link());
-    const std::string amount = share_of_message(bound_.seconds_per_byte * each);
+    const double bytes = bound_.seconds_per_byte * each;
+    const std::string amount = measure == Amount::bytes
+                                   ? to_string(Bytes(static_cast<std::uint64_t>(std::round(bytes))))
+                                   : share_of_message(bytes);
     if (bound_.proof == prices) {
       return fmt::format("however the traffic is routed, it saturates some of these links, with {}: {}", rate, links());
     }
@@ -149,8 +152,9 @@ class Explainer {
 
 }  // namespace
 
-std::string explain_bottleneck(const Topology& topology, const Network& network, const congestion::Bound& bound) {
-  return bound.arcs.empty() ? "" : Explainer(topology, network, bound).sentence();
+std::string explain_bottleneck(const Topology& topology, const Network& network, const congestion::Bound& bound,
+                               Amount amount) {
+  return bound.arcs.empty() ? "" : Explainer(topology, network, bound).sentence(amount);
 }
 
 }  // namespace topoplan::planner::collectives

@@ -27,7 +27,8 @@ class Descent {
         budget_(budget),
         load_(problem.loads()),
         prices_(load_.size()),
-        times_(load_.size()) {
+        times_(load_.size()),
+        toll_(options.toll) {
     for (const Arc& arc : problem.network().arcs()) {
       slowness_.push_back(1 / arc.capacity);
     }
@@ -39,7 +40,7 @@ class Descent {
     const bool directed = any([](const Commodity& c) { return !c.is_path() && !c.there_and_back; });
     if (any([](const Commodity& c) { return c.columns.empty(); })) {
       congestion_ = problem_.bound().seconds_per_byte;
-      sweep(thresholds::first_sharpness / 2, false);
+      sweep(options_.sharpness / 2, false);
     }
     routed_ = true;
     congestion_ = problem_.congestion(load_);
@@ -48,8 +49,9 @@ class Descent {
     for (std::size_t first = 0; first < commodities.size(); first = problem_.batch_end(first)) {
       ++searches;
     }
-    focused_ = !budget_.covers(thresholds::unfocused_work_per_arc * searches * static_cast<double>(load_.size()));
-    double sharpness = thresholds::first_sharpness;
+    focused_ = options_.focused ||
+               !budget_.covers(thresholds::unfocused_work_per_arc * searches * static_cast<double>(load_.size()));
+    double sharpness = options_.sharpness;
     std::array<double, 2> earlier{infinity, infinity};  // The congestion after the last two phases.
     for (int phase = 0; phase < options_.phases && !done(); ++phase, sharpness *= 2) {
       settle(sharpness, directed && phase > 0);
@@ -249,7 +251,7 @@ class Descent {
   bool routed_ = false;
   bool focused_ = false;  // On the users of the busiest arcs.
   double congestion_ = 0;
-  double toll_ = thresholds::first_toll;
+  double toll_;
   double sharpness_ = 0;
   double slope_ = 0;
   double paid_ = 0;

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <limits>
 #include <unordered_map>
 
 #include "base/files.hpp"
 #include "base/json_reader.hpp"
 #include "base/messages.hpp"
+#include "plan/schedule/contract.hpp"
 #include "plan/schedule/verify_input.hpp"
 #include "topoplan/schedule.hpp"
 
@@ -40,12 +42,12 @@ class ScheduleReader {
   explicit ScheduleReader(const Topology& topology) : topology_(topology) {}
 
   ScheduleFile read(InputFile& input) && {
-    const JsonValue root = read_json([&] { return input.take_lines(); }, {.name = "topoplan-schedule", .version = 1},
-                                     {{"steps", [this](const JsonValue& step) { take(step); }}});
+    const JsonValue root = read_json([&] { return input.take_lines(); }, {.name = "topoplan-schedule", .version = 2},
+                                     {{"steps", [this](const JsonValue& step) { take(step); }},
+                                      {"uneven_blocks", [this](const JsonValue& block) { take_block(block); }}});
     static_cast<void>(root.at("steps"));
     Schedule& schedule = file_.schedule;
     schedule.collective = collective_in(root.at("collective"));
-    schedule.size = size_in(root.at("bytes"));
     if (const JsonValue* place = root.find("root")) {
       schedule.root = place->whole();
     }
@@ -56,6 +58,7 @@ class ScheduleReader {
       }
       schedule.ranks.push_back(*node);
     }
+    schedule.size = size_of(root);
     return std::move(file_);
   }
 
@@ -83,6 +86,35 @@ class ScheduleReader {
       quantity.must_be("at most " + to_string(Schedule::max_size));
     }
     return size;
+  }
+
+  [[nodiscard]] Bytes size_of(const JsonValue& root) const {
+    const JsonValue* blocks = root.find("uneven_blocks");
+    if (blocks == nullptr) {
+      return size_in(root.at("bytes"));
+    }
+    if (root.at("version").whole() < 2) {
+      blocks->fail(R"("uneven_blocks" needs "version": 2, since a reader of version 1 would pass over it)");
+    }
+    if (file_.schedule.collective != Collective::alltoall || root.find("bytes") != nullptr) {
+      blocks->fail(R"("uneven_blocks" is only for an alltoall, where it takes the place of "bytes")");
+    }
+    try {
+      return uneven_size(file_.schedule.blocks, file_.schedule.ranks.size());
+    } catch (const Error& error) {
+      blocks->fail(error.what());
+    }
+  }
+
+  void take_block(const JsonValue& entry) {
+    const std::vector<JsonValue>& numbers = entry.elements();
+    if (numbers.size() != 3) {
+      entry.fail("a block must be three numbers: the sender's rank, the receiver's rank and the bytes");
+    }
+    const auto rank = [](const JsonValue& number) {
+      return static_cast<std::uint32_t>(number.whole(std::numeric_limits<std::uint32_t>::max()));
+    };
+    file_.schedule.blocks.push_back({rank(numbers[0]), rank(numbers[1]), size_in(numbers[2])});
   }
 
   void take(const JsonValue& entry) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace topoplan::planner::scheduling {
 
@@ -41,21 +42,25 @@ RouteCheck::RouteCheck(const Topology& topology, const Schedule& schedule)
     }
   }
   std::sort(hops_.begin(), hops_.end());
+  first_hop_.resize(nodes_.size() + 1);
+  for (const auto& hop : hops_) {
+    ++first_hop_[hop.first + 1];
+  }
+  std::partial_sum(first_hop_.begin(), first_hop_.end(), first_hop_.begin());
   for (const NodeIndex rank : schedule.ranks) {
     is_rank_[rank] = true;
   }
+  // In their own order, which is far kinder to the cache than that of the steps.
+  for (std::size_t route = 0; route < routes_.size(); ++route) {
+    passed_[route] = examine(routes_[route]).empty();
+  }
 }
 
-std::string RouteCheck::fault_in(std::uint32_t route) {
+std::string RouteCheck::fault_in(std::uint32_t route) const {
   if (route >= routes_.size()) {
     return fmt::format("it takes route {}, but there are {} routes", route, routes_.size());
   }
-  if (passed_[route]) {
-    return {};
-  }
-  std::string fault = examine(routes_[route]);
-  passed_[route] = fault.empty();
-  return fault;
+  return passed_[route] ? std::string() : examine(routes_[route]);
 }
 
 std::string RouteCheck::examine(const std::vector<NodeIndex>& route) const {
@@ -79,7 +84,8 @@ std::string RouteCheck::examine(const std::vector<NodeIndex>& route) const {
     if (hop > 1 && !forwards_traffic(from)) {
       return fmt::format("its route passes through '{}', which does not forward", from.id);
     }
-    if (!std::binary_search(hops_.begin(), hops_.end(), std::pair(route[hop - 1], route[hop]))) {
+    if (!std::binary_search(hops_.begin() + first_hop_[route[hop - 1]], hops_.begin() + first_hop_[route[hop - 1] + 1],
+                            std::pair(route[hop - 1], route[hop]))) {
       return fmt::format("there is no active link from '{}' to '{}'", from.id, nodes_[route[hop]].id);
     }
   }

@@ -18,7 +18,7 @@ class RouteCheck {
   RouteCheck(const Topology& topology, const Schedule& schedule);
 
   /// What is wrong with one of the schedule's routes; empty if nothing is.
-  std::string fault_in(std::uint32_t route);
+  [[nodiscard]] std::string fault_in(std::uint32_t route) const;
 
  private:
   [[nodiscard]] std::string examine(const std::vector<NodeIndex>& route) const;
@@ -26,6 +26,7 @@ class RouteCheck {
   const std::vector<Node>& nodes_;
   const std::vector<std::vector<NodeIndex>>& routes_;
   std::vector<std::pair<NodeIndex, NodeIndex>> hops_;  ///< Sorted.
+  std::vector<std::uint32_t> first_hop_;               ///< Where each node's start among them.
   std::vector<bool> is_rank_;
   std::vector<bool> passed_;
 };

@@ -36,7 +36,8 @@ class ScheduleText {
   [[nodiscard]] std::size_t size() const {
     constexpr std::size_t most_in_head = 200;
     constexpr std::size_t most_in_step = 80;  // Beside its numbers and its route.
-    std::size_t bytes = most_in_head + ranks_.size();
+    constexpr std::size_t most_in_block = 60;
+    std::size_t bytes = most_in_head + ranks_.size() + most_in_block * schedule_.blocks.size();
     for (const Step& step : schedule_.steps) {
       if (step.route >= routes_.size()) {
         throw Error(fmt::format("a step takes route {}, but there are {} routes", step.route, routes_.size()));
@@ -54,14 +55,21 @@ class ScheduleText {
 
   void write(JsonWriter& json) const {
     json.object([&] {
-      json.members({{"format", "topoplan-schedule"},
-                    {"version", 1},
-                    {"collective", schedule_.collective},
-                    {"bytes", schedule_.size},
-                    {"root", schedule_.root}});
+      // Only uneven blocks need version 2, which older releases refuse.
+      const bool even = schedule_.blocks.empty();
+      json.members({{"format", "topoplan-schedule"}, {"version", even ? 1 : 2}, {"collective", schedule_.collective}});
+      if (even) {
+        json.members({{"bytes", schedule_.size}, {"root", schedule_.root}});
+      }
       json.new_line();
       json.member("ranks", JsonText{ranks_});
       json.new_line();
+      if (!even) {
+        json.member("uneven_blocks", json.rows(schedule_.blocks, [&](const Traffic& block) {
+          json.value(std::vector<std::uint64_t>{block.from, block.to, block.bytes.count()});
+        }));
+        json.new_line();
+      }
       json.member("steps", json.rows(schedule_.steps, [&](const Step& step) { write_step(json, step); }));
     });
   }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "model/structure/tiers.hpp"
+#include "model/paths/router.hpp"
 #include "plan/congestion/solver.hpp"
 #include "plan/congestion/thresholds.hpp"
+#include "plan/transfers/border_bound.hpp"
 #include "plan/transfers/timing.hpp"
 
 namespace topoplan {
@@ -33,14 +34,16 @@ std::vector<double> by_arc(const Network& network, auto figure) {
   return figures;
 }
 
-/// Puts each pair on one good route.
-void route_directly(const Topology& topology, congestion::CongestionProblem& problem) {
+/// Puts each pair that has no route yet on one good one. Returns the first that is out of reach, if any.
+const congestion::Commodity* route_directly(congestion::CongestionProblem& problem, const Router& router) {
   const Network& network = problem.network();
-  const Router router(network);
   const std::vector<double> slowness = by_arc(network, [](const Arc& arc) { return 1 / arc.capacity; });
   congestion::Budget budget(Duration(thresholds::relaying_seconds));
   for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
     congestion::Commodity& pair = problem.commodities()[number];
+    if (!pair.columns.empty()) {
+      continue;
+    }
     Tree route;
     if (Path path; router.route(network.rank_of(pair.source), network.rank_of(pair.sink), path)) {
       route.add_edge(path, 0);
@@ -48,41 +51,23 @@ void route_directly(const Topology& topology, congestion::CongestionProblem& pro
       route = problem.path(number, slowness, 0, budget).tree;
     }
     if (route.edge_count() == 0) {
-      throw Error(
-          fmt::format("'{}' cannot reach '{}'", topology.nodes()[pair.source].id, topology.nodes()[pair.sink].id));
+      return &pair;
     }
     if (budget.exhausted()) {
       throw Error("too many transfers need long relayed routes on a topology this large; plan them in batches");
     }
     pair.columns.emplace_back(std::move(route), pair.amount);
   }
+  return nullptr;
 }
 
-/// What leaves or enters a group of devices must cross its border.
-double border_bound(const Network& network, std::span<const congestion::Commodity> pairs) {
-  double bound = 0;
-  for (const Tier& tier : find_tiers(network)) {
-    // Outwards for each group, then inwards.
-    const auto cross = [&](std::vector<double>& totals, NodeIndex from, NodeIndex to, double amount) {
-      for (const auto& [inside, side] : {std::pair(tier.group[from], 0U), std::pair(tier.group[to], 1U)}) {
-        if (inside != absent && tier.group[from] != tier.group[to]) {
-          totals[side * tier.group_count + inside] += amount;
-        }
-      }
-    };
-    std::vector<double> capacities(std::size_t{2} * tier.group_count);
-    std::vector<double> bytes = capacities;
-    for (const Arc& arc : network.arcs()) {
-      cross(capacities, arc.from, arc.to, arc.capacity);
-    }
-    for (const congestion::Commodity& pair : pairs) {
-      cross(bytes, pair.source, pair.sink, pair.amount);
-    }
-    for (std::size_t border = 0; border < bytes.size(); ++border) {
-      bound = bytes[border] > 0 ? std::max(bound, bytes[border] / capacities[border]) : bound;
-    }
-  }
-  return bound;
+/// Routes the pairs as plain copies as far as that goes. Returns whether it goes for all.
+bool route_plainly(const Network& network, const Router& router, std::vector<congestion::Commodity>& pairs) {
+  const Network unrelayed = network.without_relays();
+  congestion::CongestionProblem problem(unrelayed, std::move(pairs), {});
+  const bool whole = route_directly(problem, router) == nullptr;
+  pairs = std::move(problem.commodities());
+  return whole;
 }
 
 /// Each pair's least latency, or 0 where the work ran out. The pairs learn those routes.
@@ -100,12 +85,18 @@ std::vector<double> learn_promptest(congestion::CongestionProblem& problem) {
 
 TransferPlan best_plan(const Topology& topology, const Network& network, std::span<const TransferRequest> rows) {
   const std::vector<std::size_t> by_pair = rows_by_pair(rows);
-  std::vector<congestion::Commodity> unrouted = pairs_of(rows, by_pair);
-  congestion::Bound border{border_bound(network, unrouted)};
-  congestion::CongestionProblem problem(network, std::move(unrouted), std::move(border));
+  std::vector<congestion::Commodity> copies = pairs_of(rows, by_pair);
+  std::optional<Router> router(network);
+  const bool plain = route_plainly(network, *router, copies);
+  congestion::CongestionProblem problem(network, std::move(copies), border_bound(network, rows));
   std::vector<congestion::Commodity>& pairs = problem.commodities();
-  route_directly(topology, problem);
+  if (const congestion::Commodity* stranded = route_directly(problem, *router)) {
+    throw Error(fmt::format("'{}' cannot reach '{}'{}", topology.nodes()[stranded->source].id,
+                            topology.nodes()[stranded->sink].id, network.relays() ? "" : " without a relay"));
+  }
+  router.reset();
   TransferPlan best = timetable(network, rows, by_pair, pairs);
+  best.plain_time = plain ? std::optional(best.time) : std::nullopt;
   if (pairs.empty()) {
     return best;
   }
@@ -113,6 +104,7 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
   const auto consider = [&](std::span<const congestion::Commodity> routed, double gain) {
     TransferPlan plan = timetable(network, rows, by_pair, routed);
     if (plan.time.seconds() < best.time.seconds() * (1 - gain)) {
+      plan.plain_time = best.plain_time;
       best = std::move(plan);
     }
   };
@@ -154,9 +146,9 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
 }  // namespace planner::transfers
 
 TransferPlan plan_transfers(const Topology& topology, std::span<const TransferRequest> transfers,
-                            std::span<const NodeIndex> relays) {
+                            std::span<const NodeIndex> relays, Relaying relaying) {
   if (transfers.empty()) {
-    return {};
+    return {.transfers = {}, .plain_time = Duration()};
   }
   std::vector<NodeIndex> devices =
       relays.empty() ? topology.default_ranks() : std::vector(relays.begin(), relays.end());
@@ -165,7 +157,11 @@ TransferPlan plan_transfers(const Topology& topology, std::span<const TransferRe
   }
   std::sort(devices.begin(), devices.end());
   devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
-  TransferPlan best = planner::transfers::best_plan(topology, Network(topology, std::move(devices), false), transfers);
+  Network network(topology, std::move(devices), false);
+  if (relaying == Relaying::forbidden) {
+    network = network.without_relays();
+  }
+  TransferPlan best = planner::transfers::best_plan(topology, network, transfers);
   for (std::size_t row = 0; row < transfers.size(); ++row) {
     best.transfers[row].request = transfers[row];
   }

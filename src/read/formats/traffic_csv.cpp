@@ -6,87 +6,18 @@
 #include <optional>
 
 #include "base/letters.hpp"
-#include "base/lines.hpp"
 #include "base/messages.hpp"
-#include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "base/words.hpp"
+#include "read/formats/traffic_cells.hpp"
+#include "read/formats/traffic_matrix.hpp"
 #include "topoplan/error.hpp"
 
 namespace topoplan::read {
+namespace traffic {
 namespace {
 
-using Cells = std::vector<std::string>;
-constexpr std::string_view separators = ";\t,| ";
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t most_titles = 100;
-
-struct Line {
-  std::string text;
-  std::size_t number = 0;
-};
-
-/// Whether a quoted cell is open at the end of the line.
-bool ends_in_quotes(std::string_view line, bool quoted) {
-  if (!quoted && words::trim(line).starts_with('#')) {
-    return false;
-  }
-  for (std::size_t at = line.find('"'); at != npos; at = line.find('"', at + 1)) {
-    quoted = !quoted && (at == 0 || line[at - 1] == '"' || separators.find(line[at - 1]) != npos);
-  }
-  return quoted;
-}
-
-/// Those that are neither empty rows, nor rules, nor code fences. A quoted cell may span several lines of the file.
-std::vector<Line> lines_with_content(std::string_view text) {
-  std::vector<Line> found;
-  for (Lines lines(text); lines.next();) {
-    Line line{std::string(lines.whole()), lines.number()};
-    for (bool quoted = ends_in_quotes(line.text, false); quoted; quoted = ends_in_quotes(lines.whole(), true)) {
-      if (!lines.next()) {
-        fail_at(line.number, "a quote is never closed");
-      }
-      line.text.append("\n").append(lines.whole());
-    }
-    if (line.text.find_first_not_of(";\t,| \"-:=") != npos && !line.text.starts_with("```")) {
-      found.push_back(std::move(line));
-    }
-  }
-  return found;
-}
-
-/// A row that starts with a spreadsheet's error, such as #N/A, #REF! or ####, is no comment.
-bool is_comment(const Line& line) {
-  const std::string_view text = words::trim(line.text);
-  const std::string_view cell = text.substr(0, text.find_first_of(";\t,"));
-  const bool error = cell.size() > 2 && cell.size() < text.size() && !is_digit(cell[1]) &&
-                     cell.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == npos;
-  return text.starts_with('#') && !error;
-}
-
-/// Trimmed and unquoted, without the empty ones at the end.
-Cells split_cells(std::string_view line, char separator) {
-  Cells cells(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (quoted && line.substr(at).starts_with("\"\"")) {
-      cells.back() += line[at++];
-    } else if (line[at] == '"' && (quoted || cells.back().empty())) {
-      quoted = !quoted;
-    } else if (quoted || (line[at] != separator && (line[at] != ' ' || !cells.back().empty()))) {
-      cells.back() += line[at];
-    } else if (line[at] == separator && (separator != ' ' || !cells.back().empty())) {
-      cells.emplace_back();
-    }
-  }
-  for (std::string& cell : cells) {
-    cell = std::string(words::trim(cell));
-  }
-  while (!cells.empty() && cells.back().empty()) {
-    cells.pop_back();
-  }
-  return cells;
-}
 
 struct Layout {
   char separator = ',';
@@ -96,22 +27,16 @@ struct Layout {
   std::size_t unit_column = npos;
 };
 
-bool is_unit(std::string_view word) {
-  return is_one_of(word, {"b", "byte", "bytes", "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib"});
-}
-
 /// Which of the three columns a heading such as "Source GPU" or "Size (MiB)" names, or npos.
-std::size_t role_of(std::string heading, std::string& unit) {
-  std::replace_if(
-      heading.begin(), heading.end(), [](char letter) { return !is_letter(letter) && !is_digit(letter); }, ' ');
-  Cells parts = split_cells(heading, ' ');
+std::size_t role_of(const std::string& heading, std::string& unit) {
+  Cells parts = words_in(heading);
   std::erase_if(parts, [](const std::string& part) {
     return is_one_of(part, {"gpu", "device", "task", "rank", "id", "in"});
   });
-  if (parts.size() == 1 && is_one_of(parts[0], {"from", "source", "src", "sender"})) {
+  if (parts.size() == 1 && names_sender(parts[0])) {
     return 0;
   }
-  if (parts.size() == 1 && is_one_of(parts[0], {"to", "destination", "dest", "dst", "target", "receiver"})) {
+  if (parts.size() == 1 && names_receiver(parts[0])) {
     return 1;
   }
   const bool named = !parts.empty() && is_one_of(parts[0], {"bytes", "size", "volume"});
@@ -155,8 +80,6 @@ std::optional<Layout> as_header(const Line& line) {
   return std::nullopt;
 }
 
-bool has_digit(std::string_view text) { return std::any_of(text.begin(), text.end(), is_digit); }
-
 /// The layout of a line that looks like a row: two names, which have no blanks, and a number.
 std::optional<Layout> as_row(const Line& line) {
   for (const char separator : separators) {
@@ -171,52 +94,6 @@ std::optional<Layout> as_row(const Line& line) {
     }
   }
   return std::nullopt;
-}
-
-/// Whether the number is digits in groups of three, such as 1,048,576.
-bool is_grouped(std::string_view number, char mark) {
-  const std::vector<std::string_view> groups = words::split(number, mark);
-  return groups.size() > 1 && groups[0].size() <= 3 && !groups[0].starts_with('0') &&
-         std::all_of(groups.begin(), groups.end(), words::whole_number) &&
-         std::all_of(groups.begin() + 1, groups.end(), [](std::string_view group) { return group.size() == 3; });
-}
-
-Bytes read_size(std::string_view cell, std::string_view unit, const Layout& layout) {
-  std::string number(words::trim(cell.substr(0, cell.find_first_not_of("0123456789.,'_ "))));
-  std::string rest(cell.substr(number.size()));
-  if (!cell.empty() && is_digit(cell.back())) {
-    rest += unit.empty() ? layout.unit : unit;
-  }
-  const std::size_t last = number.find_last_of(".,");
-  if (last != npos && number.find(number[last]) == last && is_grouped(number, number[last])) {
-    // Spreadsheets separate by commas where the decimal mark is a point, and by semicolons where it is a comma.
-    const bool has_unit = rest.find_first_of("kKmMgGtTpPeE") != npos;
-    const bool thousands = number[last] == ',' && layout.separator == ',' && !has_unit;
-    const bool fraction = number[last] == '.' && layout.separator != ';' && has_unit;
-    if (!thousands && !fraction) {
-      throw Error(fmt::format("'{}' is ambiguous: '{}' may mark thousands or decimals; write a plain whole number",
-                              excerpt(cell), number[last]));
-    }
-    return parse_bytes(thousands ? number.erase(last, 1) + rest : number + rest);
-  }
-  const std::size_t point = last != npos && number.find(number[last]) == last ? last : npos;
-  std::string whole = number.substr(0, point);
-  for (const char mark : std::string_view(".,'_ ")) {
-    if (is_grouped(whole, mark)) {
-      std::erase(whole, mark);
-    }
-  }
-  return parse_bytes(whole + (point == npos ? "" : "." + number.substr(point + 1)) + rest);
-}
-
-/// Spreadsheets and data frames may write the number 3 as 3.0, 3,00 or 3E+00.
-std::string read_name(const std::string& cell) {
-  if (const auto value = real_number(cell); value && mentions(cell, "e+")) {
-    return fmt::format("{}", *value);
-  }
-  const std::size_t point = cell.find_first_not_of("0123456789");
-  const bool whole = point != npos && point > 0 && is_one_of(cell.substr(point), {".0", ".00", ",0", ",00"});
-  return whole ? cell.substr(0, point) : cell;
 }
 
 /// Removes the size's unit from the row, if it has a cell of its own: under its heading, or right after the size.
@@ -264,7 +141,7 @@ TrafficRow read_row(const Line& line, const Layout& layout) {
     }
   }
   return {read_name(cells[layout.columns[0]]), read_name(cells[layout.columns[1]]),
-          read_size(cells[layout.columns[2]], unit, layout), line.number};
+          read_size(cells[layout.columns[2]], unit.empty() ? layout.unit : unit, layout.separator), line.number};
 }
 
 /// Removes the titles and the header from `lines`.
@@ -294,13 +171,10 @@ Layout take_layout(std::vector<Line>& lines) {
   fail_at(lines[0].number, fmt::format("'{}' does not start a table of from,to,bytes", excerpt(lines[0].text)));
 }
 
-}  // namespace
-
-std::vector<TrafficRow> read_traffic_csv(std::string_view text) {
-  std::string decoded;
-  std::vector<Line> lines = lines_with_content(as_text(text, decoded));
+std::vector<TrafficRow> read_table(std::vector<Line> lines) {
   const Layout layout = take_layout(lines);
   std::vector<TrafficRow> rows;
+  rows.reserve(lines.size());
   for (const Line& line : lines) {
     try {
       if (!is_comment(line)) {
@@ -311,6 +185,71 @@ std::vector<TrafficRow> read_traffic_csv(std::string_view text) {
     }
   }
   return rows;
+}
+
+bool has_header(std::span<const Line> lines) {
+  for (const Line& line : lines.first(std::min(lines.size(), most_titles))) {
+    if (as_header(line)) {
+      return true;
+    }
+    if (as_row(line)) {
+      break;
+    }
+  }
+  return false;
+}
+
+/// Whether what reads as a matrix is rather a table with no header, or a damaged one. Throws Error if it may be either.
+bool is_rather_a_table(const Matrix& matrix, std::size_t ranks) {
+  if (!matrix.labels.empty()) {
+    // As in "gpu0,1,500" and "gpu1,0,500".
+    return matrix.labels.size() == 2 && !matrix.has_corner && !matrix.rows.front().label.empty();
+  }
+  if (matrix.width() == 3) {
+    const auto could_be_row = [](const MatrixRow& row) { return row.sizes[0] < 3_B && row.sizes[1] < 3_B; };
+    if (ranks == 3 && std::ranges::all_of(matrix.rows, could_be_row)) {
+      fail_at(matrix.rows.front().line,
+              "this may be a matrix or a table; put the header from,to,bytes above a table, or brackets round a matrix "
+              "and its rows");
+    }
+    return ranks != 3;
+  }
+  // Commas that mark thousands make a row this wide. Only the number of ranks or an empty diagonal rules that out.
+  constexpr std::size_t widest_row = 6;
+  std::size_t place = 0;
+  return ranks == 0 && matrix.width() <= widest_row &&
+         std::ranges::any_of(matrix.rows, [&](const MatrixRow& row) { return row.sizes[place++] > Bytes(); });
+}
+
+std::vector<TrafficRow> read_grid(std::vector<Line> lines, std::size_t ranks) {
+  if (has_header(lines) || !may_be_matrix(lines)) {
+    return read_table(std::move(lines));
+  }
+  Matrix matrix;
+  try {
+    matrix = read_matrix(lines);
+  } catch (const Error&) {
+    if (is_wider_than_a_table(lines)) {
+      throw;
+    }
+    return read_table(std::move(lines));
+  }
+  return is_rather_a_table(matrix, ranks) ? read_table(std::move(lines)) : rows_of(matrix, ranks);
+}
+
+}  // namespace
+}  // namespace traffic
+
+std::vector<TrafficRow> read_traffic_csv(std::string_view text, std::size_t ranks) {
+  if (const auto matrix = traffic::read_npy(text)) {
+    return traffic::rows_of(*matrix, ranks);
+  }
+  std::string decoded;
+  std::vector<traffic::Line> lines = traffic::lines_with_content(as_text(text, decoded));
+  if (const auto matrix = traffic::read_nested_lists(lines)) {
+    return traffic::rows_of(*matrix, ranks);
+  }
+  return traffic::read_grid(std::move(lines), ranks);
 }
 
 }  // namespace topoplan::read

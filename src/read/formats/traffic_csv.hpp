@@ -1,4 +1,4 @@
-// Tables of from, to and bytes, as people and spreadsheets save them.
+// Traffic as people, spreadsheets and programs save it: a table of from, to and bytes, or a matrix.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,9 @@ struct TrafficRow {
 /// any order and may give the sizes' unit, as may a column; without one they are from, to, bytes. Titles above it,
 /// empty rows and lines that start with # are skipped. Throws Error, with the line, on whatever is malformed or has two
 /// readings.
-std::vector<TrafficRow> read_traffic_csv(std::string_view text);
+///
+/// A matrix gives a row for each cell above zero. Unless it has labels, it must be as wide as `ranks`, if that is
+/// given.
+std::vector<TrafficRow> read_traffic_csv(std::string_view text, std::size_t ranks = 0);
 
 }  // namespace topoplan::read

@@ -20,14 +20,28 @@ Cells::Cells(Collective collective, std::uint64_t size, std::size_t ranks, const
       cell_bytes_(std::min(grain.cell_bytes, start_of(1))),
       passes_((size + grain.pass_bytes - 1) / grain.pass_bytes) {}
 
+Cells::Cells(std::span<const Block> blocks, const Grain& grain) : blocks_(blocks) {
+  for (const Block& block : blocks) {
+    cell_bytes_ = std::max(cell_bytes_, std::min(grain.cell_bytes, block.range.end - block.range.begin));
+  }
+}
+
+std::uint64_t Cells::shard_at(std::uint64_t offset) const {
+  if (blocks_.empty()) {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<std::uint64_t>(Wide{offset} * shards_ / size_);
+  }
+  return std::ranges::upper_bound(blocks_, offset, {}, [](const Block& block) { return block.range.end; }) -
+         blocks_.begin();
+}
+
 Cell Cells::at(std::uint64_t offset) const {
-  __extension__ using Wide = unsigned __int128;
-  const auto shard = static_cast<std::uint64_t>(Wide{offset} * shards_ / size_);
-  const std::uint64_t start = start_of(shard);
+  const std::uint64_t shard = shard_at(offset);
+  const auto [start, end] = blocks_.empty() ? Range{start_of(shard), start_of(shard + 1)} : blocks_[shard].range;
   const std::uint64_t number = (offset - start) / cell_bytes_;
   const std::uint64_t within = number * cell_bytes_;
   return {.begin = start + within,
-          .end = std::min(start + within + cell_bytes_, start_of(shard + 1)),
+          .end = std::min(start + within + cell_bytes_, end),
           .shard = shard,
           .within = within,
           .pass = number % passes_};

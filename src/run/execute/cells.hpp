@@ -7,7 +7,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 
+#include "base/range.hpp"
 #include "topoplan/schedule.hpp"
 
 namespace topoplan::run::execution {
@@ -20,6 +23,13 @@ struct Grain {
 
 Grain default_grain(std::uint64_t size, std::size_t ranks);
 
+/// A block of an uneven alltoall, as one rank sees it.
+struct Block {
+  Range range;                          ///< In the vector. It is not empty.
+  std::optional<std::uint64_t> input;   ///< Where it starts in the rank's input, if the rank sends it.
+  std::optional<std::uint64_t> output;  ///< Likewise, if the rank receives it.
+};
+
 struct Cell {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -31,6 +41,9 @@ struct Cell {
 class Cells {
  public:
   Cells(Collective collective, std::uint64_t size, std::size_t ranks, const Grain& grain);
+  /// For those blocks of an uneven alltoall that a rank touches, in order. The caller keeps them, and a shard is a
+  /// place among them. There is one pass, since passes over blocks of many lengths would load the links unevenly.
+  Cells(std::span<const Block> blocks, const Grain& grain);
 
   [[nodiscard]] Cell at(std::uint64_t offset) const;
   [[nodiscard]] std::uint64_t start_of(std::uint64_t shard) const { return shard_start(size_, shards_, shard); }
@@ -38,10 +51,13 @@ class Cells {
   [[nodiscard]] std::uint64_t passes() const { return passes_; }
 
  private:
-  std::uint64_t size_;
-  std::uint64_t shards_;
-  std::uint64_t cell_bytes_;
-  std::uint64_t passes_;
+  [[nodiscard]] std::uint64_t shard_at(std::uint64_t offset) const;
+
+  std::span<const Block> blocks_;
+  std::uint64_t size_ = 0;
+  std::uint64_t shards_ = 1;
+  std::uint64_t cell_bytes_ = 0;
+  std::uint64_t passes_ = 1;
 };
 
 }  // namespace topoplan::run::execution

@@ -59,7 +59,7 @@ class Lowering {
   Lowering(const Role& role, bool in_place, const Grain& grain)
       : role_(role),
         in_place_(in_place),
-        cells_(role.collective, role.size, role.ranks, grain),
+        cells_(role.uneven ? Cells(role.blocks, grain) : Cells(role.collective, role.size, role.ranks, grain)),
         spare_bytes_(grain.spare_bytes) {}
 
   Program run() {
@@ -97,6 +97,11 @@ class Lowering {
   }
 
   [[nodiscard]] Range own_range() const {
+    if (role_.uneven) {
+      const auto own =
+          std::ranges::find_if(role_.blocks, [](const Block& block) { return block.input && block.output; });
+      return own == role_.blocks.end() ? Range() : own->range;
+    }
     const std::uint64_t shard = role_.collective == Collective::alltoall ? role_.rank * (role_.ranks + 1)
                                 : has_shards(role_.collective)           ? role_.rank
                                                                          : 0;
@@ -104,6 +109,9 @@ class Lowering {
   }
 
   [[nodiscard]] std::optional<Place> input_of(const Cell& cell) const {
+    if (role_.uneven) {
+      return place_in(Buffer::input, role_.blocks[cell.shard].input, cell);
+    }
     const Buffer buffer = in_place_ ? Buffer::output : Buffer::input;
     switch (role_.collective) {
       case Collective::broadcast:
@@ -118,6 +126,9 @@ class Lowering {
   }
 
   [[nodiscard]] std::optional<Place> output_of(const Cell& cell) const {
+    if (role_.uneven) {
+      return place_in(Buffer::output, role_.blocks[cell.shard].output, cell);
+    }
     switch (role_.collective) {
       case Collective::reduce:
         return when(role_.rank == role_.root, {Buffer::output, cell.begin});
@@ -135,6 +146,10 @@ class Lowering {
 
   static std::optional<Place> when(bool condition, Place place) {
     return condition ? std::optional(place) : std::nullopt;
+  }
+
+  static std::optional<Place> place_in(Buffer buffer, std::optional<std::uint64_t> block_start, const Cell& cell) {
+    return when(block_start.has_value(), {buffer, block_start.value_or(0) + cell.within});
   }
 
   CellState& state_of(std::uint64_t begin) {
@@ -292,7 +307,7 @@ class Lowering {
 }  // namespace
 
 Program lower(const Role& role, bool in_place, const Grain& grain) {
-  if (in_place && role.collective == Collective::alltoall && role.size % role.ranks != 0) {
+  if (in_place && role.collective == Collective::alltoall && (role.uneven || role.size % role.ranks != 0)) {
     throw Error("an alltoall in place needs blocks of one size");
   }
   if (in_place && role.collective == Collective::reduce && role.rank != role.root) {

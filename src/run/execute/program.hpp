@@ -67,6 +67,8 @@ struct Role {
   std::size_t root = 0;
   std::size_t rank = 0;
   std::vector<Transfer> transfers{};
+  bool uneven = false;
+  std::vector<Block> blocks{};  ///< If it is uneven: those that the rank sends, receives or relays, in order.
 };
 
 /// Takes a whole schedule or the rank's share. Throws Error for a step that ends at no rank or leaves the vector.

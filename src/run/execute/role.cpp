@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "plan/schedule/contract.hpp"
 #include "run/execute/program.hpp"
@@ -11,6 +13,7 @@ namespace {
 
 Role idle_role(const Schedule& schedule, std::size_t rank) {
   Role role{schedule.collective, schedule.size.count(), schedule.ranks.size(), schedule.root, rank};
+  role.uneven = !schedule.blocks.empty();
   if (rank >= role.ranks || role.root >= role.ranks) {
     throw Error(fmt::format("a schedule of {} ranks has no rank {}", role.ranks, std::max(rank, role.root)));
   }
@@ -47,6 +50,40 @@ void for_transfers(const Schedule& schedule, Visitor visit) {
   }
 }
 
+/// The role has its transfers. Its input and output hold their blocks in the order of the ranks, with no gaps.
+void find_blocks(const Schedule& schedule, Role& role) {
+  if (!role.uneven) {
+    return;
+  }
+  std::vector<Range> touched;
+  touched.reserve(role.transfers.size());
+  for (const Transfer& transfer : role.transfers) {
+    touched.push_back({transfer.offset, transfer.offset + transfer.bytes});
+  }
+  std::ranges::sort(touched, {}, &Range::begin);
+  auto next = touched.begin();
+  std::uint64_t touched_until = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  Range range;
+  for (const auto& [from, to, bytes] : schedule.blocks) {
+    range = {range.end, range.end + bytes.count()};
+    for (; next != touched.end() && next->begin < range.end; ++next) {
+      touched_until = std::max(touched_until, next->end);
+    }
+    if (range.begin == range.end || (from != role.rank && to != role.rank && touched_until <= range.begin)) {
+      continue;
+    }
+    Block& block = role.blocks.emplace_back(Block{range, std::nullopt, std::nullopt});
+    if (from == role.rank) {
+      block.input = std::exchange(sent, sent + bytes.count());
+    }
+    if (to == role.rank) {
+      block.output = std::exchange(received, received + bytes.count());
+    }
+  }
+}
+
 }  // namespace
 
 Role role_in(const Schedule& schedule, std::size_t rank) {
@@ -56,6 +93,7 @@ Role role_in(const Schedule& schedule, std::size_t rank) {
       role.transfers.push_back(transfer);
     }
   });
+  find_blocks(schedule, role);
   return role;
 }
 
@@ -65,6 +103,9 @@ std::vector<Role> roles_in(const Schedule& schedule) {
     roles.push_back(idle_role(schedule, roles.size()));
   }
   for_transfers(schedule, [&](std::size_t end, const Transfer& transfer) { roles[end].transfers.push_back(transfer); });
+  for (Role& role : roles) {
+    find_blocks(schedule, role);
+  }
   return roles;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/fields.hpp"
+#include "topoplan/alltoall.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/mesh.hpp"
 #include "topoplan/parallel.hpp"
@@ -121,6 +122,24 @@ void list_fields(Of<Plan>, const auto& field) {
   list_fields(Of<Limit>(), field);
 }
 
+void list_fields(Of<AlltoallLoad>, const auto& field) {
+  field("bytes", &AlltoallLoad::size);
+  field("moved_bytes", &AlltoallLoad::moved);
+  field("relayed_bytes", &AlltoallLoad::relayed);
+  field("load_seconds", &AlltoallLoad::load_seconds);
+  field("unbalanced_seconds", &AlltoallLoad::unbalanced_seconds);
+  list_fields(Of<Limit>(), field);
+}
+
+void list_fields(Of<AlltoallPlan>, const auto& field) {
+  field("algorithm", &AlltoallPlan::algorithm);
+  field("seconds", &AlltoallPlan::seconds);
+  field("efficiency", &AlltoallPlan::efficiency);
+  field("ranks", [](const AlltoallPlan& plan) { return plan.schedule.ranks.size(); });
+  field("steps", [](const AlltoallPlan& plan) { return plan.schedule.steps.size(); });
+  list_fields(Of<AlltoallLoad>(), field);
+}
+
 void list_fields(Of<Verdict>, const auto& field) {
   field("valid", &Verdict::valid);
   field("seconds", [](const Verdict& verdict) { return verdict.valid ? std::optional(verdict.time) : std::nullopt; });
@@ -147,6 +166,7 @@ void list_fields(Of<TransferPlan>, const auto& field) {
   field("transfers", &TransferPlan::transfers);
   field("seconds", &TransferPlan::time);
   field("limit_seconds", &TransferPlan::limit);
+  field("plain_seconds", &TransferPlan::plain_time);
 }
 
 void list_fields(Of<Parallelism>, const auto& field) {

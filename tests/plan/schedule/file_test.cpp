@@ -82,7 +82,7 @@ TEST_F(ScheduleFile, OtherSpellingsGiveTheSameVerdict) {
 TEST_F(ScheduleFile, AMalformedFileIsAnErrorWithItsLine) {
   for (const Edit& edit : std::vector<Edit>{
            {"topoplan-schedule", "topoplan-topology", "line 1: "},
-           {R"("version": 1)", R"("version": 2)", "line 1: the file has version 2"},
+           {R"("version": 1)", R"("version": 3)", "line 1: the file has version 3"},
            {"allgather", "gather", "line 2: unknown collective 'gather'"},
            {"2000", "-1", R"(line 2: "bytes" must be a whole number)"},
            {"2000", "99999999999999999999", R"(line 2: "bytes" must be a whole number)"},

@@ -4,6 +4,7 @@
 
 #include "support/random_fabric.hpp"
 #include "support/run.hpp"
+#include "topoplan/cluster.hpp"
 #include "topoplan/io.hpp"
 #include "topoplan/query.hpp"
 
@@ -139,10 +140,53 @@ TEST(Transfers, ManyPairsComeNearTheBoundWithoutTheSolver) {
   EXPECT_LE(plan.time.seconds(), plan.limit.seconds() * 1.05);
 }
 
+TEST(Transfers, WithoutRelaysOnlyNodesThatForwardPassBytesOn) {
+  std::mt19937 random(2);
+  int stranded = 0;
+  for (unsigned trial = 0; trial < 120; ++trial) {
+    SCOPED_TRACE(trial);
+    const Setting setting = random_fabric(random, {.ranks = 5, .most_others = 3, .one_way = trial % 2 == 0});
+    const std::vector<TransferRequest> rows{{setting.ranks[0], setting.ranks[1], 100_GiB}};
+    // With no other ranks, the cuts see only the nodes that forward.
+    const double cut = slowest_cut({setting.topology, {rows[0].from, rows[0].to}}, rows);
+    const TransferPlan relayed = plan_transfers(setting.topology, rows, setting.ranks);
+    ASSERT_EQ(relayed.plain_time.has_value(), std::isfinite(cut));
+    if (!relayed.plain_time) {
+      EXPECT_THROW(plan_transfers(setting.topology, rows, setting.ranks, Relaying::forbidden), Error);
+      ++stranded;
+      continue;
+    }
+    const TransferPlan plan = plan_transfers(setting.topology, rows, setting.ranks, Relaying::forbidden);
+    expect_feasible(setting, rows, plan);
+    EXPECT_NEAR(plan.time.seconds() / cut, 1, 1e-3);
+    EXPECT_EQ(plan.plain_time, relayed.plain_time);
+    EXPECT_LE(plan.time, plan.plain_time);
+  }
+  EXPECT_GT(stranded, 0);
+  EXPECT_LT(stranded, 100);
+}
+
+TEST(Transfers, APlainCopyBetweenHostsHasOneNic) {
+  const Topology hosts = replicate(load("dgx-h100"), 2);
+  const std::vector<TransferRequest> rows{{hosts.default_ranks()[0], hosts.default_ranks()[8], 1_GB}};
+  const TransferPlan plan = plan_transfers(hosts, rows);
+  EXPECT_NEAR(plan.plain_time.value().seconds(), 1 / 50.0, 1e-5);
+  EXPECT_NEAR(plan.time.seconds(), 1 / 400.0, 2e-5);
+  // Through the CPU it reaches a second NIC, and fills its own PCIe link.
+  EXPECT_NEAR(plan_transfers(hosts, rows, {}, Relaying::forbidden).time.seconds(), 1 / 63.0, 5e-5);
+}
+
 TEST(Transfers, AnUnreachableEndIsAnError) {
   Topology topology = triangle();
   topology.add_node({.id = "d", .kind = NodeKind::cuda});
   EXPECT_THROW(plan_transfers(topology, {{{0, 3, 1_B}}}), Error);
+}
+
+TEST(TransfersCommand, ShowsPlainCopiesAndCanForbidRelays) {
+  const std::string row = "from,to,bytes\n0,2,50GB\n";
+  EXPECT_TRUE(mentions(run_topoplan({"transfers", "dgx-h100", "-"}, row).out, "111.1 ms"));
+  EXPECT_TRUE(mentions(run_topoplan({"transfers", "line:3", "-", "--json"}, row).out, R"("plain_seconds": null)"));
+  EXPECT_TRUE(refused(run_topoplan({"transfers", "line:3", "-", "--no-relays"}, row), "without a relay"));
 }
 
 TEST(TransfersCommand, ReadsATableAndNamesAWrongLine) {

@@ -10,10 +10,10 @@ using namespace read;
 
 namespace {
 
-std::string read(std::string_view text) {
+std::string read(std::string_view text, std::size_t ranks = 0) {
   std::string rows;
   try {
-    for (const TrafficRow& row : read_traffic_csv(text)) {
+    for (const TrafficRow& row : read_traffic_csv(text, ranks)) {
       rows += row.from + ">" + row.to + ":" + std::to_string(row.bytes.count()) + " ";
     }
   } catch (const Error& error) {
@@ -48,6 +48,64 @@ TEST(TrafficCsv, EveryWayToSaveATableGivesTheSameRows) {
        }) {
     EXPECT_EQ(read(text), "0>1:1500000 2>3:2000 ") << text;
   }
+}
+
+TEST(TrafficCsv, EveryWayToSaveAMatrixGivesTheSameRows) {
+  for (const std::string_view text : {
+           "0,2000,0\n0,0,5000\n7000,0,0\n",
+           "# tokens of 4 MiB\n0.000000000000000000e+00 2.000000000000000000e+03 0.0e+00\n0 0 5e3\n7e3 0 0\n",
+           "0,1,2\n0,2000,0\n0,0,5000\n7000,0,0\n",
+           ",0,1,2\r\n0,0,2000,0\r\n1,0,0,5000\r\n2,7000,0,0\r\n",
+           "      0     1     2\n0     0  2000     0\n1     0     0  5000\n2  7000     0     0\n",
+           "src,0,1,2\n0,,2000.0,\n1,,,5000.0\n2,7000.0,,\n",
+           "Bytes sent in kB\nfrom\\to;0;1;2\n0;-;2;0\n1;0;-;5,0\n2;7;0;-\n",
+           "| kB | 0 | 1 | 2 |\n|--|--|--|--|\n| 0 | X | 2 | 0 |\n| 1 | 0 | X | 5 |\n| 2 | 7 | 0 | X |\n",
+           ",2000,0\n0,,5000\n7000,0,\n",
+           "-\t2 kB\t0\n0\t-\t5 kB\n7 kB\t0\t-\n",
+           "[[0, 2000, 0], [0, 0, 5000], [7000, 0, 0]]",
+           "[\n [\n  0,\n  2000,\n  0\n ],\n [0, 0, 5000.0],\n [7000, 0, 0]\n]\n",
+           "[[   0. 2000.\n     0.]\n [   0.    0. 5000.]\n [7000.    0.    0.]]\n",
+           "tensor([[   0, 2000,    0],\n        [   0,    0, 5000],\n        [7000,    0,    0]], device='cuda:0')\n",
+       }) {
+    EXPECT_EQ(read(text, 3), "0>1:2000 1>2:5000 2>0:7000 ") << text;
+  }
+  EXPECT_EQ(read("dst,0,1\n0,0,5\n1,7,0\n"), "1>0:5 0>1:7 ");
+  EXPECT_EQ(read("\tgpu4\tgpu6\ngpu6\t5\t1\n"), "gpu6>gpu4:5 gpu6>gpu6:1 ");
+  EXPECT_EQ(read("0,0\n0,0\n", 2), "");
+}
+
+TEST(TrafficCsv, ThreeColumnsAreATableUnlessThereAreThreeRanks) {
+  EXPECT_EQ(read("0,1,5\n1,2,6\n2,0,7\n"), "0>1:5 1>2:6 2>0:7 ");
+  EXPECT_EQ(read("0,1,2\n0,1,5\n1,2,6\n2,0,7\n", 4), "0>1:2 0>1:5 1>2:6 2>0:7 ");
+  EXPECT_EQ(read("gpu0,1,5\ngpu1,0,7\n", 2), "gpu0>1:5 gpu1>0:7 ");
+  EXPECT_EQ(read("a,1,5\nb,2,7\n"), "a>1:5 b>2:7 ");
+  EXPECT_TRUE(read("0,1,5\n1,2,6\n2,0,7\n", 3).starts_with("line 1: this may be a matrix or a table"));
+  EXPECT_TRUE(read("0,1,1,500\n1,2,1,500\n2,3,1,500\n3,0,1,500\n").starts_with("line 1:"));
+}
+
+TEST(TrafficCsv, ADamagedMatrixIsRefused) {
+  const std::string row = "1,2,3,4,5\n";
+  for (const std::string& text :
+       {row + "1,2,3,4\n" + row + row + row, row + "1,2,,4,5\n" + row + row + row,
+        row + "1,2,-3,4,5\n" + row + row + row, row + "1,2,0.5,4,5\n" + row + row + row,
+        row + "1,2,nan,4,5\n" + row + row + row, std::string("[[1, 2],\n [3]]"), std::string("[[1, 2],\n [3, 4]"),
+        std::string("[[1, 2],\n [3, ...]]"), std::string("[[1]]\n[[2]]"), std::string("\n,0,1,1,2\n0,1,2,3,4\n")}) {
+    EXPECT_EQ(read(text, 5).substr(0, 7), "line 2:") << text;
+  }
+  EXPECT_EQ(read(row + row + row + row + row, 8), "the matrix is 5 by 5, but the number of ranks is 8");
+}
+
+TEST(TrafficCsv, ReadsWhatNumpySaves) {
+  const auto npy = [](const std::string& header, const std::string& data) {
+    return std::string("\x93NUMPY\x01", 7) + '\0' + static_cast<char>(header.size()) + '\0' + header + data;
+  };
+  const std::string data("\0\0\1\2\3\0\0\0", 8);
+  EXPECT_EQ(read(npy("{'descr': '<i2', 'fortran_order': False, 'shape': (2, 2), }\n", data)), "0>1:513 1>0:3 ");
+  EXPECT_EQ(read(npy("{'descr': '>u2', 'fortran_order': True, 'shape': (2, 2), }\n", data)), "1>0:258 0>1:768 ");
+  EXPECT_EQ(read(npy("{'descr': '<i4', 'fortran_order': False, 'shape': (2, 2), }\n", data)),
+            "this .npy file is cut short");
+  EXPECT_EQ(read(npy("{'descr': '|i1', 'fortran_order': False, 'shape': (1, 1), }\n", "\xff")),
+            "a size cannot be negative");
 }
 
 TEST(TrafficCsv, ASpreadsheetsErrorIsNoComment) {

@@ -26,6 +26,15 @@ std::vector<Plan> every_plan(const Setting& setting, Collective collective, Byte
   return plans;
 }
 
+std::vector<Traffic> random_traffic(std::uint32_t ranks, std::uint64_t largest, std::mt19937& random) {
+  std::vector<Traffic> traffic(1 + random() % (std::size_t{2} * ranks * ranks));
+  std::uniform_int_distribution<std::uint32_t> rank(0, ranks - 1);
+  for (Traffic& row : traffic) {
+    row = {rank(random), rank(random), Bytes(std::uniform_int_distribution<std::uint64_t>(0, largest)(random))};
+  }
+  return traffic;
+}
+
 Schedule empty_schedule(Collective collective, std::uint64_t size, std::uint32_t ranks) {
   Schedule schedule{.collective = collective, .size = Bytes(size)};
   for (NodeIndex from = 0; from < ranks; ++from) {

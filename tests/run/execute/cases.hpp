@@ -15,6 +15,9 @@ inline constexpr std::array all_collectives{Collective::allreduce, Collective::a
 /// A plan from every algorithm that suits the setting. The root is the last rank.
 std::vector<Plan> every_plan(const Setting& setting, Collective collective, Bytes size, Duration message_cost);
 
+/// Rows of up to `largest` bytes, in any order. Some pairs have none, and some have several.
+std::vector<Traffic> random_traffic(std::uint32_t ranks, std::uint64_t largest, std::mt19937& random);
+
 /// Ranks 0 to `ranks` - 1 and no steps. Route `from * ranks + to` joins two of them.
 Schedule empty_schedule(Collective collective, std::uint64_t size, std::uint32_t ranks);
 

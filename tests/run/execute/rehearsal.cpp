@@ -172,7 +172,8 @@ std::vector<Data> run_programs(const Schedule& schedule, const std::vector<Data>
                                const Grain& grain, std::mt19937& random) {
   std::vector<Player> players(inputs.size());
   for (std::size_t rank = 0; rank < players.size(); ++rank) {
-    const bool barred = (schedule.collective == Collective::reduce && rank != schedule.root) ||
+    const bool barred = !schedule.blocks.empty() ||
+                        (schedule.collective == Collective::reduce && rank != schedule.root) ||
                         (schedule.collective == Collective::alltoall && schedule.size.count() % players.size() != 0);
     Player& player = players[rank];
     player.input = inputs[rank];

@@ -37,6 +37,18 @@ TEST(ClusterCommand, PrintsOneReportAndExports) {
 
 TEST(ClusterCommand, NeedsNoLauncher) { EXPECT_TRUE(mentions(run_topoplan({"cluster"}).out, "1 process on 1 host\n")); }
 
+TEST(RunCommand, RunsAnUnevenAlltoall) {
+  // On a line, the ends need the middle rank to relay.
+  const Words words{"run", "line:3", "alltoall", "--traffic", "-", "--iterations", "1", "--json"};
+  const Outcome outcome = on_three_ranks(words, "[[7, 0, 1000003], [1, 0, 0], [65537, 13, 0]]");
+  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  const json result = json::parse(outcome.out)["results"][0];
+  EXPECT_EQ(result["wrong"], 0);
+  EXPECT_EQ(result["bytes"], 1000010);
+  EXPECT_EQ(result["algorithm"], "relayed");
+  expect_refused_once(on_three_ranks(words, "from,to,bytes\n0,3,1\n"), "there is no rank 3");
+}
+
 TEST(RunCommand, ChecksEveryCollective) {
   for (const char* collective : {"allreduce", "allgather", "reducescatter", "broadcast", "reduce", "alltoall"}) {
     const Outcome outcome =

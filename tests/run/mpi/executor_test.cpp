@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "run/execute/cases.hpp"
+#include "topoplan/alltoall.hpp"
 #include "topoplan/error.hpp"
 #include "topoplan/execute_mpi.hpp"
 
@@ -84,6 +86,34 @@ TEST_F(MpiExecutor, AgreesWithMpi) {
         check(planned, input, answer);
       }
     }
+  }
+}
+
+TEST_F(MpiExecutor, RunsUnevenBlocksAsMpiAlltoallvDoes) {
+  std::mt19937 common(3);
+  std::mt19937 own(rank);
+  for (const std::uint32_t largest : {0U, 2U, 999U, 3'000'001U}) {
+    const Setting setting = random_fabric(common, {.ranks = static_cast<std::size_t>(ranks)});
+    const std::vector<Traffic> traffic = random_traffic(ranks, largest, common);
+    // What this rank sends to each, and what it receives.
+    std::array counts{std::vector<int>(ranks), std::vector<int>(ranks)};
+    for (const auto& [from, to, bytes] : traffic) {
+      counts[0][to] += std::cmp_equal(from, rank) ? static_cast<int>(bytes.count()) : 0;
+      counts[1][from] += std::cmp_equal(to, rank) ? static_cast<int>(bytes.count()) : 0;
+    }
+    std::array starts{std::vector<int>(ranks + 1), std::vector<int>(ranks + 1)};
+    for (const int side : {0, 1}) {
+      std::partial_sum(counts[side].begin(), counts[side].end(), starts[side].begin() + 1);
+    }
+    std::vector<std::uint8_t> input(starts[0].back() + 1);
+    std::generate(input.begin(), input.end(), std::ref(own));
+    std::vector<std::uint8_t> answer(starts[1].back() + 1);
+    std::vector<std::uint8_t> output = answer;
+    MPI_Alltoallv(input.data(), counts[0].data(), starts[0].data(), MPI_BYTE, answer.data(), counts[1].data(),
+                  starts[1].data(), MPI_BYTE, MPI_COMM_WORLD);
+    const AlltoallPlan planned = plan_alltoall(setting.topology, traffic, {.ranks = setting.ranks});
+    Executor(planned.schedule, MPI_COMM_WORLD).run(input.data(), output.data());
+    EXPECT_TRUE(output == answer) << largest;
   }
 }
 

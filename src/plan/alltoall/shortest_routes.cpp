@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "model/graph/cheap_trees.hpp"
+#include "model/paths/router.hpp"
+#include "plan/alltoall/routing.hpp"
+#include "plan/congestion/budget.hpp"
+#include "plan/congestion/thresholds.hpp"
+
+namespace topoplan::planner::uneven {
+namespace {
+
+/// Senders times arcs. Up to here a search from each sender is quicker than the Router, and spreads the load better.
+constexpr double most_search_work = 3e7;
+/// What a full link adds to its price, as a share. It only breaks ties.
+constexpr double load_surcharge = 1e-3;
+/// The same for a sender's own links. Of two equal relays it picks the one beside the sender, as NCCL's PXN does. A
+/// mixture of the two would load the rails unevenly.
+constexpr double first_hop_surcharge = 0.05;
+
+class ShortestRoutes {
+ public:
+  ShortestRoutes(const Topology& topology, const Network& network, double bound)
+      : topology_(topology), network_(network), bound_(bound), flows_(network), search_(network, false) {
+    for (ArcIndex arc = 0; arc < network.arcs().size(); ++arc) {
+      prices_.push_back(price(arc));
+    }
+  }
+
+  Flows route(std::span<const TransferRequest> pairs) && {
+    constexpr std::size_t usual_hops = 8;
+    flows_.reserve(pairs.size(), usual_hops * pairs.size());
+    std::vector<std::span<const TransferRequest>> senders;
+    for (auto first = pairs.begin(); first != pairs.end(); first += std::ssize(senders.back())) {
+      senders.emplace_back(first,
+                           std::find_if(first, pairs.end(), [&](auto& pair) { return pair.from != first->from; }));
+    }
+    if (static_cast<double>(senders.size()) * static_cast<double>(prices_.size()) > most_search_work) {
+      router_.emplace(network_);
+    }
+    for (const auto sender : senders) {
+      route_sender(sender);
+    }
+    return std::move(flows_);
+  }
+
+ private:
+  [[nodiscard]] double price(ArcIndex arc) const {
+    return (1 + (bound_ > 0 ? load_surcharge * flows_.busy_time(arc) / bound_ : 0)) / network_.arc(arc).capacity;
+  }
+
+  void route_sender(std::span<const TransferRequest> pairs) {
+    const std::size_t first = flows_.all().size();
+    bool explored = false;
+    for (const auto& [from, to, size] : pairs) {
+      path_.clear();
+      if (!router_ || !router_->route(network_.rank_of(from), network_.rank_of(to), path_)) {
+        if (!std::exchange(explored, true)) {
+          explore(pairs);
+        }
+        path_.clear();
+        search_.append_path(to, path_);
+      }
+      if (path_.empty()) {
+        throw Error(fmt::format("'{}' cannot reach '{}'{}", id_of(from), id_of(to),
+                                network_.relays() ? "" : " without a relay"));
+      }
+      flows_.add(static_cast<std::uint32_t>(flows_.all().size()), path_, size.count());
+    }
+    // Whichever is less work.
+    if (flows_.hops() - flows_.all()[first].first_arc > prices_.size() / 2) {
+      for (ArcIndex arc = 0; arc < prices_.size(); ++arc) {
+        prices_[arc] = price(arc);
+      }
+      return;
+    }
+    for (const Flow& flow : std::span(flows_.all()).subspan(first)) {
+      for (const ArcIndex arc : flows_.path(flow)) {
+        prices_[arc] = price(arc);
+      }
+    }
+  }
+
+  void explore(std::span<const TransferRequest> pairs) {
+    const NodeIndex sender = pairs.front().from;
+    receivers_.clear();
+    for (const TransferRequest& pair : pairs) {
+      receivers_.push_back(pair.to);
+    }
+    for (const ArcIndex arc : network_.out(sender)) {
+      prices_[arc] *= 1 + first_hop_surcharge;
+    }
+    search_.explore_until(sender, receivers_, prices_, 0);
+    for (const ArcIndex arc : network_.out(sender)) {
+      prices_[arc] = price(arc);
+    }
+    if (congestion::Budget::time_for(static_cast<double>(search_.work())).seconds() > thresholds::relaying_seconds) {
+      throw Error("too many pairs of ranks need relayed routes on a topology this large; plan each group by itself");
+    }
+  }
+
+  [[nodiscard]] const std::string& id_of(NodeIndex node) const { return topology_.nodes()[network_.original(node)].id; }
+
+  const Topology& topology_;
+  const Network& network_;
+  double bound_;
+  Flows flows_;
+  CheapTrees search_;
+  std::optional<Router> router_;
+  std::vector<double> prices_;
+  std::vector<NodeIndex> receivers_;
+  Path path_;
+};
+
+}  // namespace
+
+Flows shortest_routes(const Topology& topology, const Network& network, std::span<const TransferRequest> pairs,
+                      double bound) {
+  return ShortestRoutes(topology, network, bound).route(pairs);
+}
+
+}  // namespace topoplan::planner::uneven

@@ -1,0 +1,207 @@
+#include "plan/alltoall/steps.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <queue>
+
+#include "base/interruption.hpp"
+#include "base/random.hpp"
+
+namespace topoplan::planner::uneven {
+namespace {
+
+/// A piece takes a share of the whole time to cross its route, and about that much is lost to filling the pipeline. The
+/// share is the least that needs no more steps than these, but within the two limits.
+constexpr double cheap_steps = 40'000;
+constexpr double least_transit = 0.005;
+constexpr double most_transit = 0.03;
+/// How many of a link's next pieces it chooses among.
+constexpr std::size_t lookahead = 16;
+
+/// A flow, ready to be cut.
+struct Passage {
+  std::uint64_t offset = 0;
+  std::uint32_t first_route = 0;
+  std::uint32_t legs = 0;
+  double transit = 0;  ///< Its time, if it were stored and forwarded whole.
+  double phase = 0;    ///< From 0 to 1. It is evenly spread over any run of receivers, and of senders.
+  ArcIndex exit = 0;   ///< The busiest arc on its way up from the sender,
+  ArcIndex entry = 0;  ///< and on its way down to the receiver.
+};
+
+struct Slice {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t passage = 0;
+  ArcIndex entry = 0;
+  double turn = 0;
+};
+
+Passage passage_of(const Flows& flows, const Flow& flow) {
+  const Network& network = flows.network();
+  const std::span<const ArcIndex> path = flows.path(flow);
+  double slowness = 0;
+  std::size_t summit = path.size() / 2;
+  for (std::size_t hop = 0; hop < path.size(); ++hop) {
+    const Arc& arc = network.arc(path[hop]);
+    slowness += 1 / arc.capacity;
+    summit = network.levels()[arc.from] > network.levels()[network.arc(path[summit]).from] ? hop : summit;
+  }
+  const auto busiest = [&](std::span<const ArcIndex> arcs) {
+    return *std::ranges::max_element(arcs, {}, [&](ArcIndex arc) { return flows.busy_time(arc); });
+  };
+  return {.transit = static_cast<double>(flow.bytes) * slowness,
+          .exit = busiest(path.first(std::max<std::size_t>(summit, 1))),
+          .entry = busiest(path.subspan(summit))};
+}
+
+/// Also gives the schedule a route for each leg.
+std::vector<Passage> lay_routes(const Flows& flows, Schedule& schedule) {
+  const Network& network = flows.network();
+  const std::size_t ranks = schedule.ranks.size();
+  std::vector<Passage> passages;
+  passages.reserve(flows.all().size());
+  auto flow = flows.all().begin();
+  std::uint64_t offset = 0;
+  for (const auto& [from, to, bytes] : schedule.blocks) {
+    const std::uint64_t end = offset + bytes.count();
+    for (; from != to && offset < end; offset += (flow++)->bytes) {
+      Passage& passage = passages.emplace_back(passage_of(flows, *flow));
+      passage.offset = offset;
+      passage.phase = evenly_spread((to + ranks - from) % ranks);
+      passage.first_route = static_cast<std::uint32_t>(schedule.routes.size());
+      flows.for_each_leg(*flow, [&](std::span<const ArcIndex> leg) {
+        std::vector<NodeIndex>& route =
+            schedule.routes.emplace_back(leg.size() + 1, network.original(network.arc(leg.front()).from));
+        std::ranges::transform(leg, route.begin() + 1,
+                               [&](ArcIndex arc) { return network.original(network.arc(arc).to); });
+        ++passage.legs;
+      });
+    }
+    offset = end;
+  }
+  return passages;
+}
+
+/// By arc: with pieces that cross their routes in less than this, its messages would cost more than the pipeline gains.
+std::vector<double> break_even_transits(const Flows& flows, std::span<const Passage> passages, double message_cost) {
+  std::vector<double> transits(flows.loads().size());
+  for (std::size_t number = 0; number < passages.size(); ++number) {
+    for (const ArcIndex arc : flows.path(flows.all()[number])) {
+      transits[arc] += passages[number].transit;
+    }
+  }
+  const double time = flows.congestion();
+  for (ArcIndex arc = 0; arc < transits.size(); ++arc) {
+    // It carries transits / x messages, and has half its idle time to spare: cost * transits / x = spare + x.
+    const double spare = (time - flows.busy_time(arc)) / 2;
+    transits[arc] = (std::sqrt(spare * spare + 4 * message_cost * transits[arc]) - spare) / 2;
+  }
+  return transits;
+}
+
+/// The pieces that leave by each arc, each flow's spread evenly among them.
+std::vector<std::vector<Slice>> cut(const Flows& flows, std::span<const Passage> passages, std::size_t least_steps,
+                                    double message_cost, double coarseness) {
+  const double time = flows.congestion();
+  const std::vector<double> least_transits = break_even_transits(flows, passages, message_cost);
+  double transits = 0;
+  for (const Passage& passage : passages) {
+    transits += passage.transit / time * passage.legs;
+  }
+  const double share = std::max(coarseness * std::clamp(transits / cheap_steps, least_transit, most_transit),
+                                transits / static_cast<double>(Schedule::max_steps - least_steps));
+  const bool pipelines = flows.hops() > passages.size();
+  std::vector<std::vector<Slice>> queues(flows.loads().size());
+  for (std::uint32_t number = 0; number < passages.size(); ++number) {
+    const Passage& passage = passages[number];
+    const std::uint64_t bytes = flows.all()[number].bytes;
+    double longest = share * time;
+    for (const ArcIndex arc : flows.path(flows.all()[number])) {
+      longest = std::max(longest, least_transits[arc]);
+    }
+    const std::uint64_t count =
+        pipelines ? std::min(bytes, static_cast<std::uint64_t>(passage.transit / longest) + 1) : 1;
+    for (std::uint64_t piece = 0, start = 0; piece < count; ++piece) {
+      const std::uint64_t end = piece + 1 == count ? bytes : shard_start(bytes, count, piece + 1);
+      queues[passage.exit].push_back({passage.offset + start, end - start, number, passage.entry,
+                                      (static_cast<double>(piece) + passage.phase) / static_cast<double>(count)});
+      start = end;
+    }
+  }
+  for (std::vector<Slice>& queue : queues) {
+    // The next to go is last.
+    std::ranges::sort(queue, std::greater(), [](const Slice& slice) { return std::pair(slice.turn, slice.offset); });
+  }
+  return queues;
+}
+
+/// How far each arc is through the bytes that it is to carry, from 0 to 1.
+class Progress {
+ public:
+  Progress(const Flows& flows, std::span<const Passage> passages, ArcIndex Passage::*end)
+      : arcs_(flows.loads().size()) {
+    for (std::size_t number = 0; number < passages.size(); ++number) {
+      arcs_[passages[number].*end].per_byte += static_cast<double>(flows.all()[number].bytes);
+    }
+    for (Share& arc : arcs_) {
+      arc.per_byte = arc.per_byte > 0 ? 1 / arc.per_byte : 0;
+    }
+  }
+
+  [[nodiscard]] double of(ArcIndex arc) const { return arcs_[arc].done; }
+  void advance(ArcIndex arc, std::uint64_t bytes) {
+    arcs_[arc].done += static_cast<double>(bytes) * arcs_[arc].per_byte;
+  }
+
+ private:
+  struct Share {
+    double done = 0;
+    double per_byte = 0;
+  };
+
+  std::vector<Share> arcs_;
+};
+
+}  // namespace
+
+void write_steps(const Flows& flows, Duration message_cost, double coarseness, Schedule& schedule) {
+  const std::vector<Passage> passages = lay_routes(flows, schedule);
+  if (schedule.routes.size() >= Schedule::max_steps) {
+    throw Error(fmt::format("this traffic needs {} steps or more, and a schedule can have at most {}",
+                            schedule.routes.size(), Schedule::max_steps));
+  }
+  std::vector<std::vector<Slice>> queues =
+      cut(flows, passages, schedule.routes.size(), message_cost.seconds(), coarseness);
+  Progress exits(flows, passages, &Passage::exit);
+  Progress entries(flows, passages, &Passage::entry);
+  // The exit that is furthest behind sends to the entry that is furthest behind.
+  std::priority_queue<std::pair<double, ArcIndex>, std::vector<std::pair<double, ArcIndex>>, std::greater<>> waiting;
+  for (ArcIndex arc = 0; arc < queues.size(); ++arc) {
+    if (!queues[arc].empty()) {
+      waiting.emplace(0, arc);
+    }
+  }
+  while (!waiting.empty()) {
+    allow_interruption();
+    const ArcIndex exit = waiting.top().second;
+    waiting.pop();
+    std::vector<Slice>& queue = queues[exit];
+    const auto next = std::ranges::min_element(
+        queue.rbegin(), queue.rbegin() + static_cast<std::ptrdiff_t>(std::min(lookahead, queue.size())), {},
+        [&](const Slice& slice) { return entries.of(slice.entry); });
+    const Passage& passage = passages[next->passage];
+    for (std::uint32_t leg = 0; leg < passage.legs; ++leg) {
+      schedule.steps.push_back({next->offset, next->bytes, passage.first_route + leg});
+    }
+    exits.advance(exit, next->bytes);
+    entries.advance(next->entry, next->bytes);
+    queue.erase(std::prev(next.base()));
+    if (!queue.empty()) {
+      waiting.emplace(exits.of(exit), exit);
+    }
+  }
+}
+
+}  // namespace topoplan::planner::uneven
