@@ -5,6 +5,7 @@ namespace {
 
 using namespace planner::runtime;
 
+constexpr double very_firm = 0.03;
 constexpr double firm = 0.05;
 constexpr double tight = 0.1;
 constexpr double fair = 0.3;
@@ -26,13 +27,13 @@ std::vector<Parameter> parameters_of(Constants& constants) {
   Parameter posts{{}, loose};
   const auto add_gpu = [&](const std::string& name, GpuConstants& gpu) {
     add(fair, {{name + ".launch", &gpu.launch}, {name + ".hop", &gpu.hop}});
-    add(firm, {{name + ".efficiency", &gpu.efficiency}});
+    add(tight, {{name + ".efficiency", &gpu.efficiency}});
     add(wide, {{name + ".ramp", &gpu.ramp}});
     ramps.constants.push_back({name + ".ramp", &gpu.ramp});
   };
   const auto add_transport = [&](const std::string& name, TransportConstants& transport) {
     add(wide, {{name + ".start", &transport.start}, {name + ".hop", &transport.hop}});
-    add(tight, {{name + ".efficiency", &transport.efficiency}});
+    add(very_firm, {{name + ".efficiency", &transport.efficiency}});
     add(loose, {{name + ".growth", &transport.growth}});
     growths.constants.push_back({name + ".growth", &transport.growth});
     posts.constants.push_back({name + ".post", &transport.post});
