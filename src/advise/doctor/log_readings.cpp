@@ -27,32 +27,6 @@ std::string in_bits(Bandwidth rate) { return fmt::format("{:g} Gb/s", rate.bytes
 /// A preset says "ConnectX-7" of a whole card, where a matrix says "mlx5_0" of a port, or nothing.
 bool is_model_name(std::string_view name) { return name != words::lower(name); }
 
-/// The one that NCCL's TUNING lines give for the largest size: "AllReduce: 1024 Bytes -> Algo RING proto LL", and
-/// before 2.24 with its number.
-std::optional<NcclAlgorithm> logged_algorithm(const BenchmarkRun& run) {
-  constexpr std::string_view arrow = " Bytes -> Algo ";
-  std::optional<NcclAlgorithm> chosen;
-  std::uint64_t largest = 0;
-  for (const LogMessage& message : run.messages) {
-    const std::string_view text = message.text;
-    const std::size_t at = text.find(arrow);
-    if (at == std::string_view::npos) {
-      continue;
-    }
-    const std::uint64_t bytes = logs::number_after(text.substr(text.substr(0, at).rfind(' ') + 1), "").value_or(0);
-    std::string name(text.substr(at + arrow.size(), text.find(' ', at + arrow.size()) - at - arrow.size()));
-    std::erase(name, '_');
-    for (int number = 0; number < nccl_algorithm_count && bytes > largest; ++number) {
-      if (const auto each = static_cast<NcclAlgorithm>(number);
-          name == std::to_string(number) || same_word(name, to_string(each))) {
-        chosen = each;
-        largest = bytes;
-      }
-    }
-  }
-  return chosen;
-}
-
 class Readings {
  public:
   Readings(const BenchmarkRun& run, const BenchmarkRow& row, const LogJob& job, Collective collective,
@@ -162,8 +136,10 @@ class Readings {
              "compare other algorithms with NCCL_ALGO", share_with(*logged)});
       return;
     }
+    // Other releases and settings fall back to these. None takes Tree where NCCL's table ranks Ring first.
+    const auto expected = job_.predictor(topology_, job_.ranks).predict(collective_, row_.size, options_).algorithm;
     for (const NcclAlgorithm algorithm : {NcclAlgorithm::ring, NcclAlgorithm::tree}) {
-      if (algorithm == NcclAlgorithm::ring || job_.hosts > 1) {
+      if (expected != NcclAlgorithm::ring && (algorithm == NcclAlgorithm::ring || job_.hosts > 1)) {
         weigh({fmt::format("NCCL chose {}", to_string(algorithm)),
                "NCCL_DEBUG=INFO with NCCL_DEBUG_SUBSYS=INIT,TUNING prints the algorithm", share_with(algorithm)},
               close_fit);
@@ -365,6 +341,32 @@ class Readings {
 };
 
 }  // namespace
+
+/// The one that NCCL's TUNING lines give for the largest size: "AllReduce: 1024 Bytes -> Algo RING proto LL", and
+/// before 2.24 with its number.
+std::optional<NcclAlgorithm> logged_algorithm(const BenchmarkRun& run) {
+  constexpr std::string_view arrow = " Bytes -> Algo ";
+  std::optional<NcclAlgorithm> chosen;
+  std::uint64_t largest = 0;
+  for (const LogMessage& message : run.messages) {
+    const std::string_view text = message.text;
+    const std::size_t at = text.find(arrow);
+    if (at == std::string_view::npos) {
+      continue;
+    }
+    const std::uint64_t bytes = logs::number_after(text.substr(text.substr(0, at).rfind(' ') + 1), "").value_or(0);
+    std::string name(text.substr(at + arrow.size(), text.find(' ', at + arrow.size()) - at - arrow.size()));
+    std::erase(name, '_');
+    for (int number = 0; number < nccl_algorithm_count && bytes > largest; ++number) {
+      if (const auto each = static_cast<NcclAlgorithm>(number);
+          name == std::to_string(number) || same_word(name, to_string(each))) {
+        chosen = each;
+        largest = bytes;
+      }
+    }
+  }
+  return chosen;
+}
 
 std::vector<Reading> readings_that_explain(const BenchmarkRun& run, const BenchmarkRow& row, const LogJob& job,
                                            Collective collective, const PredictOptions& options) {

@@ -17,6 +17,9 @@ struct Reading {
 /// Below this share of the predicted speed, a run is slow.
 inline constexpr double least_healthy_share = 0.6;
 
+/// The algorithm that NCCL logs for its largest message.
+std::optional<NcclAlgorithm> logged_algorithm(const BenchmarkRun& run);
+
 /// Varies, one at a time, each thing that neither the topology nor the log states. Of each that can explain the row,
 /// gives the value that fits best.
 std::vector<Reading> readings_that_explain(const BenchmarkRun& run, const BenchmarkRow& row, const LogJob& job,

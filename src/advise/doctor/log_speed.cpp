@@ -245,6 +245,24 @@ PredictOptions options_for(const BenchmarkRun& run, const Predictor& predictor, 
   return forced;
 }
 
+/// Where the log shows that NCCL ran large messages by a faster algorithm than expected, they are held against that.
+std::vector<Prediction> predictions_for(const BenchmarkRun& run, const Predictor& predictor, Collective collective,
+                                        const PredictOptions& options) {
+  PredictOptions logged = options;
+  logged.algorithm = options.algorithm ? options.algorithm : logged_algorithm(run);
+  const bool is_offered = logged.algorithm && predictor.time(collective, smallest_large, *logged.algorithm,
+                                                             logged.protocol.value_or(NcclProtocol::simple));
+  std::vector<Prediction> predictions;
+  for (const BenchmarkRow& row : run.rows) {
+    const Prediction expected = predictor.predict(collective, row.size, options);
+    const bool is_logged = is_offered && row.size >= smallest_large;
+    predictions.push_back(
+        is_logged ? std::ranges::min(expected, predictor.predict(collective, row.size, logged), {}, &Prediction::time)
+                  : expected);
+  }
+  return predictions;
+}
+
 /// The narrowest of the best routes from each rank to the next. Hosts are alike, so the first few hops will do.
 struct NarrowestHop {
   std::optional<Bandwidth> rate{};
@@ -334,9 +352,7 @@ void check_speed(const BenchmarkRun& run, const LogJob& job, LogDiagnosis& diagn
   } else {
     const Predictor predictor = job.predictor(job.topology(), job.ranks);
     const PredictOptions options = options_for(run, predictor, diagnosis);
-    for (const BenchmarkRow& row : run.rows) {
-      diagnosis.predictions.push_back(predictor.predict(*diagnosis.collective, row.size, options));
-    }
+    diagnosis.predictions = predictions_for(run, predictor, *diagnosis.collective, options);
     std::ranges::copy(predictor.warnings(), std::back_inserter(diagnosis.notes));
     SpeedChecks(run, job, predictor, options, diagnosis).run();
   }

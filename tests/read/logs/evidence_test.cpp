@@ -142,8 +142,9 @@ TEST(LogReadings, RingExplainsOnlyRingsRate) {
   const double ring =
       Predictor(pair).predict(Collective::allreduce, 1_GiB, {NcclAlgorithm::ring}).busbw.bytes_per_second() / 1e9;
   MadeUpLog log = at_busbw(0.95 * ring, 2, 4);
-  EXPECT_TRUE(mentions(finding_of(pair, log.text(), "slow-unless").message, "NCCL chose Ring"));
-  EXPECT_TRUE(is_faulty(pair, at_busbw(0.7 * ring, 2, 4)));
+  // Tree would be far faster on two hosts, but NCCL's table takes Ring here.
+  EXPECT_TRUE(diagnosed(pair, log.text()).findings.empty());
+  EXPECT_TRUE(is_faulty(pair, at_busbw(0.55 * ring, 2, 4)));
   log.messages =
       said_by("0box", "INFO", "AllReduce: 4294967296 Bytes -> Algo TREE proto SIMPLE channel{Lo..Hi}={0..7}");
   EXPECT_TRUE(is_faulty(pair, log));
