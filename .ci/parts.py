@@ -31,7 +31,7 @@ PUBLIC = {
     "model": "cluster collective damage groups presets query reduction topology traffic",
     "read": "benchmark_run io",
     "plan": "alltoall assignment launch mesh parallel pick place plan routes schedule transfers",
-    "advise": "benchmark_log doctor predict select",
+    "advise": "benchmark_log doctor predict select tune",
     "write": "configure mscclpp picture report",
     "run": "cluster_mpi execute_mpi",
 }
@@ -40,11 +40,11 @@ SHARED = {
     "base": "*",
     "model": "*",
     "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
-    "formats/pasted_text formats/traffic_csv formats/tuner_table logs/logged_facts",
+    "formats/pasted_text formats/traffic_csv formats/tuner_table logs/detailed_run logs/logged_facts",
     "plan": "runtime/* "
     "collective/plan_words schedule/contract schedule/proof schedule/simulate "
     "schedule/verify_input",
-    "advise": "doctor/log_messages",
+    "advise": "doctor/log_messages tune/cells",
     "write": "results/*",
     "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",
 }

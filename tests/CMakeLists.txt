@@ -28,7 +28,7 @@ foreach(folder
   read/formats read/logs
   plan/alltoall
   plan/collective plan/congestion plan/mesh plan/pick plan/placement plan/routes plan/schedule plan/transfers
-  advise/doctor advise/predict advise/select
+  advise/doctor advise/predict advise/select advise/tune
   write/configure write/mscclpp write/picture write/report
   run/gpu
   cli stored

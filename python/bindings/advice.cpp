@@ -94,6 +94,23 @@ void bind_selection(Module& module) {
   module.define("nccl_tuner_table", [](const Input& in) { return nccl_tuner_table(predictor_in(in["predictor"])); });
 }
 
+void bind_tuning(Module& module) {
+  module.define("nccl_tuning_script", [](const Snapshot& topology, const Input& in) {
+    TuningScriptRequest request{.ranks = topology.ranks(in["ranks"]),
+                                .launcher = in["launcher"].parsed(parse_launcher)};
+    in["collectives"].into(request.collectives);
+    in["repeats"].into(request.repeats);
+    in["least_size"].into(request.least_size);
+    in["most_size"].into(request.most_size);
+    return without_gil(nccl_tuning_script, *topology, request);
+  });
+  module.define("tune_nccl", [](const Snapshot& topology, const Input& in) {
+    TuneRequest request{.ranks = topology.ranks(in["ranks"])};
+    in["logs"].into(request.logs);
+    return without_gil(tune_nccl, *topology, request);
+  });
+}
+
 void bind_diagnosis(Module& module) {
   module.define("doctor", [](const Snapshot& topology, const Input& in) {
     const DoctorRequest request{.ranks = topology.ranks(in["ranks"]), .sysfs = in["sysfs"].path_or_empty()};
@@ -125,6 +142,7 @@ BenchmarkRun benchmark_run_in(const Input& input) {
 void bind_advice(Module& module) {
   bind_prediction(module);
   bind_selection(module);
+  bind_tuning(module);
   bind_diagnosis(module);
 }
 

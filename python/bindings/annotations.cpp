@@ -45,7 +45,7 @@ void bind_annotations(Module& module) {
                           Limit, Link, LinkLoad, LogDiagnosis, Mesh, ModelShape, MscclppChoice, MscclppPlan,
                           MscclppSetup, MscclppVerdict, Node, NvlinkDetails, Parallelism, Picked, Placement, Plan,
                           Prediction, Predictor, Rings, Route, Schedule, Selection, Simulation, SpanningTree,
-                          TransferPlan, Verdict>();
+                          TransferPlan, Tuning, Verdict>();
   });
 }
 

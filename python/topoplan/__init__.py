@@ -71,6 +71,7 @@ from ._select import (
 )
 from ._topology import Link, Node, Processor, Topology
 from ._transfers import Stream, TimedTransfer, TransferPlan, TransferRequest, load_transfers, plan_transfers
+from ._tune import MeasuredGain, NcclCell, TunedRange, Tuning, UnusedRun, nccl_tuning_script, tune_nccl
 from ._units import parse_bandwidth, parse_bytes, parse_duration
 
 __all__ = [
@@ -96,6 +97,7 @@ __all__ = [
     "LinkLoad",
     "LogDiagnosis",
     "LogMessage",
+    "MeasuredGain",
     "Mesh",
     "MeshAxis",
     "ModelShape",
@@ -103,6 +105,7 @@ __all__ = [
     "MscclppPlan",
     "MscclppSetup",
     "MscclppVerdict",
+    "NcclCell",
     "NcclChoice",
     "Node",
     "NvlinkDetails",
@@ -128,6 +131,9 @@ __all__ = [
     "TopologyWarning",
     "TransferPlan",
     "TransferRequest",
+    "TunedRange",
+    "Tuning",
+    "UnusedRun",
     "Verdict",
     "algorithm_names",
     "bandwidth_matrix",
@@ -163,6 +169,7 @@ __all__ = [
     "nccl_environment",
     "nccl_topology",
     "nccl_tuner_table",
+    "nccl_tuning_script",
     "nvlink_between",
     "parse_bandwidth",
     "parse_benchmark_log",
@@ -199,6 +206,7 @@ __all__ = [
     "to_trace",
     "total_memory",
     "training_traffic",
+    "tune_nccl",
     "tuner_path",
     "verify",
     "verify_file",

@@ -23,6 +23,7 @@ Command select_command();
 Command show_command();
 Command tree_command();
 Command transfers_command();
+Command tune_command();
 Command verify_command();
 
 /// In the order that --help lists them.
@@ -40,6 +41,7 @@ inline std::vector<Command> all_commands() {
       transfers_command(),
       pick_command(),
       select_command(),
+      tune_command(),
       doctor_command(),
       predict_command(),
       report_command(),

@@ -30,6 +30,7 @@ std::string nccl_tuner_text(const Arguments& arguments) {
   const Job job = load_job(arguments);
   const Predictor predictor(job.topology, job.ranks);
   std::ranges::for_each(predictor.warnings(), print_note);
+  print_note("this table rests on predictions and seldom changes NCCL's choice; `topoplan tune` measures one");
   return nccl_tuner_table(predictor);
 }
 
@@ -70,7 +71,7 @@ std::vector<ExportFormat> export_formats() {
       {"json", "a topology file to edit and read back", {}, json_text},
       {"svg", "a picture of the machine", picture_parameters(), picture_text<to_svg>},
       {"dot", "the same as a Graphviz graph", picture_parameters(), picture_text<to_dot>},
-      {"nccl-tuner", "a table for libnccl-tuner-topoplan.so", {}, nccl_tuner_text},
+      {"nccl-tuner", "a predicted table for libnccl-tuner-topoplan.so; `tune` measures one", {}, nccl_tuner_text},
       {"mscclpp", "a collective on one host, as an MSCCL++ execution plan", mscclpp_parameters(), mscclpp_text},
       {"nccl-topo", "an NCCL_TOPO_FILE", {}, configuration_text<nccl_topology>},
       {"nccl-env",

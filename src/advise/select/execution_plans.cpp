@@ -6,6 +6,7 @@
 
 #include "base/disjoint_sets.hpp"
 #include "base/files.hpp"
+#include "base/folder.hpp"
 #include "base/json_reader.hpp"
 #include "base/words.hpp"
 #include "model/adjacency.hpp"
@@ -113,21 +114,10 @@ std::optional<ExecutionPlan> execution_plan_in(const JsonValue& root) {
 }
 
 std::vector<std::filesystem::path> plan_files_in(const std::filesystem::path& folder) {
-  std::error_code error;
-  if (std::filesystem::is_regular_file(folder, error)) {
-    return {folder};
-  }
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    const std::string name = words::lower(entry.path().filename().string());
-    if (name.ends_with(".json") && !name.starts_with('.')) {
-      files.push_back(entry.path());
-    }
-  }
-  if (error) {
-    throw Error(fmt::format("cannot read '{}': {}", folder.string(), error.message()));
-  }
-  std::sort(files.begin(), files.end());
+  std::vector<std::filesystem::path> files = files_at(folder);
+  std::erase_if(files, [&](const std::filesystem::path& file) {
+    return file != folder && !words::lower(file.string()).ends_with(".json");
+  });
   return files;
 }
 

@@ -15,6 +15,7 @@
 #include "base/messages.hpp"
 #include "base/text.hpp"
 #include "base/words.hpp"
+#include "read/logs/detailed_run.hpp"
 #include "read/logs/result_table.hpp"
 
 namespace topoplan {
@@ -54,7 +55,7 @@ std::string_view word_after(const Words& words, std::string_view key) {
 
 /// A run while it is being read.
 struct DraftRun {
-  BenchmarkRun run{};
+  DetailedRun run{};
   std::optional<std::vector<Collective>> named{};  ///< By its banner.
   std::optional<std::vector<Collective>> typed{};  ///< By a command line above it, which is weaker evidence.
   std::map<std::uint64_t, BenchmarkRank> ranks{};
@@ -69,7 +70,7 @@ struct DraftRun {
 
 /// What came between two starts. It is a whole run unless several processes printed at once.
 struct Stretch {
-  BenchmarkRun run;
+  DetailedRun run;
   bool has_banner = false;
   std::size_t averages = 0;
   bool is_run = false;
@@ -98,7 +99,7 @@ void join_lone_runs(std::span<Stretch> together) {
   }
 }
 
-std::vector<BenchmarkRun> runs_in(std::vector<Stretch> stretches) {
+std::vector<DetailedRun> runs_in(std::vector<Stretch> stretches) {
   std::size_t start = 0;
   std::size_t open = 0;
   std::size_t most_open = 0;
@@ -111,7 +112,7 @@ std::vector<BenchmarkRun> runs_in(std::vector<Stretch> stretches) {
       join_lone_runs(std::span(stretches).subspan(start, place + 1 - start));
     }
   }
-  std::vector<BenchmarkRun> runs;
+  std::vector<DetailedRun> runs;
   for (Stretch& stretch : stretches) {
     if (stretch.is_run) {
       runs.push_back(std::move(stretch.run));
@@ -119,6 +120,8 @@ std::vector<BenchmarkRun> runs_in(std::vector<Stretch> stretches) {
   }
   return runs;
 }
+
+constexpr std::string_view library_key = "nccl-library=";
 
 class LogReader {
  public:
@@ -145,9 +148,9 @@ class LogReader {
     }
   }
 
-  std::vector<BenchmarkRun> finish() && {
+  std::vector<DetailedRun> finish() && {
     close_run();
-    std::vector<BenchmarkRun> runs = runs_in(std::move(stretches_));
+    std::vector<DetailedRun> runs = runs_in(std::move(stretches_));
     if (runs.empty()) {
       throw Error("no benchmark found; expected the text that nccl-tests, rccl-tests or nccom-test prints");
     }
@@ -171,12 +174,18 @@ class LogReader {
   }
 
   bool read_preamble(std::string_view text, const Words& words) {
-    if (mentions(text, "test starting:")) {
+    if (const std::size_t label = text.find(label_start); label != std::string_view::npos) {
+      read_label(text.substr(label + label_start.size()));
+    } else if (const std::size_t library = text.find(library_key); library != std::string_view::npos) {
+      library_ = words::split(text.substr(library + library_key.size()), ' ').front();
+    } else if (mentions(text, "test starting:")) {
       open_run(draft_.has_banner);
       draft_.named = benchmark_named(words.back());
     } else if (const auto gpus = words::whole_number(word_after(words, "nGpus"))) {
       open_run(draft_.has_banner);
       draft_.has_banner = true;
+      draft_.run.banner = text;
+      draft_.run.library = std::exchange(library_, {});
       draft_.gpus_in_process = *gpus;
       draft_.run.launch = *gpus > 1 ? LaunchStyle::one_thread : LaunchStyle::per_gpu;
     } else if (!word_after(words, "Pid").empty() && !word_after(words, "device").empty()) {
@@ -188,6 +197,19 @@ class LogReader {
       return false;
     }
     return true;
+  }
+
+  void read_label(std::string_view text) {
+    if (draft_.run.line > 0 || !draft_.run.messages.empty()) {
+      close_run();
+    }
+    for (const std::string_view word : words::split(words::trim(text), ' ')) {
+      draft_.run.label.emplace_back(word);
+      if (auto named = benchmark_named(word)) {
+        command_ = std::move(named);
+      }
+    }
+    start_here();
   }
 
   /// "Rank 3 Group 0 Pid 71 on node00 device 3 [0000:87:00] NVIDIA H100"
@@ -242,7 +264,7 @@ class LogReader {
 
   void close_run() {
     DraftRun draft = std::exchange(draft_, {});
-    BenchmarkRun& run = draft.run;
+    DetailedRun& run = draft.run;
     const std::size_t listed = draft.ranks.empty() ? 0 : draft.ranks.rbegin()->first + 1;
     if (draft.has_groups || listed == draft.ranks.size()) {
       for (auto& [number, rank] : draft.ranks) {
@@ -253,6 +275,9 @@ class LogReader {
       fail_at(run.line, "this run has a summary but no row of results; were they left out, or reformatted?");
     }
     read_table(draft.rows, draft.columns, run);
+    for (PrintedRow& row : draft.rows) {
+      run.types[row.line] = std::move(row.type);
+    }
     run.fewest_ranks = std::clamp(draft.gpus_in_process, run.fewest_ranks, run.most_ranks);
     count_ranks(run, run.ranks.empty() ? listed : run.ranks.size());
     const auto fits = [&](Collective typed) { return std::ranges::count(run.collectives, typed) > 0; };
@@ -282,27 +307,34 @@ class LogReader {
 
   std::size_t line_ = 0;
   SeenHosts hosts_;
+  std::string library_;  ///< For the next banner.
   std::optional<std::vector<Collective>> command_;
   DraftRun draft_;
   std::vector<Stretch> stretches_;
 };
 
 }  // namespace
-}  // namespace read::logs
 
-std::vector<BenchmarkRun> parse_benchmark_log(std::string_view text) {
-  read::logs::LogReader reader;
+std::vector<DetailedRun> detailed_runs(std::string_view text) {
+  LogReader reader;
   std::string decoded;
   const std::string_view printed = as_text(text, decoded);
-  const std::optional<std::string> joined = read::logs::with_whole_rows(printed);
+  const std::optional<std::string> joined = with_whole_rows(printed);
   for (Lines lines(joined ? *joined : printed); lines.next();) {
     reader.read_line(lines);
   }
   return std::move(reader).finish();
 }
 
+}  // namespace read::logs
+
+std::vector<BenchmarkRun> parse_benchmark_log(std::string_view text) {
+  std::vector<read::logs::DetailedRun> runs = read::logs::detailed_runs(text);
+  return {std::make_move_iterator(runs.begin()), std::make_move_iterator(runs.end())};
+}
+
 std::vector<BenchmarkRun> load_benchmark_log(std::string_view path) {
-  const std::string text = read_file(path, std::size_t{256} << 20U);
+  const std::string text = read_file(path, read::logs::most_log_bytes);
   try {
     return parse_benchmark_log(text);
   } catch (const Error& error) {

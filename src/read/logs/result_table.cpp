@@ -224,7 +224,9 @@ std::optional<PrintedRow> row_in(const Words& words, std::size_t line, const std
   PrintedRow row{.line = line, .size = *size, .shards = *count == 0 ? 0 : *size / *count / element_bytes(words[type])};
   auto cell = words.begin() + static_cast<std::ptrdiff_t>(type) + 1;
   const bool has_redop = cell != words.end() && is_letter(cell->front());
+  row.type = words::lower(words[type]);
   if (has_redop) {
+    row.type += ' ' + words::lower(*cell);
     row.reduces = !same_word(*cell++, "none");
   }
   const auto cells = std::find_if_not(cell, words.end(), is_cell) - cell;

@@ -25,6 +25,7 @@ struct PrintedRow {
   std::size_t line = 0;
   std::uint64_t size = 0;
   std::uint64_t shards = 0;  ///< The size over the bytes of its count: the ranks where each has a part, or else 1.
+  std::string type{};        ///< With the operation, as in "float sum".
   bool reduces = false;
   bool rooted = false;
   bool from_nccom = false;

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "read/formats/tuner_table.hpp"
 #include "topoplan/select.hpp"
+#include "topoplan/tune.hpp"
 
 namespace topoplan {
 
@@ -23,6 +26,22 @@ std::string cell_words(std::size_t cell) {
                      protocol_words.at(cell % nccl_protocol_count));
 }
 
+std::size_t cell_number(NcclCell cell) {
+  return static_cast<std::size_t>(cell.algorithm) * nccl_protocol_count + static_cast<std::size_t>(cell.protocol);
+}
+
+constexpr std::string_view column_names =
+    "# ranks, nodes, collective, first and last size in bytes, what to run, and in place of what\n";
+
+std::string row_line(std::size_t ranks, std::size_t nodes, std::string_view collective, const Row& row) {
+  std::string line = fmt::format("{} {} {:<13} {:>13} {:>13}  {:<16}", ranks, nodes, collective, row.least_bytes,
+                                 row.most_bytes, cell_words(row.use));
+  for (std::size_t cell = 0; cell < cell_count; ++cell) {
+    line += row.in_place_of[cell] ? " " + cell_words(cell) : "";
+  }
+  return line + '\n';
+}
+
 /// The fastest cell at the first size, in place of those that are clearly slower at both ends of the range.
 Row tuner_row(const Predictor& predictor, Collective collective, std::uint64_t least, std::uint64_t most) {
   constexpr double clearly_slower = 1.25;
@@ -31,7 +50,7 @@ Row tuner_row(const Predictor& predictor, Collective collective, std::uint64_t l
   if (!best) {
     return row;
   }
-  row.use = static_cast<std::size_t>(best->algorithm) * nccl_protocol_count + static_cast<std::size_t>(best->protocol);
+  row.use = cell_number({best->algorithm, best->protocol});
   for (std::size_t cell = 0; cell < cell_count; ++cell) {
     const auto loses_at = [&](std::uint64_t bytes) {
       const auto theirs = cell_time(predictor, collective, bytes, cell);
@@ -65,16 +84,30 @@ std::string nccl_tuner_table(const Predictor& predictor) {
   if (!predictor.fitted()) {
     return fmt::format("{}# No rows: the model was not fitted to such hardware.\n{}\n", text, last_line);
   }
-  text += "# ranks, nodes, collective, first and last size in bytes, what to run, and in place of what\n";
+  text += column_names;
   for (const std::string_view collective : collective_words) {
     for (const Row& row : tuner_rows(predictor, parse_collective(collective))) {
-      text += fmt::format("{} {} {:<13} {:>13} {:>13}  {:<16}", predictor.rank_count(), predictor.node_count(),
-                          collective, row.least_bytes, row.most_bytes, cell_words(row.use));
-      for (std::size_t cell = 0; cell < cell_count; ++cell) {
-        text += row.in_place_of[cell] ? " " + cell_words(cell) : "";
-      }
-      text += '\n';
+      text += row_line(predictor.rank_count(), predictor.node_count(), collective, row);
     }
+  }
+  return fmt::format("{}{}\n", text, last_line);
+}
+
+std::string nccl_tuner_table(const Tuning& tuning) {
+  std::string text = fmt::format("{} {}\n# {}\n{}", format_name, format_version, tuning.summary,
+                                 tuning.rows.empty() ? "" : column_names);
+  for (const TunedRange& range : tuning.rows) {
+    for (const MeasuredGain& each : range.gains) {
+      text += fmt::format("# At {}: {} against {}, which saves {:.1f}%; the noise is {:.1f}%.\n", to_string(each.size),
+                          to_string(each.time), to_string(each.default_time), 100 * each.gain, 100 * each.noise);
+    }
+    Row row{.least_bytes = range.least_size.count(),
+            .most_bytes = range.most_size.count(),
+            .use = cell_number(range.choice)};
+    for (const NcclCell cell : range.replaces) {
+      row.in_place_of.set(cell_number(cell));
+    }
+    text += row_line(tuning.ranks, tuning.nodes, to_string(range.collective), row);
   }
   return fmt::format("{}{}\n", text, last_line);
 }

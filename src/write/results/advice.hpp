@@ -6,6 +6,7 @@
 #include "topoplan/configure.hpp"
 #include "topoplan/mscclpp.hpp"
 #include "topoplan/select.hpp"
+#include "topoplan/tune.hpp"
 
 namespace topoplan::write::results {
 
@@ -68,6 +69,49 @@ void list_fields(Of<Selection>, const auto& field) {
   field("protocol", of_nccl_choice(&NcclChoice::protocol));
   field("seconds", of_nccl_choice(&NcclChoice::time));
   field("alternatives", alternatives_of);
+}
+
+void list_fields(Of<NcclCell>, const auto& field) {
+  field("algorithm", &NcclCell::algorithm);
+  field("protocol", &NcclCell::protocol);
+}
+
+void list_fields(Of<MeasuredGain>, const auto& field) {
+  field("collective", &MeasuredGain::collective);
+  field("bytes", &MeasuredGain::size);
+  field("choice", &MeasuredGain::choice);
+  field("seconds", &MeasuredGain::time);
+  field("default_choice", &MeasuredGain::default_choice);
+  field("default_seconds", &MeasuredGain::default_time);
+  field("gain", &MeasuredGain::gain);
+  field("noise", &MeasuredGain::noise);
+}
+
+void list_fields(Of<TunedRange>, const auto& field) {
+  field("collective", &TunedRange::collective);
+  field("least_size", &TunedRange::least_size);
+  field("most_size", &TunedRange::most_size);
+  field("choice", &TunedRange::choice);
+  field("replaces", &TunedRange::replaces);
+  field("gains", &TunedRange::gains);
+}
+
+void list_fields(Of<UnusedRun>, const auto& field) {
+  field("file", &UnusedRun::file);
+  field("line", &UnusedRun::line);
+  field("reason", &UnusedRun::reason);
+}
+
+void list_fields(Of<Tuning>, const auto& field) {
+  field("summary", &Tuning::summary);
+  field("ranks", &Tuning::ranks);
+  field("nodes", &Tuning::nodes);
+  field("runs", &Tuning::runs);
+  field("rows", &Tuning::rows);
+  field("unproven", &Tuning::unproven);
+  field("left_out", &Tuning::left_out);
+  field("warnings", &Tuning::warnings);
+  field("table", [](const Tuning& tuning) { return nccl_tuner_table(tuning); });
 }
 
 void list_fields(Of<ExecutionPlan>, const auto& field) {

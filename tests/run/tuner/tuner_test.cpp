@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "advise/tune/made_up_runs.hpp"
 #include "base/words.hpp"
 #include "support/run.hpp"
 #include "support/scratch.hpp"
@@ -337,6 +338,27 @@ TEST_P(Tuner, AnExportedTableReplacesOnlyWhatIsClearlySlower) {
       EXPECT_GT(replaced, 0) << job.preset << ", function " << function;
     }
   }
+}
+
+TEST_P(Tuner, AMeasuredTableStepsInOnlyWhereTheRunsShowAGain) {
+  constexpr int tree_ll128 = 1;
+  constexpr int nvls_simple = 14;
+  const CostTable costs = costs_of({{tree_ll128, 30}, {ring_ll, 10}, {ring_simple, 20}, {nvls_simple, 40}});
+  use(run_topoplan({"tune", "dgx-h100", "--log", "-", "-o", "-"}, MadeUpMachine{.ratio = two_gains}.all_runs(5)).out);
+  TunedCommunicator communicator(GetParam(), 8, 1);
+  for (std::size_t bytes = 8; bytes <= std::size_t{1} << 30U; bytes *= 2) {
+    const bool is_measured = bytes <= MadeUpMachine::last_size;
+    const int best = two_gains("Tree/LL128", bytes) < 1    ? tree_ll128
+                     : two_gains("NVLS/Simple", bytes) < 1 ? nvls_simple
+                                                           : -1;
+    EXPECT_EQ(communicator.forced(nccl_allreduce, bytes, costs), is_measured ? best : -1) << bytes;
+    EXPECT_EQ(communicator.forced(nccl_allgather, bytes, costs), -1);
+  }
+  EXPECT_EQ(communicator.forced(nccl_allreduce, 3'000'000, costs), tree_ll128);
+
+  use(run_topoplan({"tune", "dgx-h100", "--log", "-", "-o", "-"}, MadeUpMachine().all_runs(5)).out);
+  const TunedCommunicator untouched(GetParam(), 8, 1);
+  EXPECT_TRUE(mentions(logged, "has 0 rows"));
 }
 
 TEST(TunerLibrary, ExportsOnlyNcclsSymbols) {

@@ -1,0 +1,31 @@
+// A run with what it takes to tell whether its times can be compared with another's.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topoplan/benchmark_run.hpp"
+
+namespace topoplan::read::logs {
+
+/// Starts the line above a run that says what was forced: "# topoplan tune: all_reduce_perf NCCL_ALGO=Ring".
+inline constexpr std::string_view label_start = "# topoplan tune:";
+/// In a label: nothing was forced, and the run is only there to log NCCL's choices.
+inline constexpr std::string_view default_word = "default";
+inline constexpr std::string_view untimed_word = "untimed";
+
+struct DetailedRun : BenchmarkRun {
+  std::vector<std::string> label{};            ///< The words after label_start.
+  std::string banner{};                        ///< The line with nccl-tests' options.
+  std::string library{};                       ///< NCCL's version as nccl-tests prints it, such as 22902.
+  std::map<std::size_t, std::string> types{};  ///< Such as "float sum", by the line of the row.
+};
+
+/// As parse_benchmark_log.
+std::vector<DetailedRun> detailed_runs(std::string_view text);
+
+inline constexpr std::size_t most_log_bytes = std::size_t{256} << 20U;
+
+}  // namespace topoplan::read::logs
