@@ -7,6 +7,7 @@
 
 #include "base/interruption.hpp"
 #include "base/random.hpp"
+#include "base/range.hpp"
 
 namespace topoplan::planner::uneven {
 namespace {
@@ -22,7 +23,6 @@ constexpr std::size_t lookahead = 16;
 /// A flow, ready to be cut.
 struct Passage {
   std::uint64_t offset = 0;
-  std::uint32_t first_route = 0;
   std::uint32_t legs = 0;
   double transit = 0;  ///< Its time, if it were stored and forwarded whole.
   double phase = 0;    ///< From 0 to 1. It is evenly spread over any run of receivers, and of senders.
@@ -56,9 +56,7 @@ Passage passage_of(const Flows& flows, const Flow& flow) {
           .entry = busiest(path.subspan(summit))};
 }
 
-/// Also gives the schedule a route for each leg.
-std::vector<Passage> lay_routes(const Flows& flows, Schedule& schedule) {
-  const Network& network = flows.network();
+std::vector<Passage> passages_of(const Flows& flows, const Schedule& schedule) {
   const std::size_t ranks = schedule.ranks.size();
   std::vector<Passage> passages;
   passages.reserve(flows.all().size());
@@ -70,14 +68,7 @@ std::vector<Passage> lay_routes(const Flows& flows, Schedule& schedule) {
       Passage& passage = passages.emplace_back(passage_of(flows, *flow));
       passage.offset = offset;
       passage.phase = evenly_spread((to + ranks - from) % ranks);
-      passage.first_route = static_cast<std::uint32_t>(schedule.routes.size());
-      flows.for_each_leg(*flow, [&](std::span<const ArcIndex> leg) {
-        std::vector<NodeIndex>& route =
-            schedule.routes.emplace_back(leg.size() + 1, network.original(network.arc(leg.front()).from));
-        std::ranges::transform(leg, route.begin() + 1,
-                               [&](ArcIndex arc) { return network.original(network.arc(arc).to); });
-        ++passage.legs;
-      });
+      passage.legs = flows.legs(*flow);
     }
     offset = end;
   }
@@ -164,19 +155,12 @@ class Progress {
   std::vector<Share> arcs_;
 };
 
-}  // namespace
-
-void write_steps(const Flows& flows, Duration message_cost, double coarseness, Schedule& schedule) {
-  const std::vector<Passage> passages = lay_routes(flows, schedule);
-  if (schedule.routes.size() >= Schedule::max_steps) {
-    throw Error(fmt::format("this traffic needs {} steps or more, and a schedule can have at most {}",
-                            schedule.routes.size(), Schedule::max_steps));
-  }
-  std::vector<std::vector<Slice>> queues =
-      cut(flows, passages, schedule.routes.size(), message_cost.seconds(), coarseness);
+/// The exit that is furthest behind sends to the entry that is furthest behind.
+std::vector<Slice> in_turn(const Flows& flows, std::span<const Passage> passages,
+                           std::vector<std::vector<Slice>> queues) {
+  std::vector<Slice> order;
   Progress exits(flows, passages, &Passage::exit);
   Progress entries(flows, passages, &Passage::entry);
-  // The exit that is furthest behind sends to the entry that is furthest behind.
   std::priority_queue<std::pair<double, ArcIndex>, std::vector<std::pair<double, ArcIndex>>, std::greater<>> waiting;
   for (ArcIndex arc = 0; arc < queues.size(); ++arc) {
     if (!queues[arc].empty()) {
@@ -191,15 +175,56 @@ void write_steps(const Flows& flows, Duration message_cost, double coarseness, S
     const auto next = std::ranges::min_element(
         queue.rbegin(), queue.rbegin() + static_cast<std::ptrdiff_t>(std::min(lookahead, queue.size())), {},
         [&](const Slice& slice) { return entries.of(slice.entry); });
-    const Passage& passage = passages[next->passage];
-    for (std::uint32_t leg = 0; leg < passage.legs; ++leg) {
-      schedule.steps.push_back({next->offset, next->bytes, passage.first_route + leg});
-    }
+    order.push_back(*next);
     exits.advance(exit, next->bytes);
     entries.advance(next->entry, next->bytes);
     queue.erase(std::prev(next.base()));
     if (!queue.empty()) {
       waiting.emplace(exits.of(exit), exit);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+void write_steps(const Flows& flows, Duration message_cost, double coarseness, Schedule& schedule) {
+  const std::vector<Passage> passages = passages_of(flows, schedule);
+  std::size_t legs = 0;
+  for (const Passage& passage : passages) {
+    legs += passage.legs;
+  }
+  if (legs >= Schedule::max_steps) {
+    throw Error(fmt::format("this traffic needs {} steps or more, and a schedule can have at most {}", legs,
+                            Schedule::max_steps));
+  }
+  const std::vector<Slice> order =
+      in_turn(flows, passages, cut(flows, passages, legs, message_cost.seconds(), coarseness));
+  // Routes are numbered as they are first taken, so that whatever follows the steps finds them in the cache.
+  const Network& network = flows.network();
+  std::vector<Range> routes_of(passages.size());
+  schedule.routes.reserve(legs);
+  schedule.steps.reserve(std::max(legs, order.size()));
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const auto flow_ahead = [&](std::size_t by) { return order[std::min(place + by, order.size() - 1)].passage; };
+    // Neighbours in this order lie far apart in memory.
+    __builtin_prefetch(&routes_of[flow_ahead(16)]);
+    __builtin_prefetch(&flows.all()[flow_ahead(16)]);
+    __builtin_prefetch(flows.path(flows.all()[flow_ahead(8)]).data());
+    const Slice& slice = order[place];
+    Range& routes = routes_of[slice.passage];
+    if (routes.end == 0) {
+      routes.begin = schedule.routes.size();
+      flows.for_each_leg(flows.all()[slice.passage], [&](std::span<const ArcIndex> leg) {
+        std::vector<NodeIndex>& route =
+            schedule.routes.emplace_back(leg.size() + 1, network.original(network.arc(leg.front()).from));
+        std::ranges::transform(leg, route.begin() + 1,
+                               [&](ArcIndex arc) { return network.original(network.arc(arc).to); });
+      });
+      routes.end = schedule.routes.size();
+    }
+    for (std::uint64_t route = routes.begin; route < routes.end; ++route) {
+      schedule.steps.push_back({slice.offset, slice.bytes, static_cast<std::uint32_t>(route)});
     }
   }
 }

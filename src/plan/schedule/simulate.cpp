@@ -129,6 +129,7 @@ class Simulation {
 
   void send(Wire& wire, const Message& message) {
     wire.busy_until = events_.now() + message_cost_ + message.bytes / wire.bandwidth;
+    __builtin_prefetch(&hops_[message.hop + 1]);  // A message that has waited has left the cache.
     events_.push({wire.busy_until + wire.latency, message.order, message.hop + 1, message.bytes});
     if (observe_) {
       const std::uint32_t number = steps_[message.order].route;
