@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab.namespaces import Lab, built
@@ -25,16 +25,30 @@ class Bench:
     def size_for(self, hosts: int) -> str:
         return str(self.size - self.size % (4 * hosts))
 
-    def limit(self, topology: Path, collective: str, hosts: list[str]) -> float:
+    def planned(self, topology: Path, collective: str, hosts: list[str], key: str) -> float:
         arguments = [collective, self.size_for(len(hosts)), "--devices", ",".join(hosts), "--json"]
         plan = subprocess.check_output([self.build / "bin/topoplan", "plan", topology, *arguments])
-        return float(json.loads(plan)["limit_seconds"])
+        return float(json.loads(plan)[key])
 
-    def times(self, lab: Lab, hosts: list[str], topology: Path | None) -> dict[str, float]:
+    def times(self, lab: Lab, hosts: list[str], topology: Path | None, mode: str = "auto") -> dict[str, float]:
         preload = ["-x", f"LD_PRELOAD={self.build}/lib/libtopoplan-mpi.so", "-x", f"TOPOPLAN_TOPOLOGY={topology}"]
+        preload += ["-x", f"TOPOPLAN_MPI={mode}"]
         program = [str(self.scratch / "time_mpi"), self.size_for(len(hosts)), str(self.repeats)]
         lines = lab.mpirun(hosts, *(preload if topology else []), *program).splitlines()
         return {name: float(seconds) for name, seconds in map(str.split, lines)}
+
+    def report_expected(self, network: Network, kibibytes: list[int]) -> None:
+        described, hosts = self.scratch / "described.json", network.hosts()
+        described.write_text(json.dumps(network.topology()))
+        print(f"\n### `{network.name}`: the error of the expected time\n")
+        print_row("KiB", *COLLECTIVES)
+        print_row(*["---"] * (1 + len(COLLECTIVES)))
+        with built(network) as lab:
+            for size in kibibytes:
+                bench = replace(self, size=size << 10)
+                times = bench.times(lab, hosts, described, "always")
+                expected = {name: bench.planned(described, name, hosts, "expected_seconds") for name in COLLECTIVES}
+                print_row(str(size), *(f"{expected[name] / times[name] - 1:+.1%}" for name in COLLECTIVES))
 
     def report(self, network: Network) -> None:
         described, measured = self.scratch / "described.json", self.scratch / "measured.json"
@@ -46,7 +60,7 @@ class Bench:
             lab.mpirun(network.hosts(), self.build / "bin/topoplan", "measure", "-o", measured)
             for order, interleaved in (("by rack", False), ("interleaved", True)):
                 hosts = network.hosts(interleaved)
-                limits = {collective: self.limit(described, collective, hosts) for collective in COLLECTIVES}
+                limits = {name: self.planned(described, name, hosts, "limit_seconds") for name in COLLECTIVES}
                 for run, topology in (("Open MPI", None), ("preloaded", described), ("from `measure`", measured)):
                     times = self.times(lab, hosts, topology)
                     print_row(order, run, *(f"{times[name] / limits[name]:.2f}" for name in COLLECTIVES))
@@ -60,11 +74,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench network", description=__doc__)
     parser.add_argument("--network", choices=[network.name for network in NETWORKS], help="only this one")
     parser.add_argument("--mebibytes", type=int, default=8, help="the size of each collective (default 8)")
+    parser.add_argument(
+        "--expected", type=int, nargs="+", metavar="KIB", help="only compare expected and measured times at these sizes"
+    )
     parser.add_argument("--repeats", type=int, default=3, help="timed calls of each collective (default 3)")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build", help="the build to measure")
     options = parser.parse_args()
-    if options.mebibytes < 1 or options.repeats < 1:
-        parser.error("--mebibytes and --repeats must be at least 1")
+    if min(options.mebibytes, options.repeats, *options.expected or []) < 1:
+        parser.error("--mebibytes, --expected and --repeats must be at least 1")
     if os.geteuid() != 0:
         parser.error("making network namespaces needs root")
     with tempfile.TemporaryDirectory() as scratch:
@@ -74,7 +91,7 @@ def main() -> None:
             subprocess.run(["mpicxx", "-O2", source, "-o", bench.scratch / "time_mpi"], check=True)
             for network in NETWORKS:
                 if options.network in (None, network.name):
-                    bench.report(network)
+                    bench.report_expected(network, options.expected) if options.expected else bench.report(network)
         except (subprocess.CalledProcessError, FileNotFoundError) as error:
             sys.exit(f"error: {error}")
 

@@ -57,7 +57,7 @@ class Tools:
         return path
 
     def plan(self, *arguments: str | Path) -> Run:
-        return run(self.topoplan, "plan", *arguments, "--json")
+        return run(self.topoplan, "plan", *arguments, "--ideal", "--json")
 
     def plan_and_replay(self, fabric: Json, collective: str, size: int, *options: str) -> tuple[Json, Json]:
         topology, schedule = self.save(fabric), self.scratch / "schedule.json"

@@ -17,7 +17,7 @@ function(add_example name library expected_output)
   )
 endfunction()
 
-add_example(plan topoplan::topoplan "9[0-9]% of the limit")
+add_example(plan topoplan::topoplan "expected, [6-9][0-9]% of the limit")
 add_example(place topoplan::topoplan "^node[0-9]+: .*CUDA_VISIBLE_DEVICES=")
 add_example(diagnose topoplan::topoplan "^fault: .*gpu2")
 

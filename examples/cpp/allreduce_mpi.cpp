@@ -22,8 +22,8 @@ int main(int argc, char** argv) {
   const Plan best = plan(topology, {.collective = Collective::allreduce,
                                     .size = Bytes(input.size() * sizeof(int)),
                                     .ranks = devices,
-                                    .message_cost = mpi_message_cost,
-                                    .aggregation = false});
+                                    .aggregation = false,
+                                    .profile = Profile::mpi});
 
   std::vector<int> output(input.size());
   MPI_Comm own = MPI_COMM_NULL;

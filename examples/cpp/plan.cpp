@@ -10,8 +10,8 @@ int main(int argc, char** argv) try {
   using namespace topoplan;
   const Topology cluster = replicate(load(argc > 1 ? argv[1] : "dgx-h100"), 4);
   const Plan best = plan(cluster, {.collective = Collective::allreduce, .size = 1_GiB});
-  std::cout << best.algorithm << ": " << to_string(Duration(best.seconds)) << ", "
-            << std::floor(100 * best.efficiency()) << "% of the limit\n"
+  std::cout << best.algorithm << ": " << to_string(Duration(best.expected_seconds)) << " expected, "
+            << std::floor(100 * best.limit_seconds / best.expected_seconds) << "% of the limit\n"
             << "bottleneck: " << best.bottleneck_reason << '\n';
 
   const Verdict verdict = verify(cluster, best.schedule());

@@ -14,6 +14,7 @@ struct HeldPlanner {
   /// A call takes it out, and puts it back only if it succeeds. So threads never share it, and nothing is kept from an
   /// interrupted search.
   std::shared_ptr<Planner> idle{};
+  std::shared_ptr<const NcclBaseline> nccl{};
 };
 
 struct HeldPlan {
@@ -38,6 +39,10 @@ PlanRequest plan_request_in(const Input& in, const Snapshot& topology) {
   in["time_limit"].into(request.time_limit);
   in["search"].into(request.search);
   in["whole_schedule"].into(request.whole_schedule);
+  in["ideal"].into(request.ideal);
+  if (const std::string profile = in["profile"].text_or_empty(); !profile.empty()) {
+    request.profile = parse_profile(profile);
+  }
   return request;
 }
 
@@ -58,12 +63,17 @@ void bind_planner(Module& module) {
     const Input handle = in["planner"];
     auto& held = nb::cast<HeldPlanner&>(handle.object());
     std::shared_ptr<Planner> planner = std::move(held.idle);
+    std::shared_ptr<const NcclBaseline> nccl = held.nccl;
     const Plan best = without_gil([&] {
       planner = planner ? planner : std::make_shared<Planner>(*held.topology, held.request);
+      nccl = nccl ? nccl : std::make_shared<const NcclBaseline>(*held.topology, held.request);
       return planner->plan(size);
     });
     held.idle = std::move(planner);
-    return nb::make_tuple(to_python(best, *held.topology), HeldPlan{held.topology, best});
+    held.nccl = nccl;
+    const nb::object record = to_python(best, *held.topology);
+    set_fields(record, nccl->compare(best), *held.topology);
+    return nb::make_tuple(record, HeldPlan{held.topology, best});
   });
   module.define("plan_schedule", [](const Snapshot&, const Input& in) {
     const auto ranks = in["ranks"].as<std::optional<std::vector<std::size_t>>>();

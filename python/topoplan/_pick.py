@@ -12,12 +12,14 @@ class Picked(Record):
         devices: In the topology's order. The first is a broadcast's or a reduce's root.
         hosts: Theirs, in Slurm's names.
         limit_bandwidth: No plan's size over its time is higher on them.
+        expected_bandwidth: The algbw that `plan` expects for 1 GiB on them. Zero for one device.
         exhaustive: Every choice was tried.
     """
 
     devices: list[str]
     hosts: list[str]
     limit_bandwidth: float
+    expected_bandwidth: float
     exhaustive: bool
 
 

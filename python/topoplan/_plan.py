@@ -12,13 +12,16 @@ class Timed(Record):
 
     Attributes:
         description: Its shape on this topology, for people.
+        seconds: At the links' nominal rates.
         simulated: Step by step; otherwise `seconds` is an estimate from the links' loads.
+        expected_seconds: With a runtime's overheads.
     """
 
     algorithm: str
     description: str
     seconds: float
     simulated: bool
+    expected_seconds: float
 
 
 class LimitingLink(Record):
@@ -67,7 +70,11 @@ class Plan(Limit, Timed):
         depth: The longest chain of steps that a byte goes through.
         steps: Exact if `simulated`, and otherwise at most.
         efficiency: `limit_seconds` over `seconds`.
-        algbw: As nccl-tests defines it and `busbw`.
+        algbw: As nccl-tests defines it and `busbw`, from `seconds`. `expected_busbw` is from `expected_seconds`.
+        profile: Whose overheads are expected: "gpu" or "mpi".
+        ideal: It was chosen by `seconds`, and not by `expected_seconds`.
+        nccl_seconds: What `predict` gives, or None where NCCL does not apply.
+        gains_over_nccl: Whether `expected_seconds` beats that by over a tenth.
     """
 
     collective: str
@@ -81,6 +88,11 @@ class Plan(Limit, Timed):
     efficiency: float
     algbw: float
     busbw: float
+    expected_busbw: float
+    profile: str
+    ideal: bool
+    nccl_seconds: float | None
+    gains_over_nccl: bool | None
 
     def schedule(self) -> Schedule:
         """All the steps. More than 10,000,000 are an Error."""
@@ -120,8 +132,10 @@ class Plan(Limit, Timed):
 
     def __repr__(self) -> str:
         job = f"{self.collective} of {_core.format_bytes(size=self.bytes)} on {counted(self.ranks, 'rank')}"
-        time = ("" if self.simulated else "~") + _core.format_duration(time=self.seconds)
-        return f"<Plan: {job}; {self.algorithm}, {time}, {self.efficiency:.1%} of the limit>"
+        seconds = self.seconds if self.ideal else self.expected_seconds
+        time = f"{_core.format_duration(time=seconds)} {'at nominal rates' if self.ideal else 'expected'}"
+        share = self.limit_seconds / seconds if seconds else 1
+        return f"<Plan: {job}; {self.algorithm}, {time}, {share:.1%} of the limit>"
 
     def _repr_svg_(self) -> str:
         request = vars(self)["_request"]
@@ -147,6 +161,8 @@ class Planner:
         time_limit: Time = 10,
         search: bool = True,
         whole_schedule: bool = False,
+        ideal: bool = False,
+        profile: str | None = None,
     ) -> None:
         topology = _core.copy(topology=topology)
         ranks = _core.job_ranks(topology=topology, ranks=ranks)
@@ -185,10 +201,12 @@ def plan(
     time_limit: Time = 10,
     search: bool = True,
     whole_schedule: bool = False,
+    ideal: bool = False,
+    profile: str | None = None,
 ) -> Plan:
-    """The fastest way to run a collective, and how near that is to what the links allow.
+    """The way to run a collective that a runtime should finish soonest, beside NCCL and what the links allow.
 
-    >>> plan("dgx1-v100", "allgather", "1GiB").efficiency > 0.95
+    >>> plan("dgx1-v100", "allgather", "1GiB", ideal=True).efficiency > 0.95
     True
 
     Args:
@@ -202,6 +220,8 @@ def plan(
         time_limit: For all the planning. It is turned into an amount of work, so it is approximate and results repeat.
         search: Whether trees may be searched for over the whole fabric. That is the slow part.
         whole_schedule: Keep within the steps that `Plan.schedule` can give, even where more would be clearly faster.
+        ideal: Choose the plan that is fastest at nominal rates over every link, however many steps that takes.
+        profile: Whose overheads to expect, "gpu" or "mpi". By default MPI's if all the ranks are CPUs.
     """
     request = dict(locals())
     del request["size"]

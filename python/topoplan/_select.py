@@ -66,7 +66,7 @@ class NcclChoice(Record):
 
 
 class Recommendation(Record):
-    """The planner's answer, at the links' nominal rates, for a call to which MSCCL++ has none."""
+    """The planner's answer, with its expected time, for a call to which MSCCL++ has none."""
 
     strategy: str
     algorithm: str

@@ -51,6 +51,8 @@ Status run_pick(const Arguments& arguments) {
     facts.push_back({"hosts", fmt::format("{}", fmt::join(hosts, ","))});
   }
   if (count > 1) {
+    facts.push_back({"expected", fmt::format("{} busbw from the best plan for 1 GiB",
+                                             to_string(picked.expected * bus_factor(collective, count)))});
     facts.push_back(
         {"limit", fmt::format("{} busbw ({} algbw) for {}", to_string(picked.limit * bus_factor(collective, count)),
                               to_string(picked.limit), to_string(collective))});

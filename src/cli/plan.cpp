@@ -23,6 +23,8 @@ PlanRequest request_of(const Arguments& arguments) {
   request.algorithm = words::lower(arguments.find("--algorithm").value_or(""));
   request.message_cost = arguments.find("--message-cost", parse_duration).value_or(request.message_cost);
   request.time_limit = arguments.find("--time-limit", parse_duration).value_or(request.time_limit);
+  request.ideal = arguments.has("--ideal");
+  request.profile = arguments.find("--profile", parse_profile);
   request.aggregation = !arguments.has("--no-aggregation");
   request.whole_schedule = arguments.has("--trace") || (arguments.has("--schedule") && !arguments.has("--share"));
   return request;
@@ -130,6 +132,7 @@ bool check_plan_files(const Arguments& arguments) {
 void write_outcome(JsonWriter& json, const Topology& topology, const Outcome& outcome) {
   json.object([&] {
     write::results::write_fields(json, topology, outcome.plan);
+    write::results::write_fields(json, topology, outcome.comparison);
     const auto compare = [&](std::string_view key, const std::optional<Plan>& other) {
       if (other) {
         const Plan& plan = *other;
@@ -194,6 +197,10 @@ Status run_plan(const Arguments& arguments) {
   if (prints_file) {
     return Status::done;
   }
+  const NcclBaseline nccl(topology, wanted);
+  for (Outcome& outcome : outcomes) {
+    outcome.comparison = nccl.compare(outcome.plan);
+  }
   if (broken) {
     add_undamaged(job.topology, request, sizes, outcomes, time_left);
   }
@@ -208,7 +215,7 @@ Command plan_command() {
   const PlanRequest defaults;
   return {
       .name = "plan",
-      .summary = "Find the fastest algorithm for a collective, the limit that the links set, and the bottleneck",
+      .summary = "Find the fastest plan for a collective, and compare it with NCCL and the limit of the links",
       .examples = {"topoplan plan topo.txt allreduce 1GiB", "topoplan plan dgx-h100 allgather 1KiB..1GiB --nodes 4",
                    "topoplan plan dgx1-v100 broadcast 64MiB --root 3 --schedule steps.json",
                    "topoplan plan dgx-h100 alltoall --traffic experts.csv --nodes 32",
@@ -220,6 +227,9 @@ Command plan_command() {
           no_relays_parameter(),
           root_parameter(),
           {"--algorithm", fmt::format("Use only this algorithm: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
+          {"--ideal",
+           "Choose the plan that is fastest at nominal rates over every link, whatever a runtime would lose"},
+          {"--profile", "Whose overheads to expect: gpu, or mpi (the default if the ranks are CPUs)", "NAME"},
           {"--schedule", "Write every send of the plan to this file; - prints them in place of the result", "FILE"},
           {"--share", "With --schedule, only the steps that start or end at these ranks, such as 0,8-15 or their ids",
            "LIST"},

@@ -27,9 +27,45 @@ void add_bottleneck(const Outcome& outcome, Table& facts) {
   }
 }
 
+std::string rates_text(double seconds, const Plan& plan) {
+  return fmt::format("{} busbw, {} algbw", to_string(busbw_in(seconds, plan)),
+                     to_string(seconds > 0 ? plan.size / Duration(seconds) : Bandwidth()));
+}
+
+/// This plan, NCCL and the limit.
+Table leading_figures(const Outcome& outcome) {
+  const Plan& plan = outcome.plan;
+  Table facts{{"this plan", fmt::format("{}: {}", time_text(plan), rates_text(seconds_of(plan), plan))}};
+  if (plan.ideal) {
+    facts.push_back(
+        {"expected", fmt::format("{} with a runtime's overheads: {} busbw", to_string(Duration(plan.expected_seconds)),
+                                 to_string(plan.expected_bus_bandwidth()))});
+  }
+  if (const auto nccl = outcome.comparison.nccl_seconds) {
+    const std::string verdict =
+        outcome.comparison.gains_over_nccl == true
+            ? fmt::format("the plan should be {:.2f} times as fast", *nccl / plan.expected_seconds)
+        : plan.ideal ? "this plan gains nothing over NCCL"
+                     : "there is nothing to gain over NCCL";
+    facts.push_back({"NCCL", fmt::format("{}: {} busbw; {}", to_string(Duration(*nccl)),
+                                         to_string(busbw_in(*nccl, plan)), verdict)});
+  }
+  if (plan.limit_seconds > 0) {
+    facts.push_back({"limit", fmt::format("{}: {} busbw; the plan reaches {} of that bandwidth",
+                                          to_string(Duration(plan.limit_seconds)),
+                                          to_string(busbw_in(plan.limit_seconds, plan)), share_of_limit(plan))});
+  }
+  return facts;
+}
+
 void print_footnotes(bool any_estimate, const Plan& plan) {
-  print_line("Times are simulated at the links' nominal rates{}; 'topoplan predict' gives NCCL's.",
-             any_estimate ? " (~: estimated from their loads)" : "");
+  if (plan.ideal) {
+    print_line("The plans' times are simulated at the links' nominal rates{}.",
+               any_estimate ? " (~: estimated from their loads)" : "");
+  } else {
+    print_line("Times are predicted, with the overheads of {}; --ideal plans for nominal rates.",
+               plan.profile == Profile::gpu ? "a GPU runtime" : "MPI over TCP");
+  }
   if (plan.search_cut_short) {
     print_line("The planner ran out of time; a longer --time-limit may find a better plan.");
   }
@@ -41,13 +77,7 @@ void print_plan(const Outcome& outcome) {
   const Plan& plan = outcome.plan;
   print_line("{} of {} on {}", to_string(plan.collective), to_string(plan.size),
              words::counted(plan.rank_count, "rank"));
-  Table facts{{"time", fmt::format("{}: {} busbw, {} algbw", time_text(plan), to_string(plan.bus_bandwidth()),
-                                   to_string(plan.algorithm_bandwidth()))}};
-  if (plan.limit_seconds > 0) {
-    facts.push_back({"limit", fmt::format("{}: {} busbw; the plan reaches {} of that bandwidth",
-                                          to_string(Duration(plan.limit_seconds)),
-                                          to_string(busbw_in(plan.limit_seconds, plan)), share_of_limit(plan))});
-  }
+  Table facts = leading_figures(outcome);
   add_bottleneck(outcome, facts);
   if (const auto& before = outcome.undamaged) {
     facts.push_back({"damage", fmt::format("takes {} than the {} of the undamaged topology ({} on {} ranks)",
@@ -55,13 +85,13 @@ void print_plan(const Outcome& outcome) {
                                            before->rank_count)});
   }
   facts.push_back({"algorithm", fmt::format("{}: {}", plan.algorithm, plan.description)});
-  facts.push_back(
-      {"steps", fmt::format("{} in all, and at most {} in sequence for any chunk", plan.steps, plan.depth)});
+  facts.push_back({"steps", fmt::format("{} in all, and at most {} in sequence for any chunk{}", plan.steps, plan.depth,
+                                        plan.ideal ? "" : "; " + nominal_text(plan) + " at nominal rates")});
   bool any_estimate = !plan.simulated || (outcome.undamaged && !outcome.undamaged->simulated);
   std::string others;
   for (const Timed& other : std::span(plan.alternatives).first(std::min<std::size_t>(plan.alternatives.size(), 4))) {
-    others += fmt::format("{}{} {}{}", others.empty() ? "" : ", ", other.algorithm, time_text(other),
-                          other.seconds < plan.seconds ? " (a near tie, with more steps in sequence)" : "");
+    others += fmt::format("{}{} {}{}", others.empty() ? "" : ", ", other.algorithm, time_text(other, plan),
+                          seconds_of(other, plan) < seconds_of(plan) ? " (a near tie, and less simple)" : "");
     any_estimate = any_estimate || !other.simulated;
   }
   if (!others.empty()) {
@@ -79,20 +109,33 @@ void print_sweep(const std::vector<Outcome>& outcomes) {
   Table facts;
   add_bottleneck(outcomes.back(), facts);
   print_table(facts, "<", "  ");
-  Table table{{"size", "time", "busbw", "of the limit", "algorithm, where it changes"}};
-  if (damaged) {
-    table.back().insert(table.back().end() - 1, "with the damage");
+  const bool compared = outcomes.back().comparison.nccl_seconds.has_value();
+  Table table{{"size", "time", "busbw", "of the limit"}};
+  if (compared) {
+    table.back().insert(table.back().end(), {"NCCL", "gain"});
   }
+  if (damaged) {
+    table.back().emplace_back("with the damage");
+  }
+  const std::string alignments = std::string(table.back().size(), '>') + '<';
+  table.back().emplace_back("algorithm, where it changes");
   std::string previous;
-  for (const auto& [plan, undamaged, without_hosts] : outcomes) {
-    table.push_back({to_string(plan.size), time_text(plan), to_string(plan.bus_bandwidth()), share_of_limit(plan)});
+  for (const auto& [plan, comparison, undamaged, without_hosts] : outcomes) {
+    table.push_back(
+        {to_string(plan.size), time_text(plan), to_string(busbw_in(seconds_of(plan), plan)), share_of_limit(plan)});
+    if (compared) {
+      const double nccl = comparison.nccl_seconds.value_or(0);
+      table.back().push_back(to_string(Duration(nccl)));
+      table.back().push_back(comparison.gains_over_nccl == true ? fmt::format("{:.2f}x", nccl / plan.expected_seconds)
+                                                                : "none");
+    }
     if (undamaged) {
       table.back().push_back(change_in_time(plan, *undamaged));
     }
     const std::string choice = plan.algorithm + ": " + plan.description;
     table.back().push_back(std::exchange(previous, choice) == choice ? "" : choice);
   }
-  print_table(table, damaged ? ">>>>><" : ">>>><", "  ");
+  print_table(table, alignments, "  ");
   print_footnotes(std::ranges::any_of(outcomes, [](const Outcome& one) { return !one.plan.simulated; }), last);
 }
 

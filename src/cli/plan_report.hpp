@@ -4,12 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "topoplan/plan.hpp"
+#include "topoplan/compare.hpp"
 
 namespace topoplan::cli {
 
 struct Outcome {
   Plan plan;
+  Comparison comparison{};
   std::optional<Plan> undamaged{};
   std::optional<Plan> without_limiting_hosts{};
 };

@@ -96,8 +96,8 @@ void print_selection(const Selection& selection) {
   facts.push_back({"reason", selection.reason});
   if (const auto& advice = selection.recommendation) {
     facts.push_back({"recommendation", fmt::format("{}: {}", advice->strategy, advice->reason)});
-    facts.push_back({"plan", fmt::format("{} ({}), {} at the links' nominal rates", advice->algorithm,
-                                         advice->description, to_string(advice->time))});
+    facts.push_back({"plan", fmt::format("{} ({}), expected to take {}", advice->algorithm, advice->description,
+                                         to_string(advice->time))});
   }
   for (std::size_t place = 1; place < selection.ranking.size(); ++place) {
     const NcclChoice& other = selection.ranking[place];

@@ -49,7 +49,7 @@ TEST(PlanCommand, ReportsTheWinnerTheLimitAndItsLinks) {
 }
 
 TEST(PlanCommand, PrintsJsonInBaseUnits) {
-  const Json plan = plan_json({"-", "all_gather_perf", "3GB"}, slow_tail);
+  const Json plan = plan_json({"-", "all_gather_perf", "3GB", "--ideal"}, slow_tail);
   EXPECT_EQ(plan.at("collective"), "allgather");
   EXPECT_EQ(plan.at("bytes"), 3'000'000'000);
   EXPECT_EQ(plan.at("ranks"), 3);
@@ -63,10 +63,34 @@ TEST(PlanCommand, PrintsJsonInBaseUnits) {
   }
 }
 
+TEST(PlanCommand, LeadsWithThePlanNcclAndTheLimit) {
+  const Words job{"dgx-h100", "allreduce", "1GiB"};
+  const std::string text = run_plan(job).out;
+  EXPECT_LT(text.find("this plan"), text.find("NCCL"));
+  EXPECT_LT(text.find("NCCL"), text.find("limit"));
+  EXPECT_TRUE(mentions(text, "nothing to gain over NCCL"));
+
+  const Json plan = plan_json(job);
+  const Json nccl = Json::parse(run_topoplan({"predict", "dgx-h100", "allreduce", "1GiB", "--json"}).out);
+  EXPECT_EQ(plan.at("nccl_seconds"), nccl.at("seconds"));
+  EXPECT_NEAR(plan.at("expected_seconds").get<double>() / nccl.at("seconds").get<double>(), 1, 0.05);
+  const Json picked = Json::parse(run_topoplan({"pick", "dgx-h100", "8", "--json"}).out);
+  EXPECT_NEAR(picked.at("expected_bandwidth").get<double>() * plan.at("expected_seconds").get<double>(), 1 << 30, 1);
+}
+
+TEST(PlanCommand, SaysWhereItGainsAndWhereNcclDoesNotApply) {
+  const Words slow_rail{"dgx-h100", "allreduce", "1GiB", "--nodes", "4", "--slow", "node3/nic2:rail2=10%"};
+  EXPECT_EQ(plan_json(slow_rail).at("gains_over_nccl"), true);
+  EXPECT_TRUE(mentions(run_plan(slow_rail).out, "times as fast"));
+  EXPECT_TRUE(plan_json({"trn1.32xlarge", "allgather", "1MiB"}).at("nccl_seconds").is_null());
+  EXPECT_TRUE(plan_json({"dgx-h100", "allgather", "1MiB", "--profile", "mpi"}).at("nccl_seconds").is_null());
+  EXPECT_TRUE(refused(run_plan({"ring:4", "allgather", "1MiB", "--profile", "tpu"}), "choose gpu or mpi"));
+}
+
 TEST(PlanCommand, PlansAPastedMatrixAtTheLimit) {
   TOPOPLAN_NEEDS_PUBLIC_DATA();
-  const Json plan =
-      plan_json({TOPOPLAN_SHARED_DIR "/data/topologies/nvidia-smi/topo-dgx1-v100-mlx5.txt", "allreduce", "1GiB"});
+  const Json plan = plan_json(
+      {TOPOPLAN_SHARED_DIR "/data/topologies/nvidia-smi/topo-dgx1-v100-mlx5.txt", "allreduce", "1GiB", "--ideal"});
   EXPECT_GT(plan.at("efficiency"), 0.95);
   EXPECT_GT(plan.at("busbw"), 0.95 * 150e9);
 }
@@ -146,7 +170,7 @@ TEST(PlanCommand, AdvisesMoreTimeOnlyWhereThatIsUsed) {
   EXPECT_LT(usual.at("efficiency"), 0.9);
   EXPECT_FALSE(usual.at("search_cut_short"));
 
-  words = {"torus:12x12", "alltoall", "1GiB", "--without", "0:1", "--time-limit", "0s"};
+  words = {"torus:12x12", "alltoall", "1GiB", "--without", "0:1", "--ideal", "--time-limit", "0s"};
   const Json hurried = plan_json(words);
   EXPECT_TRUE(hurried.at("search_cut_short"));
   words.back() = "1s";

@@ -59,6 +59,16 @@ def test_plan(printed, collective):
         assert plain(bound).items() <= expected.items()
 
 
+def test_an_ideal_plan_and_a_profile(printed):
+    ideal = tp.plan("dgx1-v100", "allgather", "64MiB", ideal=True)
+    assert plain(ideal) == printed("plan", "dgx1-v100", "allgather", "64MiB", "--ideal")
+    usual = tp.plan("dgx1-v100", "allgather", "64MiB")
+    assert ideal.seconds < usual.seconds < usual.expected_seconds < ideal.expected_seconds
+    assert usual.nccl_seconds == tp.predict("dgx1-v100", "allgather", "64MiB").seconds
+    over_mpi = tp.plan("dgx1-v100", "allgather", "64MiB", profile="mpi")
+    assert (over_mpi.profile, over_mpi.nccl_seconds) == ("mpi", None)
+
+
 def test_damage(printed):
     expected = printed("plan", "full-mesh:4", "allgather", "1MiB", "--without", 3, "--slow", "0:1=50%")
     broken = tp.damaged("full-mesh:4", without=[3], slowed="0:1=50%")

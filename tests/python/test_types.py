@@ -39,6 +39,7 @@ def test_each_class_has_the_fields_that_the_library_lists():
         for kind in (*records, tp.Launch, tp.Predictor)
     }
     del declared[tp.Placement]["ranks"], declared[tp.Placement]["parallelism"]  # `place` adds these.
+    del declared[tp.Plan]["nccl_seconds"], declared[tp.Plan]["gains_over_nccl"]  # And `plan` these.
     assert declared == tp._core.annotations()
 
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plan/runtime/losses.hpp"
+
 namespace topoplan::advise::prediction {
 namespace {
 
@@ -36,12 +38,9 @@ class Demands {
 
   /// Each rank posts a send and a receive for so many peers, in its node and beyond.
   [[nodiscard]] Demand sends(const Busiest& busiest, double near, double far) const {
-    const double hops = constants_.exchange_start + constants_.exchange_peer * near +
-                        constants_.exchange_simple * size_ / (size_ + constants_.exchange_size);
-    // The copy of a rank's own block competes with its sends.
-    const double own = near > 0 ? 1 + constants_.local_gather / near : 1;
+    const double own = own_shard_work(constants_, Collective::alltoall, near);
     return {.bytes = size_,
-            .hops = hops,
+            .hops = exchange_hops(constants_, size_, near),
             .network_hops = far * constants_.exchange_post,
             .scale_up = size_ * own * busiest.scale_up,
             .pcie = size_ * own * busiest.pcie,
@@ -56,9 +55,7 @@ class Demands {
     const double exposed = rooted ? constants_.chain_hops : passes;
     const double crossings = nodes_ > 1 ? std::min(nodes_, ranks_ - 1) : 0;
     const double sent = size_ * bus_factor(collective, summary_.ranks);
-    const double own_shard =
-        rooted ? 0 : size_ / ranks_ * (passes > 1 ? constants_.local_reduce : constants_.local_gather);
-    Demand demand = inside(sent + own_shard, rooted);
+    Demand demand = inside(sent * own_shard_work(constants_, collective, ranks_ - 1), rooted);
     demand.hops = (ranks_ - 1 - crossings) * exposed;
     demand.network_hops = crossings * (in_node_ > 1 ? constants_.ring_crossing : 1) * exposed;
     demand.network = sent * summary_.ring.network;
@@ -75,10 +72,10 @@ class Demands {
   /// Each GPU sends the whole vector to the switch, and then its reduced shard.
   [[nodiscard]] Demand nvls(Collective collective) const {
     const double sent = size_ * (collective == Collective::allreduce ? 1 + 1 / in_node_ : 1 / constants_.nvls_gather);
-    const double crowd = std::pow(std::max(1.0, in_node_ / 8), constants_.nvls_crowd);
+    const double crowd = switch_crowding(constants_, in_node_);
     // Even an empty message waits for the switch.
     const Demand demand{.bytes = size_,
-                        .hops = (nodes_ > 1 ? constants_.nvls_tree_rank : constants_.nvls_rank) * in_node_,
+                        .hops = in_switch_hops(constants_, in_node_, nodes_ > 1),
                         .in_switch = std::max(sent, 1.0) * crowd * summary_.ring.scale_up};
     return nodes_ > 1 ? between_nodes(demand, summary_.nvls) : demand;
   }
@@ -96,8 +93,8 @@ class Demands {
     const double open = nodes_ > 1 && in_node_ > 1 ? 1 + constants_.open_ring / (in_node_ - 1) : 1;
     return {.bytes = size_,
             .scale_up = bytes * summary_.ring.scale_up / open,
-            .pcie = std::max(bytes, 1.0) * (rooted || nodes_ > 1 ? summary_.chain_pcie : summary_.ring.pcie) /
-                    (in_node_ > 2 ? constants_.pcie_crowd : 1)};
+            .pcie = std::max(bytes, 1.0) * (rooted || nodes_ > 1 ? summary_.chain_pcie : summary_.ring.pcie) *
+                    pcie_crowding(constants_, in_node_)};
   }
 
   [[nodiscard]] Demand between_nodes(Demand demand, double seconds_a_byte) const {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/structure/hosts.hpp"
 #include "model/structure/structure.hpp"
 #include "topoplan/plan.hpp"
@@ -22,15 +20,6 @@ struct RankSpread {
 
 bool follows_the_fabric(const Timed& timed, const RankSpread& spread) {
   return timed.algorithm == "in-switch" || (timed.algorithm == "hierarchical" && spread.has_two_levels());
-}
-
-/// The planner's times are nominal, so a near tie goes to the plan that follows the fabric's own levels.
-const Timed& preferred_in(const Plan& best, const RankSpread& spread) {
-  constexpr double near_tie = 1.05;
-  const auto rival = std::find_if(best.alternatives.begin(), best.alternatives.end(), [&](const Timed& other) {
-    return follows_the_fabric(other, spread) && other.seconds <= near_tie * best.seconds;
-  });
-  return follows_the_fabric(best, spread) || rival == best.alternatives.end() ? best : *rival;
 }
 
 /// The strategy's name, and the reason for it.
@@ -62,7 +51,7 @@ std::pair<std::string, std::string> strategy_of(const Timed& timed, const RankSp
 
 Recommendation recommend(const Topology& topology, std::span<const NodeIndex> ranks, const CollectiveCall& call,
                          bool aggregation) {
-  // No runtime could follow a searched packing of hundreds of trees.
+  // No library has a kernel for a searched packing of trees.
   const Plan best = plan(topology, {.collective = call.collective,
                                     .size = call.size,
                                     .ranks = {ranks.begin(), ranks.end()},
@@ -70,9 +59,8 @@ Recommendation recommend(const Topology& topology, std::span<const NodeIndex> ra
                                     .search = false});
   const RankSpread spread{ranks.size(), Hosts(topology, ranks).of_job().size(),
                           Structure(topology, ranks).islands().group_count};
-  const Timed& chosen = preferred_in(best, spread);
-  auto [strategy, reason] = strategy_of(chosen, spread);
-  return {std::move(strategy), chosen.algorithm, chosen.description, std::move(reason), Duration(chosen.seconds)};
+  auto [strategy, reason] = strategy_of(best, spread);
+  return {std::move(strategy), best.algorithm, best.description, std::move(reason), Duration(best.expected_seconds)};
 }
 
 }  // namespace topoplan::advise::selection

@@ -58,7 +58,8 @@ class GpuRun {
                 .root = root_of(arguments, job_),
                 .algorithm = words::lower(arguments.find("--algorithm").value_or("")),
                 .message_cost = arguments.find("--message-cost", parse_duration).value_or(graph_node_cost),
-                .aggregation = false};
+                .aggregation = false,
+                .ideal = true};  // A graph is no persistent kernel: what it pays for is each node.
     if (has_traffic(arguments, {})) {
       throw Error("--traffic runs only under MPI, and not with --backend cuda");
     }

@@ -22,7 +22,7 @@ namespace topoplan::cli::mpi {
 namespace {
 
 struct Setup {
-  PlanRequest request{.message_cost = mpi_message_cost, .aggregation = false};
+  PlanRequest request{.aggregation = false, .profile = Profile::mpi};
   std::vector<Bytes> sizes;
   int iterations = 5;
   Topology topology;
@@ -101,7 +101,7 @@ Result run_size(const run::mpi::Team& team, const Setup& setup, Planner& planner
   std::optional<Workload> workload;
   team.together([&] {
     const Plan plan = planner.plan(size);
-    result = {{size, plan.algorithm, bus_factor(plan.collective, plan.rank_count), Duration(plan.seconds)},
+    result = {{size, plan.algorithm, bus_factor(plan.collective, plan.rank_count), Duration(plan.expected_seconds)},
               plan.limit_seconds};
     executor.emplace(plan.schedule_for(team.rank()), team.communicator());
     workload.emplace(team, setup.request.collective, size, static_cast<int>(setup.request.root));

@@ -110,6 +110,23 @@ Network Network::without_aggregation() const {
   return network;
 }
 
+Network Network::only(const std::vector<bool>& kept) const {
+  Network network = *this;
+  std::vector<Arc> arcs;
+  for (ArcIndex index = 0; index < arcs_.size(); ++index) {
+    if (kept[index]) {
+      arcs.push_back(arcs_[index]);
+    }
+  }
+  network.set_arcs(std::move(arcs));
+  network.drop_dead_ends(aggregates_);
+  network.twins_.clear();
+  network.symmetric_ = true;
+  network.has_aggregators_ = false;
+  network.find_twins();
+  return network;
+}
+
 void Network::set_ranks(const Topology& topology, std::vector<NodeIndex> ranks) {
   const auto& nodes = topology.nodes();
   ranks_ = std::move(ranks);

@@ -6,6 +6,11 @@
 
 namespace topoplan::planner::collectives {
 
+void Usage::include(Layer layer, double seconds) {
+  double& most = layer == Layer::scale_up ? scale_up : layer == Layer::host ? host : network;
+  most = std::max(most, seconds);
+}
+
 Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance allowance)
     : job_(std::move(job)),
       algorithm_(recipe.algorithm),
@@ -20,7 +25,7 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance 
   LinkLoads& inward = one_pattern ? outward : scratch.inward;
   const auto build = [&](const Wiring& wiring, LinkLoads& loads) {
     auto pattern = recipe.build(wiring);
-    loads.restart(wiring.network);
+    loads.restart(wiring.network, *job_.layers);
     work_ += pattern->search_work() + thresholds::work_per_candidate_arc * static_cast<double>(network.arcs().size());
     loads.allow(allowance.work - work_, allowance.per_route);
     pattern->add_loads(loads);
@@ -29,14 +34,6 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance 
       throw OutOfTime();
     }
     return pattern;
-  };
-  const auto add_stages = [&](const LinkLoads& loads) {
-    std::uint32_t count = 0;
-    for (const Stage& stage : loads.stages()) {
-      stages_.push_back(stage);
-      count += stage.repeats;
-    }
-    return count;
   };
   if (job_.spreads()) {
     spread_ = build(job_.fabric->outward(), outward);
@@ -57,8 +54,32 @@ Candidate::Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance 
     }
     loads_.push_back(traffic.share);
     if (traffic.messages > 0) {
-      busiest_.include(traffic, network.arc(arc).capacity);
+      add_load(network.arc(arc), traffic);
     }
+  }
+}
+
+std::uint32_t Candidate::add_stages(const LinkLoads& loads) {
+  std::uint32_t count = 0;
+  std::uint32_t crossings = 0;
+  for (const Stage& stage : loads.stages()) {
+    stages_.push_back(stage);
+    count += stage.repeats;
+    crossings += stage.crosses_network ? stage.repeats : 0;
+    usage_.in_switch |= stage.ends_at_switch;
+    usage_.side_path |= stage.takes_side_path;
+  }
+  // Every stage of a ring crosses the network somewhere, but each byte enters an island only once.
+  const std::uint32_t islands = job_.layers->island_count();
+  usage_.network_stages += islands > 1 ? std::min(crossings, islands) : 0;
+  return count;
+}
+
+void Candidate::add_load(const Arc& arc, const ArcLoad& traffic) {
+  busiest_.include(traffic, arc.capacity);
+  usage_.include(job_.layers->of(arc), traffic.share / arc.capacity);
+  if (job_.layers->leaves_island(arc)) {
+    usage_.network_messages = std::max(usage_.network_messages, traffic.messages + traffic.once);
   }
 }
 
@@ -83,6 +104,14 @@ double Candidate::passage(double size, double pieces, double message_cost) const
     sum += (sending + stage.further_per_byte * size / pieces + stage.further_hops * message_cost) * stage.repeats;
   }
   return sum;
+}
+
+double Candidate::forwarding(double size, double pieces) const {
+  double sum = 0;
+  for (const Stage& stage : stages_) {
+    sum += stage.further_per_byte * stage.repeats;
+  }
+  return sum * size / pieces;
 }
 
 std::vector<double> Candidate::loads() const {

@@ -36,6 +36,20 @@ struct Recipe {
   double work = 0;
 };
 
+/// What a candidate asks of a runtime, for one byte in one piece.
+struct Usage {
+  // The seconds of the busiest link of each layer.
+  double scale_up = 0;
+  double host = 0;
+  double network = 0;
+  std::uint32_t network_stages = 0;  ///< On the longest chain.
+  double network_messages = 0;       ///< The most that leave an island by one link.
+  bool in_switch = false;
+  bool side_path = false;
+
+  void include(Layer layer, double seconds);
+};
+
 class Candidate {
  public:
   struct Scratch {
@@ -52,6 +66,7 @@ class Candidate {
   /// Throws Unsuited, or OutOfTime if work() would pass the allowance.
   Candidate(Job job, const Recipe& recipe, Scratch& scratch, Allowance allowance);
 
+  [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const std::string& algorithm() const { return algorithm_; }
   [[nodiscard]] bool searched() const { return searched_; }
   [[nodiscard]] Depth relative_depth() const { return relative_depth_; }
@@ -65,10 +80,13 @@ class Candidate {
 
   /// The busiest link.
   [[nodiscard]] const BusiestArc& busiest() const { return busiest_; }
+  [[nodiscard]] const Usage& usage() const { return usage_; }
   /// The sum of the stages' latencies.
   [[nodiscard]] double latency() const;
   /// How long one piece takes from start to end if every stage waits for all of the one before, less the latencies.
   [[nodiscard]] double passage(double size, double pieces, double message_cost) const;
+  /// The part of that in which switches wait for the whole of a message before they pass it on.
+  [[nodiscard]] double forwarding(double size, double pieces) const;
 
   /// By arc, the share of the size that it carries.
   [[nodiscard]] std::vector<double> loads() const;
@@ -76,6 +94,10 @@ class Candidate {
   [[nodiscard]] Schedule unroll(Bytes size, std::uint32_t pieces, std::vector<bool> focus = {}) const;
 
  private:
+  /// Returns how many they are.
+  std::uint32_t add_stages(const LinkLoads& loads);
+  void add_load(const Arc& arc, const ArcLoad& traffic);
+
   Job job_;
   std::string algorithm_;
   std::string description_;
@@ -89,6 +111,7 @@ class Candidate {
   std::uint32_t spread_stages_ = 0;
   std::vector<double> loads_;
   BusiestArc busiest_;
+  Usage usage_;
   std::vector<Stage> stages_;
 };
 

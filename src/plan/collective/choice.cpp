@@ -29,11 +29,16 @@ class Tuner {
         size_(static_cast<double>(conditions.size.count())),
         message_cost_(conditions.message_cost.seconds()),
         latency_(timing.candidate->latency()),
+        demand_(conditions.expectation.demand(*timing.candidate, conditions.size)),
         timing_(std::move(timing)) {}
 
   [[nodiscard]] const Timing& timing() const { return timing_; }
-  /// No number of pieces makes it faster than this, unless the size is so small that messages vanish.
-  [[nodiscard]] double floor() const { return candidate().busiest().seconds_per_byte() * size_; }
+  [[nodiscard]] double rating() const { return conditions_.rating(timing_); }
+  /// No number of pieces gives it a better rating, unless the size is so small that messages vanish.
+  [[nodiscard]] double floor() const {
+    return conditions_.ideal ? load(timing_) * size_ * thresholds::least_pipeline_loss
+                             : conditions_.expectation.seconds(demand_);
+  }
 
   [[nodiscard]] Timing best_estimate() const {
     if (conditions_.ranks <= thresholds::few_ranks) {
@@ -41,7 +46,8 @@ class Tuner {
     }
     const Timing whole = estimate(best_pieces(Schedule::max_steps));
     const Timing any = estimate(best_pieces(infinity));
-    const bool enough = conditions_.whole_schedule || whole.seconds <= thresholds::whole_schedule_loss * any.seconds;
+    const bool enough = conditions_.whole_schedule ||
+                        conditions_.rating(whole) <= thresholds::whole_schedule_loss * conditions_.rating(any);
     return fits_whole(whole) && enough ? whole : any;
   }
 
@@ -76,12 +82,19 @@ class Tuner {
     return pieces;
   }
 
+  /// A runtime hides a pipeline's start and end behind its own overheads, but only up to a point.
+  [[nodiscard]] double exposed(const Timing& timing) const {
+    const double least = load(timing) * size_;
+    return std::max(0.0, timing.seconds - least - latency_ - thresholds::hidden_idle * (timing.expected - least));
+  }
+
   /// Steps cost memory and planning time, so each hundredth of speed may buy only so many.
   [[nodiscard]] double penalised(const Timing& timing) const {
     const double steps_per_percent =
         std::max({thresholds::steps_per_percent, thresholds::steps_per_percent_and_rank * conditions_.ranks,
                   thresholds::pieces_per_percent * candidate().steps(1)});
-    return timing.seconds * (1 + timing.steps / steps_per_percent / 100);
+    const double seconds = conditions_.ideal ? timing.seconds : timing.expected + exposed(timing);
+    return seconds * (1 + timing.steps / steps_per_percent / 100);
   }
 
   [[nodiscard]] double busy(double pieces) const { return candidate().busiest().seconds(size_, pieces, message_cost_); }
@@ -90,20 +103,26 @@ class Tuner {
     return std::max(0.0, candidate().passage(size_, pieces, message_cost_) - busy(pieces) / pieces);
   }
 
+  [[nodiscard]] Timing with_expected(Timing timing) const {
+    timing.expected = conditions_.expectation.seconds(timing, conditions_.size, demand_);
+    return timing;
+  }
+
   [[nodiscard]] Timing estimate(std::uint32_t pieces) const {
-    return {timing_.candidate, pieces, busy(pieces) + latency_ + correction_ * idle(pieces) + blocking_ / pieces,
-            candidate().steps(pieces)};
+    return with_expected({timing_.candidate, pieces,
+                          busy(pieces) + latency_ + correction_ * idle(pieces) + blocking_ / pieces,
+                          candidate().steps(pieces)});
   }
 
   [[nodiscard]] std::uint32_t best_pieces(double steps) const {
     const std::uint32_t most = most_pieces(steps);
-    Timing best = estimate(1);
+    std::vector<std::pair<double, std::uint32_t>> costs{{penalised(estimate(1)), 1}};
     for (std::uint32_t pieces = 1; pieces < most;) {
       pieces = std::min(most, pieces + 1 + pieces / 8);
-      const Timing next = estimate(pieces);
-      best = penalised(next) < penalised(best) ? next : best;
+      costs.emplace_back(penalised(estimate(pieces)), pieces);
     }
-    return best.pieces;
+    const double good_enough = std::ranges::min(costs).first * (conditions_.ideal ? 1 : thresholds::fewer_pieces_loss);
+    return std::ranges::find_if(costs, [&](const auto& cost) { return cost.first <= good_enough; })->second;
   }
 
   Timing simulate(std::uint32_t pieces) {
@@ -113,13 +132,14 @@ class Tuner {
       correction_ = std::clamp((seconds - busy(pieces) - latency_) / idle(pieces), 0.0, thresholds::largest_correction);
     }
     blocking_ = std::max(0.0, seconds - busy(pieces) - latency_ - correction_ * idle(pieces)) * pieces;
-    return {timing_.candidate, pieces, seconds, static_cast<double>(schedule.steps.size()), true};
+    return with_expected({timing_.candidate, pieces, seconds, static_cast<double>(schedule.steps.size()), true});
   }
 
   const Conditions& conditions_;
   double size_;
   double message_cost_;
   double latency_;
+  Demands demand_;
   double correction_ = 1;
   double blocking_ = 0;  // In one piece: what urgent steps lose behind others that were ready first.
   Timing timing_;
@@ -135,22 +155,22 @@ std::vector<Timing> time_candidates(std::vector<Timing> timings, const Condition
   // The formula is pessimistic where stages overlap, so among the nearly equal the shallowest gets the first try.
   double promised = infinity;
   for (const Timing& estimate : timings) {
-    promised = std::min(promised, estimate.seconds);
+    promised = std::min(promised, conditions.rating(estimate));
   }
   std::ranges::stable_sort(timings, {}, [&](const Timing& timing) {
-    return std::pair(timing.seconds <= thresholds::formula_tie * promised ? timing.candidate->depth() : absent,
-                     timing.seconds);
+    const double rating = conditions.rating(timing);
+    return std::pair(rating <= thresholds::formula_tie * promised ? timing.candidate->depth() : absent, rating);
   });
 
   double steps_left = conditions.ranks <= thresholds::few_ranks ? infinity : 2 * thresholds::most_simulated;
   double time_left = conditions.simulated_steps;
-  double fastest = infinity;
-  for (Timing& timing : timings) {
+  double fastest = conditions.to_beat;
+  for (Timing& timing : conditions.simulate ? std::span(timings) : std::span<Timing>()) {
     Tuner tuner(timing, conditions);
-    const bool could_win = tuner.floor() * thresholds::least_pipeline_loss < fastest &&
-                           tuner.timing().seconds < thresholds::largest_overestimate * fastest;
-    if ((could_win && steps_left > 0) ||
-        (tuner.timing().seconds < fastest && steps_left > -thresholds::most_simulated)) {
+    // A near tie may be chosen too, and its nominal time should then be exact.
+    const double rival = fastest * (conditions.ideal ? 1 : thresholds::near_tie);
+    const bool could_win = tuner.floor() < rival && tuner.rating() < thresholds::largest_overestimate * fastest;
+    if ((could_win && steps_left > 0) || (tuner.rating() < fastest && steps_left > -thresholds::most_simulated)) {
       const double spent = tuner.refine(std::min(longest_simulation(*tuner.timing().candidate, conditions.ranks),
                                                  std::max(time_left, thresholds::trivial_steps)));
       steps_left -= spent;
@@ -159,27 +179,34 @@ std::vector<Timing> time_candidates(std::vector<Timing> timings, const Condition
       tuner.refine(thresholds::trivial_steps);
     }
     timing = tuner.timing();
-    fastest = std::min(fastest, timing.seconds);
+    fastest = std::min(fastest, tuner.rating());
   }
   // Among equals, the shallower and then the shorter.
-  std::stable_sort(timings.begin(), timings.end(), [](const Timing& a, const Timing& b) {
-    return std::tuple(a.seconds, a.candidate->depth(), a.steps) < std::tuple(b.seconds, b.candidate->depth(), b.steps);
+  std::ranges::stable_sort(timings, {}, [&](const Timing& timing) {
+    return std::tuple(conditions.rating(timing), timing.candidate->depth(), timing.steps);
   });
   return timings;
 }
 
-const Timing& choose(const std::vector<Timing>& timings, bool whole_schedule) {
-  const auto ties = [](const Timing& timing, const Timing& with, double ratio) {
-    return timing.seconds <= ratio * with.seconds && load(timing) <= thresholds::near_tie_load * load(with);
+const Timing& choose(const std::vector<Timing>& timings, const PlanRequest& request) {
+  const auto ties = [&](const Timing& timing, const Timing& with, double ratio) {
+    return request.ideal
+               ? timing.seconds <= ratio * with.seconds && load(timing) <= thresholds::near_tie_load * load(with)
+               : timing.expected <= ratio * with.expected;
+  };
+  const auto complexity = [&](const Timing& timing) {
+    const Candidate& candidate = *timing.candidate;
+    return request.ideal ? std::tuple(false, candidate.depth(), 0.0)
+                         : std::tuple(candidate.searched(), candidate.depth(), candidate.steps(1));
   };
   const auto whole = std::find_if(timings.begin(), timings.end(), fits_whole);
-  const bool keeps_whole =
-      whole != timings.end() && (whole_schedule || ties(*whole, timings.front(), thresholds::whole_schedule_loss));
+  const bool keeps_whole = whole != timings.end() &&
+                           (request.whole_schedule || ties(*whole, timings.front(), thresholds::whole_schedule_loss));
   const Timing& fastest = keeps_whole ? *whole : timings.front();
   const Timing* chosen = &fastest;
   for (const Timing& timing : timings) {
     if (ties(timing, fastest, thresholds::near_tie) && (!keeps_whole || fits_whole(timing)) &&
-        timing.candidate->depth() < chosen->candidate->depth()) {
+        complexity(timing) < complexity(*chosen)) {
       chosen = &timing;
     }
   }

@@ -1,4 +1,5 @@
-// Times the candidates at one size, each cut into the number of pieces that suits it, and ranks them.
+// Times the candidates at one size, each cut into the number of pieces that suits it, and ranks them: by their
+// expected times or, for an ideal plan, by their times at nominal rates.
 //
 // A formula gives every candidate a first estimate. Those that could win are then simulated step by step, or, where
 // that would take too long, simulated in few pieces so as to correct the formula.
@@ -7,25 +8,24 @@
 #include <memory>
 #include <vector>
 
-#include "plan/collective/candidate.hpp"
+#include "plan/collective/expectation.hpp"
 
 namespace topoplan::planner::collectives {
 
-struct Timing {
-  std::shared_ptr<const Candidate> candidate{};
-  std::uint32_t pieces = 1;
-  double seconds = 0;
-  double steps = 0;
-  bool simulated = false;
-};
-
 struct Conditions {
   const Topology& topology;
+  const Expectation& expectation;
   Rank ranks;
   Bytes size;
   Duration message_cost;
   bool whole_schedule = false;
+  bool ideal = false;
   double simulated_steps = 0;  ///< About how many there is time for in all.
+  bool simulate = true;
+  double to_beat = infinity;  ///< The rating of a plan that is known already.
+
+  /// The time by which it is ranked.
+  [[nodiscard]] double rating(const Timing& timing) const { return ideal ? timing.seconds : timing.expected; }
 };
 
 /// By the formula alone.
@@ -34,8 +34,8 @@ Timing estimate_timing(std::shared_ptr<const Candidate> candidate, const Conditi
 /// Improves on such estimates by simulation. Fastest first.
 std::vector<Timing> time_candidates(std::vector<Timing> timings, const Conditions& conditions);
 
-/// The fastest, unless another loads the links as well, is nearly as fast, and is shallower or can be unrolled whole.
-/// `timings` are in order.
-const Timing& choose(const std::vector<Timing>& timings, bool whole_schedule);
+/// The fastest, unless another is nearly as fast, and is simpler or can be unrolled whole. For an ideal plan, that one
+/// must also load the links as well. `timings` are in order.
+const Timing& choose(const std::vector<Timing>& timings, const PlanRequest& request);
 
 }  // namespace topoplan::planner::collectives

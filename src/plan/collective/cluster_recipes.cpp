@@ -40,7 +40,7 @@ std::vector<Grouping> groupings(const ClusterStructure& structure) {
 
 }  // namespace
 
-std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit) {
+std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit, bool side_paths) {
   if (!job.structure) {
     return {};
   }
@@ -63,7 +63,7 @@ std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit) {
   for (const Grouping grouping : groupings(*job.structure)) {
     const double widest = grouping == Grouping::none ? islands : job.structure->levels.front().pods.group_count;
     for (const bool in_switch : sums_inside_islands(job) ? std::vector{true, false} : std::vector{false}) {
-      const SpreadRequest request{grouping, origin, job.root, in_switch, packing_time};
+      const SpreadRequest request{grouping, origin, job.root, in_switch, packing_time, job.layers.get(), side_paths};
       recipes.push_back(
           {.algorithm = in_switch ? "in-switch" : "hierarchical",
            .build = [cluster, request](const Wiring& /*wiring*/) { return make_cluster_spread(cluster(), request); },

@@ -8,7 +8,7 @@
 namespace topoplan::planner::collectives {
 
 /// Those for a cluster, however uneven, with the one that suits most first. They refer to the job.
-std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit);
+std::vector<Recipe> cluster_recipes(const Job& job, Duration time_limit, bool side_paths);
 /// Those built from exchanges within groups: for every collective without a root. They refer to the job.
 std::vector<Recipe> exchange_recipes(const Job& job);
 /// Those built from trees. One of them suits every fabric.

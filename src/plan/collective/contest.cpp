@@ -12,13 +12,20 @@ namespace topoplan::planner::collectives {
 
 void Contest::Round::add(const std::shared_ptr<const Candidate>& candidate) {
   built.push_back(conditions ? estimate_timing(candidate, *conditions) : Timing{candidate, 1, infinity});
-  fastest = std::min(fastest, built.back().seconds);
+  if (conditions) {
+    // How long to go on depends on the distance from the limit, which is at nominal rates too.
+    Conditions nominal = *conditions;
+    nominal.ideal = true;
+    fastest = std::min(fastest, (conditions->ideal ? built.back() : estimate_timing(candidate, nominal)).seconds);
+    best_rating = std::min(best_rating, conditions->rating(built.back()));
+  }
   least_load = std::min(least_load, candidate->busiest().seconds_per_byte());
 }
 
-Contest::Contest(const Topology& topology, const PlanRequest& request, const Job& job)
-    : topology_(topology), request_(request), job_(job) {
-  for (Recipe& recipe : cluster_recipes(job, request.time_limit)) {
+Contest::Contest(const Topology& topology, const PlanRequest& request, const Job& job, const Expectation& expectation)
+    : topology_(topology), request_(request), job_(job), expectation_(expectation) {
+  const bool side_paths = request.ideal || expectation.profile() == Profile::mpi;
+  for (Recipe& recipe : cluster_recipes(job, request.time_limit, side_paths)) {
     Entry& entry = cluster_entries_.emplace_back(Entry{std::move(recipe)});
     lead_ = lead_ || !asked_for(entry.recipe) ? lead_ : build(entry);
   }
@@ -42,7 +49,7 @@ Contest::Contest(const Topology& topology, const PlanRequest& request, const Job
   packing_work_ = packing_budget_.left();
   packing_.recipe = packing_recipe(job, packed_bound_, packing_budget_);
   if (first.built.empty() && !(asked_for(packing_.recipe) && build(packing_))) {
-    throw Error(fmt::format(
+    throw UnsuitedRequest(fmt::format(
         "{} cannot run this {}: {}", request.algorithm, to_string(job.collective),
         obstacle_.empty() ? "the algorithm does not apply to this collective on this topology" : obstacle_));
   }
@@ -107,7 +114,7 @@ bool Contest::ruled_out(const Recipe& recipe, const Round& round) const {
     widest = std::max(widest, job_.fabric->network().arc(arc).capacity);
   }
   return !round.conditions ||
-         recipe.undivided * static_cast<double>(round.conditions->size.count()) / widest >= round.fastest;
+         recipe.undivided * static_cast<double>(round.conditions->size.count()) / widest >= round.best_rating;
 }
 
 void Contest::consider(Entry& entry, Round& round, double work_per_route) {
@@ -172,6 +179,12 @@ bool Contest::finely_cut(const Candidate& candidate) const {
          candidate.steps(1) > thresholds::steps_per_block * job_.ranks() * job_.ranks();
 }
 
+bool Contest::side_paths_could_pay(const Conditions& conditions) const {
+  const auto bytes = static_cast<double>(conditions.size.count());
+  const double least = bound_.seconds_per_byte * bytes * expectation_.side_path_toll(job_);
+  return expectation_.seconds_for({.bytes = bytes, .scale_up = least}) < conditions.to_beat;
+}
+
 /// Packing can only spread the load better or find shallower trees, so it is left out where neither would tell.
 Contest::Gain Contest::packing_gain(const Timing& best, double least_load, double size) const {
   const double limit = bound_.seconds_per_byte * size;
@@ -192,10 +205,17 @@ Contest::Gain Contest::packing_gain(const Timing& best, double least_load, doubl
 bool Contest::try_packing(const Round& round, Conditions conditions, Ranking& ranking) {
   std::vector<Timing>& timings = ranking.timings;
   const auto size = static_cast<double>(conditions.size.count());
-  const Gain gain =
-      timings.empty() ? Gain::load : packing_gain(choose(timings, request_.whole_schedule), round.least_load, size);
-  if (gain == Gain::none) {
-    return false;
+  Gain gain = Gain::load;
+  if (!timings.empty()) {
+    // A plan that is in few pieces by choice is not slow to fill.
+    Timing best = choose(timings, request_);
+    best.seconds = request_.ideal ? best.seconds : std::min(best.seconds, round.fastest);
+    const bool tightens_limit = job_.collective == Collective::allreduce || job_.collective == Collective::alltoall;
+    gain = packing_gain(best, round.least_load, size);
+    if (gain == Gain::none || !(side_paths_could_pay(conditions) || (tightens_limit && gain == Gain::load))) {
+      return false;
+    }
+    conditions.to_beat = request_.ideal ? infinity : std::min(conditions.to_beat, timings.front().expected);
   }
   // Even a first few sweeps improve on a poor plan.
   const double to_beat =
@@ -210,7 +230,8 @@ bool Contest::try_packing(const Round& round, Conditions conditions, Ranking& ra
     conditions.simulated_steps =
         std::max(conditions.simulated_steps, packing_work_ / 4 / thresholds::work_per_simulated_step);
     const Timing timing = time_candidates({estimate_timing(candidate, conditions)}, conditions).front();
-    timings.insert(std::ranges::upper_bound(timings, timing.seconds, {}, &Timing::seconds), timing);
+    const auto rating = [&](const Timing& each) { return conditions.rating(each); };
+    timings.insert(std::ranges::upper_bound(timings, rating(timing), {}, rating), timing);
     ranking.bound = &packed_bound_;
   }
   const Duration longer(std::max(request_.time_limit, PlanRequest().time_limit).seconds() * thresholds::longer_limit);
@@ -218,8 +239,11 @@ bool Contest::try_packing(const Round& round, Conditions conditions, Ranking& ra
          congestion::Budget::work_for(patience(packing_ratio_, longer)) > std::max(needed, 2 * packing_work_);
 }
 
-Ranking Contest::rank(Bytes size) {
-  Conditions conditions{topology_, job_.ranks(), size, request_.message_cost, request_.whole_schedule};
+Ranking Contest::rank(Bytes size, Effort effort) {
+  Conditions conditions{topology_,     expectation_, job_.ranks(), size, request_.message_cost, request_.whole_schedule,
+                        request_.ideal};
+  conditions.simulate = effort.simulate;
+  conditions.to_beat = effort.to_beat;
   Round round{conditions};
   build_constructions(round);
   conditions.simulated_steps =
@@ -228,8 +252,8 @@ Ranking Contest::rank(Bytes size) {
   const bool packing_stopped = asked_for(packing_.recipe) && can_pack(job_) && try_packing(round, conditions, ranking);
   most_spent_ = std::max(most_spent_, round.spent + packing_work_ - packing_budget_.left());
   const double limit = ranking.bound->seconds_per_byte * static_cast<double>(size.count());
-  ranking.cut_short =
-      (round.out_of_time || packing_stopped) && 1 - limit / ranking.timings.front().seconds > thresholds::advice_gap;
+  const double fastest = std::min(ranking.timings.front().seconds, request_.ideal ? infinity : round.fastest);
+  ranking.cut_short = (round.out_of_time || packing_stopped) && 1 - limit / fastest > thresholds::advice_gap;
   return ranking;
 }
 

@@ -20,14 +20,25 @@ struct Ranking {
   bool cut_short = false;  ///< More time might have given a better plan.
 };
 
+/// The algorithm that was asked for cannot run the job.
+class UnsuitedRequest : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Effort {
+  bool simulate = true;       ///< Otherwise every time is the formula's.
+  double to_beat = infinity;  ///< The expected time of the best plan without side paths, if one is known.
+};
+
 class Contest {
  public:
-  /// Refers to its arguments. The job has at least two ranks. Throws Error if the algorithm asked for is unsuited.
-  Contest(const Topology& topology, const PlanRequest& request, const Job& job);
+  /// Refers to its arguments. The job has at least two ranks. Throws UnsuitedRequest.
+  Contest(const Topology& topology, const PlanRequest& request, const Job& job, const Expectation& expectation);
   Contest(const Contest&) = delete;
   Contest& operator=(const Contest&) = delete;
 
-  Ranking rank(Bytes size);
+  Ranking rank(Bytes size, Effort effort = {});
   /// The most that one size has taken of the time limit.
   [[nodiscard]] Duration time_spent() const { return congestion::Budget::time_for(most_spent_); }
 
@@ -44,7 +55,8 @@ class Contest {
   struct Round {
     std::optional<Conditions> conditions{};  // Empty for the round that comes before any size.
     std::vector<Timing> built{};             // By the formula.
-    double fastest = infinity;
+    double fastest = infinity;               // At nominal rates, in the pieces that suit those.
+    double best_rating = infinity;
     double least_load = infinity;  // Of the busiest link, in seconds per byte.
     double spent = 0;
     bool out_of_time = false;
@@ -66,6 +78,7 @@ class Contest {
   /// It shrinks as the round finds better plans.
   [[nodiscard]] double allowed(const Round& round) const;
   [[nodiscard]] bool finely_cut(const Candidate& candidate) const;
+  [[nodiscard]] bool side_paths_could_pay(const Conditions& conditions) const;
   [[nodiscard]] Gain packing_gain(const Timing& best, double least_load, double size) const;
   /// Adds packing to the ranking if that is worth its time. Returns whether a longer limit would let it go further.
   bool try_packing(const Round& round, Conditions conditions, Ranking& ranking);
@@ -73,6 +86,7 @@ class Contest {
   const Topology& topology_;
   const PlanRequest& request_;
   const Job& job_;
+  const Expectation& expectation_;
   Candidate::Scratch scratch_;
   std::string obstacle_;  // Why the last recipe failed.
 

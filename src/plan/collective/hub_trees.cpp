@@ -34,7 +34,7 @@ class HubTrees : public Pattern {
         add(totals[arc], {messages / ranks, messages});
         stages[stage].busiest.include({messages / ranks, messages}, network_.arc(arc).capacity);
       }
-      stages[stage].include_trip(network_, path, 1 / ranks);
+      loads.trip_in(stages[stage], path, 1 / ranks);
       steps_ += messages;
     };
     for (const Hub& hub : hubs_) {

@@ -27,6 +27,16 @@ void check(const PlanRequest& request, std::size_t ranks) {
   }
 }
 
+void set_fabric(Job& job, const Topology& topology, Network network) {
+  if (auto torus = find_uniform_torus(topology, network)) {
+    job.torus = std::make_shared<const TorusLayout>(std::move(*torus));
+  }
+  job.fabric = std::make_shared<Fabric>(std::move(network));
+  if (auto structure = find_structure(topology, job.fabric->network(), job.fabric->tiers())) {
+    job.structure = std::make_shared<const ClusterStructure>(std::move(*structure));
+  }
+}
+
 }  // namespace
 
 Schedule Job::empty_schedule(Bytes size) const {
@@ -56,14 +66,27 @@ Job job_of(const Topology& topology, const PlanRequest& request) {
   if (job.collective != Collective::broadcast && !network.symmetric()) {
     require_reachable(topology, network.reversed(), job.root, true);
   }
-  if (auto torus = find_uniform_torus(topology, network)) {
-    job.torus = std::make_shared<const TorusLayout>(std::move(*torus));
-  }
-  job.fabric = std::make_shared<Fabric>(std::move(network));
-  if (auto structure = find_structure(topology, job.fabric->network(), job.fabric->tiers())) {
-    job.structure = std::make_shared<const ClusterStructure>(std::move(*structure));
-  }
+  job.layers = std::make_shared<const Layers>(topology, network);
+  set_fabric(job, topology, std::move(network));
   return job;
+}
+
+std::optional<Job> without_side_paths(const Topology& topology, const Job& job) {
+  if (job.layers->domain_count() > 1) {
+    return std::nullopt;
+  }
+  const Network& whole = job.fabric->network();
+  const std::vector<bool> scale_up = job.layers->scale_up_arcs(whole);
+  if (std::find(scale_up.begin(), scale_up.end(), false) == scale_up.end()) {
+    return std::nullopt;
+  }
+  Network network = whole.only(scale_up);
+  if (!joins_all_ranks(network)) {
+    return std::nullopt;
+  }
+  Job part{.collective = job.collective, .root = job.root, .places = job.places, .layers = job.layers};
+  set_fabric(part, topology, std::move(network));
+  return part;
 }
 
 }  // namespace topoplan::planner::collectives

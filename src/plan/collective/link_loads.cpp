@@ -57,11 +57,27 @@ void Stage::include_trip(const Network& network, std::span<const ArcIndex> path,
   further_per_byte = std::max(further_per_byte, per_byte - slowest);
 }
 
-void LinkLoads::restart(const Network& network) {
+void LinkLoads::trip_in(Stage& stage, std::span<const ArcIndex> path, double share) const {
+  stage.include_trip(*network_, path, share);
+  if (path.empty()) {
+    return;
+  }
+  const Arc& first = network_->arc(path.front());
+  const NodeIndex end = network_->arc(path.back()).to;
+  if (layers_->crosses_network(first.from, end)) {
+    stage.crosses_network = true;
+  } else if (layers_->share_domain(first.from, end)) {
+    stage.ends_at_switch |= !network_->is_rank(end) || !network_->is_rank(first.from);
+    stage.takes_side_path |= layers_->of(first) != Layer::scale_up;
+  }
+}
+
+void LinkLoads::restart(const Network& network, const Layers& layers) {
   used_.clear();
   open_ = {};
   stages_.clear();
   network_ = &network;
+  layers_ = &layers;
   accounts_.assign(network.arcs().size(), {});
 }
 
@@ -107,7 +123,7 @@ void LinkLoads::end_stages(const std::vector<ArcLoad>& scales, std::uint32_t rep
 void LinkLoads::carry_in_stage(std::size_t stage, ArcIndex arc, const ArcLoad& traffic) {
   stages_.resize(std::max(stages_.size(), stage + 1));
   stages_[stage].busiest.include(traffic, network_->arc(arc).capacity);
-  stages_[stage].include_trip(*network_, {&arc, 1}, 0);
+  trip_in(stages_[stage], {&arc, 1}, 0);
   accounts_[arc].total.add(traffic);
 }
 

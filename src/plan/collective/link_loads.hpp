@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/graph/network.hpp"
+#include "plan/collective/layers.hpp"
 
 namespace topoplan::planner::collectives {
 
@@ -48,6 +49,10 @@ struct Stage {
   double further_hops = 0;      ///< Beyond the narrowest one.
   double further_per_byte = 0;  ///< The time that a message spends on those.
   std::uint32_t repeats = 1;
+  // What some of its routes do.
+  bool crosses_network = false;
+  bool ends_at_switch = false;   ///< Inside a domain, where that reduces or multicasts.
+  bool takes_side_path = false;  ///< Between two ranks of one domain, by other links than the domain's.
 };
 
 /// A pattern needs more work than it is allowed.
@@ -66,12 +71,14 @@ class LinkLoads {
   [[nodiscard]] double work() const { return work_; }
 
   /// Starts afresh. On a large network, using one LinkLoads again is much quicker than making another.
-  void restart(const Network& network);
+  void restart(const Network& network, const Layers& layers);
 
   /// Adds to the current stage.
   void carry(std::span<const ArcIndex> path, const ArcLoad& traffic);
-  void trip(std::span<const ArcIndex> path, double share) { open_.include_trip(*network_, path, share); }
-  /// Both of the above, for messages of equal size.
+  void trip(std::span<const ArcIndex> path, double share) { trip_in(open_, path, share); }
+  /// The same for a stage that the pattern keeps itself.
+  void trip_in(Stage& stage, std::span<const ArcIndex> path, double share) const;
+  /// Both carry() and trip(), for messages of equal size.
   void send(std::span<const ArcIndex> path, double share, double messages) {
     carry(path, {share, messages});
     trip(path, share / messages);
@@ -107,6 +114,7 @@ class LinkLoads {
   };
 
   const Network* network_ = nullptr;
+  const Layers* layers_ = nullptr;
   std::vector<Account> accounts_;
   std::vector<ArcIndex> used_;
   double work_ = 0;

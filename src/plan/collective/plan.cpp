@@ -1,17 +1,36 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <ostream>
 
 #include "base/csv_field.hpp"
 #include "base/files.hpp"
+#include "base/words.hpp"
 #include "plan/collective/plan_body.hpp"
 
 namespace topoplan {
 
 using namespace planner::collectives;
 
-Schedule Plan::Body::unroll(Bytes size, const std::vector<std::size_t>& share) const {
+namespace {
+
+constexpr auto profile_names = std::to_array<std::string_view>({"gpu", "mpi"});
+
+}  // namespace
+
+std::string_view to_string(Profile profile) { return profile_names.at(static_cast<std::size_t>(profile)); }
+
+Profile parse_profile(std::string_view text) {
+  const auto* const found = std::ranges::find(profile_names, words::lower(text));
+  if (found == profile_names.end()) {
+    throw Error(fmt::format("there is no profile '{}'; choose gpu or mpi", text));
+  }
+  return static_cast<Profile>(found - profile_names.begin());
+}
+
+Schedule planner::collectives::unroll(const Job& job, const Timing& timing, Bytes size,
+                                      const std::vector<std::size_t>& share) {
   Schedule schedule = job.empty_schedule(size);
   const Network& network = job.fabric->network();
   std::vector<bool> focus(share.empty() ? 0 : network.node_count());
@@ -51,12 +70,16 @@ Bandwidth Plan::bus_bandwidth() const {
   return seconds > 0 ? algorithm_bandwidth() * bus_factor(collective, rank_count) : Bandwidth();
 }
 
-Schedule Plan::schedule() const { return body().unroll(size, {}); }
+Bandwidth Plan::expected_bus_bandwidth() const {
+  return expected_seconds > 0 ? size / Duration(expected_seconds) * bus_factor(collective, rank_count) : Bandwidth();
+}
 
-Schedule Plan::schedule_for(std::size_t rank) const { return body().unroll(size, {rank}); }
+Schedule Plan::schedule() const { return unroll(body().job, body().timing, size, {}); }
+
+Schedule Plan::schedule_for(std::size_t rank) const { return unroll(body().job, body().timing, size, {rank}); }
 
 Schedule Plan::share(const std::vector<std::size_t>& ranks) const {
-  return ranks.empty() ? body().job.empty_schedule(size) : body().unroll(size, ranks);
+  return ranks.empty() ? body().job.empty_schedule(size) : unroll(body().job, body().timing, size, ranks);
 }
 
 std::vector<LinkLoad> Plan::loads() const {

@@ -4,14 +4,18 @@
 #include "plan/collective/choice.hpp"
 #include "topoplan/plan.hpp"
 
+namespace topoplan::planner::collectives {
+
+/// Unless `share` is empty, only the steps of the ranks at those places. Throws Error if they would be too many.
+Schedule unroll(const Job& job, const Timing& timing, Bytes size, const std::vector<std::size_t>& share);
+
+}  // namespace topoplan::planner::collectives
+
 namespace topoplan {
 
 struct Plan::Body {
   planner::collectives::Job job;
   planner::collectives::Timing timing;  ///< Without a candidate if there is nothing to do.
-
-  /// Unless `share` is empty, only the steps of the ranks at those places. Throws Error if they would be too many.
-  [[nodiscard]] Schedule unroll(Bytes size, const std::vector<std::size_t>& share) const;
 };
 
 }  // namespace topoplan

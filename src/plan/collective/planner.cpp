@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 
-#include <optional>
-#include <set>
-
-#include "plan/collective/contest.hpp"
+#include "plan/collective/contests.hpp"
 #include "plan/collective/limit.hpp"
 #include "plan/collective/plan_body.hpp"
 
@@ -18,58 +15,45 @@ std::vector<std::string_view> algorithm_names() {
 
 class Planner::State {
  public:
-  State(const Topology& topology, PlanRequest request)
-      : topology_(topology), request_(std::move(request)), job_(job_of(topology, request_)) {
-    if (job_.ranks() > 1) {
-      contest_.emplace(topology, request_, job_);
-    }
-  }
+  State(const Topology& topology, PlanRequest request) : topology_(topology), contests_(topology, std::move(request)) {}
 
   Plan plan(Bytes size) {
     constexpr Bytes largest{std::uint64_t{1} << 50U};
     if (size > largest) {
       throw Error(fmt::format("the size can be at most {}, not {}", to_string(largest), to_string(size)));
     }
-    return describe(size, contest_ && size != Bytes() ? contest_->rank(size) : Ranking{{Timing{.simulated = true}}});
+    return describe(size, contests_.rank(size));
   }
 
-  [[nodiscard]] Duration time_spent() const { return contest_ ? contest_->time_spent() : Duration(); }
+  [[nodiscard]] Duration time_spent() const { return contests_.time_spent(); }
 
  private:
   [[nodiscard]] Plan describe(Bytes size, const Ranking& ranking) const {
+    const Job& job = contests_.job();
     const std::vector<Timing>& timings = ranking.timings;
-    const auto timed = [](const Timing& timing) {
-      return Timed{timing.candidate->algorithm(), timing.candidate->description(), timing.seconds, timing.simulated};
-    };
-    const Timing& best = timings.front().candidate ? choose(timings, request_.whole_schedule) : timings.front();
+    const Timing& best = timings.front().candidate ? choose(timings, contests_.request()) : timings.front();
     Plan plan;
-    plan.collective = job_.collective;
+    static_cast<Timed&>(plan) = timed(best);
+    plan.collective = job.collective;
     plan.size = size;
-    plan.rank_count = job_.ranks();
-    plan.body_ = std::make_shared<const Plan::Body>(Plan::Body{job_, best});
+    plan.rank_count = job.ranks();
+    plan.ideal = contests_.request().ideal;
+    plan.profile = contests_.expectation().profile();
+    plan.body_ = std::make_shared<const Plan::Body>(Plan::Body{best.candidate ? best.candidate->job() : job, best});
     if (!best.candidate) {
-      static_cast<Timed&>(plan) = {"none", "nothing has to move", 0, true};
       return plan;
     }
-    static_cast<Timed&>(plan) = timed(best);
-    static_cast<Limit&>(plan) = limit_of(topology_, job_, *ranking.bound, size);
+    static_cast<Limit&>(plan) = limit_of(topology_, job, *ranking.bound, size);
     plan.load_seconds = best.candidate->busiest().seconds_per_byte() * static_cast<double>(size.count());
     plan.search_cut_short = ranking.cut_short;
-    std::set<std::string> listed{plan.algorithm};
-    for (const Timing& timing : timings) {
-      if (listed.insert(timing.candidate->algorithm()).second) {
-        plan.alternatives.push_back(timed(timing));
-      }
-    }
+    plan.alternatives = alternatives_to(best, timings);
     plan.depth = best.candidate->depth();
     plan.steps = static_cast<std::uint64_t>(best.steps);
     return plan;
   }
 
   const Topology& topology_;
-  PlanRequest request_;
-  Job job_;
-  std::optional<Contest> contest_;
+  Contests contests_;
 };
 
 Planner::Planner(const Topology& topology, PlanRequest request)

@@ -91,6 +91,11 @@ inline constexpr double largest_overestimate = 3;
 /// A shallower plan is taken if its time and its load are within these ratios of the fastest's.
 inline constexpr double near_tie = 1.01;
 inline constexpr double near_tie_load = 1.005;
+/// Unless it is ideal, a plan has the fewest pieces that come within this ratio of the best number's time.
+inline constexpr double fewer_pieces_loss = 1.005;
+/// Its pipeline may stand idle for this share of the runtime's overheads at no cost. More would slow down an executor
+/// that runs the steps as they are.
+inline constexpr double hidden_idle = 0.2;
 
 // Constructions on regular fabrics.
 

@@ -9,6 +9,7 @@
 #include "model/structure/hosts.hpp"
 #include "model/structure/sound_ranks.hpp"
 #include "plan/collective/bounds.hpp"
+#include "plan/collective/expectation.hpp"
 #include "plan/pick/pool.hpp"
 
 namespace topoplan {
@@ -16,6 +17,7 @@ namespace planner::picking {
 namespace {
 
 constexpr double as_fast = 1.02;
+constexpr Bytes large_message = 1_GiB;
 
 class Search {
  public:
@@ -24,6 +26,7 @@ class Search {
         network_(topology, std::move(free)),
         pool_(network_),
         outlets_(host_outlets(topology, network_)),
+        expectation_(topology, {}, network_.ranks()),
         collective_(request.collective),
         count_(request.count),
         // Rating a choice builds its network, which takes time in proportion to the topology.
@@ -42,7 +45,11 @@ class Search {
     if (fastest_ == infinity) {
       throw Error(fmt::format("found no {} free devices that all reach each other", count_));
     }
-    return {nodes_of(choice), Bandwidth(1 / rated_.at(choice).seconds_per_byte), exhaustive};
+    const Plan planned = plan(
+        topology_,
+        {.collective = collective_, .size = large_message, .ranks = nodes_of(choice), .time_limit = Duration(0.5)});
+    return {nodes_of(choice), planned.limit_bandwidth, exhaustive,
+            count_ > 1 ? large_message / Duration(planned.expected_seconds) : Bandwidth()};
   }
 
  private:
@@ -71,12 +78,13 @@ class Search {
     return fit;
   }
 
-  /// The bound that limit() gives, except that how far a choice is out of the running does not matter.
+  /// What a runtime needs for the cut that limits the choice. How far that is out of the running does not matter.
   [[nodiscard]] double seconds_per_byte(const Choice& choice) const {
     try {
-      const collectives::Job job =
+      const collectives::Job whole =
           collectives::job_of(topology_, {.collective = collective_, .ranks = nodes_of(choice)});
-      return collectives::cut_bound(job, fastest_ * as_fast * as_fast).seconds_per_byte;
+      const collectives::Job job = collectives::without_side_paths(topology_, whole).value_or(whole);
+      return expectation_.seconds_per_byte(job, collectives::cut_bound(job, fastest_ * as_fast * as_fast));
     } catch (const Error&) {
       return infinity;  // They cannot all reach each other.
     }
@@ -187,6 +195,7 @@ class Search {
   Pool pool_;
   Hosts hosts_{topology_};
   std::vector<double> outlets_;
+  collectives::Expectation expectation_;
   Collective collective_;
   std::size_t count_;
   std::size_t most_ratings_;

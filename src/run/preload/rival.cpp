@@ -31,15 +31,13 @@ double halving_seconds_per_byte(const Network& network, const Router& router) {
 
 }  // namespace
 
-Rival::Rival(const Placement& placement) {
-  constexpr Duration software_per_message = 10_us;
+Rival::Rival(const Placement& placement) : runtime_(placement.topology) {
   const Network network(placement.topology, placement.ranks, false);
   const Router router(network);
   const Rank ranks = network.rank_count();
   const auto host_of = [&](Rank rank) { return placement.topology.nodes()[placement.ranks[rank % ranks]].host; };
   arcs_ = network.arcs();
   to_next_.resize(ranks);
-  double longest = 0;
   for (Rank rank = 0; rank < ranks; ++rank) {
     if (!router.route(rank, (rank + 1) % ranks, to_next_[rank])) {
       throw Error(fmt::format("the topology has no network route from '{}' to '{}'", host_of(rank), host_of(rank + 1)));
@@ -48,15 +46,21 @@ Rival::Rival(const Placement& placement) {
     for (const ArcIndex arc : to_next_[rank]) {
       latency += arcs_[arc].latency;
     }
-    longest = std::max(longest, latency);
+    latency_ = std::max(latency_, latency);
   }
-  vote_seconds_ = std::bit_width(ranks - 1) * (longest + software_per_message.seconds());
   ring_seconds_per_byte_ = seconds_per_byte(absent);
   halving_seconds_per_byte_ = halving_seconds_per_byte(network, router);
 }
 
+double Rival::expected(double nominal, double steps) const {
+  return runtime_.seconds({.network_hops = steps, .network = nominal}) + steps * latency_;
+}
+
+double Rival::rounds() const { return static_cast<double>(std::bit_width(to_next_.size() - 1)); }
+
 double Rival::halving_seconds(Collective collective, Bytes size) const {
-  return halving_seconds_per_byte_ * static_cast<double>(size.count()) * (collective == Collective::allreduce ? 2 : 1);
+  const double passes = collective == Collective::allreduce ? 2 : 1;
+  return expected(passes * halving_seconds_per_byte_ * static_cast<double>(size.count()), passes * rounds());
 }
 
 double Rival::seconds_per_byte(std::size_t silent) const {
@@ -69,30 +73,18 @@ double Rival::seconds_per_byte(std::size_t silent) const {
   return *std::max_element(load.begin(), load.end());
 }
 
+// MPI leaves the ring for a tree where its steps would tell, so it is charged only a tree's.
 double Rival::rough_seconds(Collective collective, Bytes size) const {
   const double pass = ring_seconds_per_byte_ * static_cast<double>(size.count());
-  const double others = 1 - 1 / static_cast<double>(to_next_.size());
-  switch (collective) {
-    case Collective::allreduce:
-      return 2 * others * pass;
-    case Collective::broadcast:
-    case Collective::reduce:
-      return pass;
-    default:
-      return others * pass;
-  }
+  return expected(pass * bus_factor(collective, to_next_.size()), rounds());
 }
 
 double Rival::seconds(Collective collective, Bytes size, std::size_t root) const {
-  const auto bytes = static_cast<double>(size.count());
-  switch (collective) {
-    case Collective::broadcast:
-      return bytes * seconds_per_byte((root + to_next_.size() - 1) % to_next_.size());
-    case Collective::reduce:
-      return bytes * seconds_per_byte(root);
-    default:
-      return rough_seconds(collective, size);
+  if (!is_rooted(collective)) {
+    return rough_seconds(collective, size);
   }
+  const std::size_t silent = collective == Collective::reduce ? root : (root + to_next_.size() - 1) % to_next_.size();
+  return expected(static_cast<double>(size.count()) * seconds_per_byte(silent), rounds());
 }
 
 }  // namespace topoplan::run::preload

@@ -7,7 +7,6 @@
 
 #include "run/preload/call.hpp"
 #include "run/preload/resize.hpp"
-#include "topoplan/execute_mpi.hpp"
 #include "topoplan/plan.hpp"
 
 namespace topoplan::run::preload {
@@ -57,18 +56,18 @@ ClassPlan Seating::make_plan(const CallClass& kind) const {
                                                  .size = made.size,
                                                  .ranks = placement_.ranks,
                                                  .root = static_cast<std::size_t>(kind.root),
-                                                 .message_cost = mpi_message_cost,
                                                  .aggregation = false,
-                                                 .time_limit = Duration(std::min(1.0, rival))});
-    made.seconds = best.seconds;
-    made.load_seconds = std::min(best.load_seconds, best.seconds);
+                                                 .time_limit = Duration(std::min(1.0, rival)),
+                                                 .profile = Profile::mpi});
+    made.seconds = best.expected_seconds;
+    made.load_seconds = std::min(rival_.expected(best.load_seconds, 0), best.expected_seconds);
     // No MPI runs an alltoall round a ring, so beating one shows nothing.
-    const bool favourite =
-        kind.collective != Collective::alltoall && (best.seconds + rival_.vote_seconds()) * expected_gain < rival;
+    const bool favourite = kind.collective != Collective::alltoall &&
+                           (best.expected_seconds + rival_.vote_seconds()) * expected_gain < rival;
     // The order of a sum shows in its last bits, so the clock has a say only once it contradicts the topology.
     const Trial trial = always_ || reduction
                             ? Trial::decided(always_ || favourite)
-                            : Trial::open(favourite, best.seconds / static_cast<double>(made.size.count()));
+                            : Trial::open(favourite, best.expected_seconds / static_cast<double>(made.size.count()));
     made.untried = {.trial = trial, .audited = always_ || !reduction, .probed = always_};
     if (trial.use_plan() || trial.is_open()) {
       made.share = best.schedule_for(rank_);
@@ -77,8 +76,9 @@ ClassPlan Seating::make_plan(const CallClass& kind) const {
                                trial.is_open()    ? "to be timed against MPI"
                                : trial.use_plan() ? "runs topoplan's plan"
                                                   : "left to MPI",
-                               best.algorithm, to_string(Duration(best.seconds)), to_string(Duration(rival)));
-    made.fingerprint = static_cast<std::int64_t>((std::bit_cast<std::uint64_t>(best.seconds) + best.steps) / 2) + 1;
+                               best.algorithm, to_string(Duration(best.expected_seconds)), to_string(Duration(rival)));
+    made.fingerprint =
+        static_cast<std::int64_t>((std::bit_cast<std::uint64_t>(best.expected_seconds) + best.steps) / 2) + 1;
   } catch (const std::exception& error) {
     made.verdict = fmt::format("left to MPI: {}", error.what());
   }

@@ -38,8 +38,8 @@ struct Standing {
 struct ClassPlan {
   Schedule share{};  ///< Empty if it will never run.
   Bytes size{};
-  double seconds = 0;
-  double load_seconds = 0;
+  double seconds = 0;       ///< Expected.
+  double load_seconds = 0;  ///< The part of that which grows with the size.
   Standing untried{};
   std::string verdict{};
   std::int64_t fingerprint = 0;  ///< 0 if planning failed.

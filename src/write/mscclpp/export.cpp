@@ -73,7 +73,7 @@ std::size_t most_blocks(const Program& program) {
 struct Fitted {
   Program program;
   std::string algorithm;
-  double seconds = 0;  ///< The planner's, with the cost of rounding to chunks.
+  double seconds = 0;  ///< The plan's expected time, with the cost of rounding to chunks.
 };
 
 /// Finds the cut of one plan that loads the links best and, for that, has the most blocks within the limits.
@@ -94,7 +94,7 @@ class Fitter {
   Fitted fit() {
     std::optional<Fitted> best;
     for (const std::uint32_t chunks : chunk_counts()) {
-      const double seconds = plan_.seconds * rounding_cost(fabric_, schedule_, flows_, chunks);
+      const double seconds = plan_.expected_seconds * rounding_cost(fabric_, schedule_, flows_, chunks);
       if (best && seconds > 0.99 * best->seconds) {
         continue;
       }
@@ -198,9 +198,9 @@ Fitted fastest_that_fits(const Topology& topology, const MscclppRequest& request
     obstacle = fault.what();
   }
   constexpr double clearly_faster = 0.97;
-  const auto keeps_pace = [&] { return best && clearly_faster * best->seconds <= first.seconds; };
+  const auto keeps_pace = [&] { return best && clearly_faster * best->seconds <= first.expected_seconds; };
   for (const Timed& other : first.alternatives) {
-    if (keeps_pace() || (best && other.seconds >= best->seconds)) {
+    if (keeps_pace() || (best && other.expected_seconds >= best->seconds)) {
       break;
     }
     asked.algorithm = other.algorithm;
@@ -217,7 +217,7 @@ Fitted fastest_that_fits(const Topology& topology, const MscclppRequest& request
     throw Error(fmt::format("{} does not fit MSCCL++'s limits{}: {}", first.algorithm,
                             request.algorithm.empty() ? ", nor does any other algorithm" : "", obstacle));
   }
-  const double slower = 100 * (best->seconds / first.seconds - 1);
+  const double slower = 100 * (best->seconds / first.expected_seconds - 1);
   if (best->algorithm != first.algorithm && !(obstacle.empty() && keeps_pace())) {
     warnings.push_back(
         fmt::format("the planner's best, {}, does not fit MSCCL++'s limits ({}); this is {}, which takes "

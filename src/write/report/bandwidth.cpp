@@ -30,7 +30,7 @@ std::vector<Series> algorithm_series(const Study& study) {
       const auto other = std::ranges::find(plan.alternatives, series.name, &Timed::algorithm);
       const Timed* timed = plan.algorithm == series.name ? &plan : other == plan.alternatives.end() ? nullptr : &*other;
       if (timed != nullptr) {
-        series.points.push_back({plan.size, busbw_in(timed->seconds, plan), !timed->simulated});
+        series.points.push_back({plan.size, busbw_in(timed->expected_seconds, plan)});
       }
     }
     if (!series.points.empty()) {
@@ -91,13 +91,13 @@ Html sweep_table(const Study& study) {
   Html rows;
   for (const Plan& plan : study.sweep) {
     rows += html(R"(<tr><td>{}<td class="text">{}<td>{}<td>{}<td>{})", plan.size, plan.algorithm, time_text(plan),
-                 plan.bus_bandwidth(), share_of_limit(plan));
+                 plan.expected_bus_bandwidth(), share_of_limit(plan));
     if (const Prediction* prediction = study.prediction(plan.size)) {
       rows += html("<td>{}<td>{}", prediction->time, prediction->busbw);
     }
   }
   return html(R"(<details><summary>The plans as a table</summary><div class="wide"><table id="sweep" class="figures">)"
-              R"(<thead><tr><th>Size<th class="text">Best plan<th>Simulated time<th>busbw<th>Share of the limit{})"
+              R"(<thead><tr><th>Size<th class="text">Best plan<th>Expected time<th>busbw<th>Share of the limit{})"
               "<tbody>{}</table></div></details>",
               study.forecasts.value ? html("<th>Predicted time<th>Predicted busbw") : Html(), rows);
 }
@@ -142,10 +142,8 @@ Html main_panels(const Study& study) {
       scale.include(*all);
     }
   }
-  Html out =
-      panel("Simulated: each algorithm",
-            plans.empty() ? "" : "At the links' nominal rates. A hollow dot is an estimate from the links' loads.",
-            plans.empty() ? absence("plan", study.plan.obstacle) : chart(plans, scale));
+  Html out = panel("Expected: each algorithm", plans.empty() ? "" : "With a runtime's overheads.",
+                   plans.empty() ? absence("plan", study.plan.obstacle) : chart(plans, scale));
   Html content = nccl.empty() ? Html() : chart(nccl, scale);
   content += study.forecasts.value ? Html() : absence("prediction", study.forecasts.obstacle);
   const std::string predicted = study.forecasts.value ? fmt::format("Predicted: {}", study.library) : "Predicted";

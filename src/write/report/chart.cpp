@@ -50,9 +50,8 @@ Html trace_of(const Series& series, const Axes& axes) {
   for (const ChartPoint& point : series.points) {
     corners += html("{:.2f},{:.2f} ", axes.x(point.size), axes.y(point.rate));
     if (series.shape == Series::Shape::dotted_line) {
-      dots += html(R"(<circle class="{}" cx="{:.2f}%" cy="{:.2f}%" r="2.6"><title>{}, {}: {}</title></circle>)",
-                   point.hollow ? "hollow" : "full", axes.x(point.size), axes.y(point.rate), series.name, point.size,
-                   point.rate);
+      dots += html(R"(<circle class="full" cx="{:.2f}%" cy="{:.2f}%" r="2.6"><title>{}, {}: {}</title></circle>)",
+                   axes.x(point.size), axes.y(point.rate), series.name, point.size, point.rate);
     }
   }
   return html(

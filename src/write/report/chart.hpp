@@ -13,7 +13,6 @@ namespace topoplan::write::reporting {
 struct ChartPoint {
   Bytes size;
   Bandwidth rate;
-  bool hollow = false;
 };
 
 struct Series {

@@ -89,8 +89,9 @@ Html assumptions_section(const Study& study) {
   }
   return html(R"(<ul class="assumed">{}<li>where the link bandwidths come from: {}</li></ul><dl class="terms">)"
               "<dt>Limit<dd>The most that the link bandwidths allow. No algorithm can be faster."
+              "<dt>Expected<dd>What a runtime should take for a plan, with its launch, steps and protocol."
               "<dt>Simulated<dd>A schedule run step by step at the links' nominal rates, with {} for each message on "
-              "each link and no other overhead. ~ marks an estimate from the links' loads."
+              "each link and no other overhead."
               "<dt>Predicted<dd>What nccl-tests should print, by a model fitted to published runs."
               "<dt>Measured<dd>The log's out-of-place times. The report itself runs nothing on the machine."
               "<dt>busbw<dd>As in nccl-tests: algbw, which is size over time, times {:.4g} for this job. A GB is 10⁹ "

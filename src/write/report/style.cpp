@@ -71,7 +71,6 @@ figcaption p { margin: 0 }
 .series polyline { fill: none; stroke: var(--hue); stroke-width: 1.5; stroke-linejoin: round; vector-effect: non-scaling-stroke }
 .series polygon { fill: var(--hue) }
 .series circle { fill: var(--hue); stroke: var(--hue); stroke-width: 1.2 }
-.series .hollow { fill: #fff }
 .chosen polyline, .predicted polyline, .series:hover polyline { stroke-width: 3 }
 .series.limit polyline { stroke-width: 1.5; stroke-dasharray: 6 4 }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; margin: 8px 0; padding: 0; list-style: none; font-size: 13px }
@@ -79,7 +78,7 @@ figcaption p { margin: 0 }
 .legend .limit { border-top: 2px dashed var(--hue) }
 .legend .box, .legend .range { height: 12px; border: 0; background: var(--hue) }
 .limit { --hue: var(--soft) }
-.simulated { --hue: #1560a8 }
+.expected { --hue: #1560a8 }
 .predicted { --hue: #7349b5 }
 .range { --hue: #7349b526 }
 .measured { --hue: #111 }

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "base/words.hpp"
+#include "topoplan/compare.hpp"
 #include "write/report/sections.hpp"
 
 namespace topoplan::write::reporting {
@@ -18,7 +19,7 @@ Html figure_cards(const Study& study) {
       cards += card("limit", "Limit of the links", busbw_in(plan.limit_seconds, plan),
                     html("{}; no algorithm can be faster", Duration(plan.limit_seconds)));
     }
-    cards += card("simulated", plan.simulated ? "Best plan, simulated" : "Best plan, estimated", plan.bus_bandwidth(),
+    cards += card("expected", "Best plan, expected", plan.expected_bus_bandwidth(),
                   html("{} of the limit's busbw; {} by {}", share_of_limit(plan), time_text(plan), plan.algorithm));
   }
   if (const Prediction* prediction = study.prediction(study.size)) {
@@ -36,6 +37,18 @@ Html figure_cards(const Study& study) {
                   detail);
   }
   return cards;
+}
+
+Html gain_text(const Study& study) {
+  const Prediction* prediction = study.prediction(study.size);
+  if (!study.plan.value || prediction == nullptr || study.plan.value->profile != Profile::gpu) {
+    return {};
+  }
+  const Plan& plan = *study.plan.value;
+  return compare(plan, prediction->time).gains_over_nccl == true
+             ? html("<p>The plan should be {:.2f} times as fast as {}.</p>",
+                    prediction->time.seconds() / plan.expected_seconds, study.library)
+             : html("<p>There is nothing to gain over {}.</p>", study.library);
 }
 
 Html other_job_text(const Study& study) {
@@ -74,9 +87,9 @@ Html damage_text(const Study& study) {
 
 Html verdict_section(const Study& study) {
   const std::string root = study.root ? ", with the root " + shortened(study.topology.nodes()[*study.root].id) : "";
-  return html(R"(<p>Bus bandwidth (busbw) of <b>{}</b> of <b>{}</b> on {}{}:</p><div class="cards">{}</div>{}{})",
+  return html(R"(<p>Bus bandwidth (busbw) of <b>{}</b> of <b>{}</b> on {}{}:</p><div class="cards">{}</div>{}{}{})",
               to_string(study.collective), study.size, words::counted(study.ranks.size(), "rank"), root,
-              figure_cards(study), study.plan.value ? Html() : absence("plan", study.plan.obstacle),
+              figure_cards(study), gain_text(study), study.plan.value ? Html() : absence("plan", study.plan.obstacle),
               other_job_text(study));
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/fields.hpp"
 #include "topoplan/alltoall.hpp"
+#include "topoplan/compare.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/mesh.hpp"
 #include "topoplan/parallel.hpp"
@@ -84,6 +85,7 @@ void list_fields(Of<Timed>, const auto& field) {
   field("description", &Timed::description);
   field("seconds", &Timed::seconds);
   field("simulated", &Timed::simulated);
+  field("expected_seconds", &Timed::expected_seconds);
 }
 
 void list_fields(Of<LimitingLink>, const auto& field) {
@@ -115,6 +117,9 @@ void list_fields(Of<Plan>, const auto& field) {
   field("efficiency", &Plan::efficiency);
   field("algbw", &Plan::algorithm_bandwidth);
   field("busbw", &Plan::bus_bandwidth);
+  field("expected_busbw", &Plan::expected_bus_bandwidth);
+  field("profile", &Plan::profile);
+  field("ideal", &Plan::ideal);
   field("depth", &Plan::depth);
   field("steps", &Plan::steps);
   field("search_cut_short", &Plan::search_cut_short);
@@ -138,6 +143,11 @@ void list_fields(Of<AlltoallPlan>, const auto& field) {
   field("ranks", [](const AlltoallPlan& plan) { return plan.schedule.ranks.size(); });
   field("steps", [](const AlltoallPlan& plan) { return plan.schedule.steps.size(); });
   list_fields(Of<AlltoallLoad>(), field);
+}
+
+void list_fields(Of<Comparison>, const auto& field) {
+  field("nccl_seconds", &Comparison::nccl_seconds);
+  field("gains_over_nccl", &Comparison::gains_over_nccl);
 }
 
 void list_fields(Of<Verdict>, const auto& field) {
@@ -232,6 +242,7 @@ void list_fields(Of<Picked>, const auto& field) {
   field("devices", ids(&Picked::devices));
   field("hosts", picked_hosts_of);
   field("limit_bandwidth", &Picked::limit);
+  field("expected_bandwidth", &Picked::expected);
   field("exhaustive", &Picked::exhaustive);
 }
 

@@ -22,7 +22,8 @@ std::map<Collective, std::set<std::string_view>> check_all(std::mt19937& random,
                                 .root = random() % ranks,
                                 .algorithm = std::string(algorithm),
                                 .message_cost = message_cost,
-                                .time_limit = 20_ms};
+                                .time_limit = 20_ms,
+                                .ideal = random() % 2 == 0};
       auto planner = try_planner(setting.topology, request);
       if (!planner) {
         continue;

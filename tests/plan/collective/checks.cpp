@@ -119,6 +119,7 @@ void expect_sound(const Setting& setting, const PlanRequest& request, const Plan
   const double load = load_of(setting, schedule);
   EXPECT_LE(plan.limit_seconds, load * (1 + 1e-9));
   EXPECT_LE(plan.limit_seconds, plan.seconds * (1 + 1e-9));
+  EXPECT_GE(plan.expected_seconds, plan.seconds);
   if (plan.size >= 1_MiB) {
     EXPECT_NEAR(plan.load_seconds, load, load / 100);
   }

@@ -50,7 +50,7 @@ TEST(ClusterPlans, AreRightAndLoadTheLinksAsCounted) {
     const PlanRequest request{
         .collective = all_collectives.at(seed % 6), .ranks = setting.ranks, .root = random() % setting.ranks.size()};
     const Job job = job_of(setting.topology, request);
-    const std::vector<Recipe> recipes = cluster_recipes(job, Duration());
+    const std::vector<Recipe> recipes = cluster_recipes(job, Duration(), seed % 12 < 6);
     ASSERT_FALSE(recipes.empty());
     Candidate::Scratch scratch;
     for (const Recipe& recipe : recipes) {
@@ -96,7 +96,7 @@ TEST(ClusterPlans, ShuffledBoxesTakeAsLongAsBoxesInOrder) {
 
 TEST(ClusterPlans, AHostWithHalfItsNicsCostsAnAllreduceOnlyItsShareOfTheSumming) {
   const Setting cluster = without(boxes_of("dgx-h100", 40), {"node3/nic0", "node3/nic1", "node3/nic2", "node3/nic3"});
-  const Plan best = plan(cluster.topology, {.size = 10_GB});
+  const Plan best = plan(cluster.topology, {.size = 10_GB, .ideal = true});
   // Every byte passes 78 times between the 40 hosts, which have 316 NICs.
   EXPECT_NEAR(best.load_seconds / (10_GB * 78 / (50_GBps * 316)).seconds(), 1, 0.015);
   EXPECT_GT(best.efficiency(), 0.93);
@@ -112,7 +112,8 @@ TEST(ClusterPlans, AMissingGpuNicOrHostLeavesThemNearTheLimit) {
   for (const auto& lost : {{"node3/gpu2"}, {"node3/nic0"}, host}) {
     const Setting cluster = without(whole, lost);
     for (const Collective collective : all_collectives) {
-      const Plan best = plan(cluster.topology, {collective, 16_GiB, cluster.ranks});
+      const Plan best =
+          plan(cluster.topology, {.collective = collective, .size = 16_GiB, .ranks = cluster.ranks, .ideal = true});
       EXPECT_GT(best.efficiency(), 0.9) << to_string(collective) << " without " << lost.front();
       EXPECT_LE(best.depth, 8);
     }
@@ -121,7 +122,7 @@ TEST(ClusterPlans, AMissingGpuNicOrHostLeavesThemNearTheLimit) {
 
 TEST(ClusterPlans, APlanThatIsTooLongToUnrollCanBeAskedToFit) {
   const Setting cluster = without(boxes_of("dgx-h100", 250), {"node3/nic0"});
-  PlanRequest request{.size = 64_GiB};
+  PlanRequest request{.size = 64_GiB, .ideal = true};
   const Plan fastest = plan(cluster.topology, request);
   request.whole_schedule = true;
   const Plan shorter = plan(cluster.topology, request);

@@ -37,7 +37,7 @@ TEST(Planner, ChoosesNothingSlowerThanAForcedAlgorithm) {
   const Setting setting = boxes_of("dgx1-v100", 1, 6);
   for (const Collective collective : all_collectives) {
     for (const Bytes size : {1_KiB, 3_MiB}) {
-      PlanRequest request{.collective = collective, .size = size, .ranks = setting.ranks};
+      PlanRequest request{.collective = collective, .size = size, .ranks = setting.ranks, .ideal = true};
       const double best = plan(setting.topology, request).seconds;
       for (const std::string_view algorithm : algorithm_names()) {
         request.algorithm = algorithm;
@@ -50,7 +50,7 @@ TEST(Planner, ChoosesNothingSlowerThanAForcedAlgorithm) {
 }
 
 TEST(Planner, ListsEachOtherAlgorithmOnceAndFastestFirst) {
-  const Plan best = plan(builtin("dgx1-v100"), {.size = 1_MiB});
+  const Plan best = plan(builtin("dgx1-v100"), {.size = 1_MiB, .ideal = true});
   std::set<std::string> names{best.algorithm};
   double previous = best.seconds;
   for (const Timed& other : best.alternatives) {
@@ -66,7 +66,8 @@ TEST(Planner, WithNoTimeStillGivesARightPlanAndATrueBound) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     const Setting setting = random_fabric(random, {.ranks = 7, .one_way = seed >= 6});
-    PlanRequest request{.collective = all_collectives.at(seed % 6), .size = 7_MiB, .ranks = setting.ranks};
+    PlanRequest request{
+        .collective = all_collectives.at(seed % 6), .size = 7_MiB, .ranks = setting.ranks, .ideal = true};
     const Plan patient = plan(setting.topology, request);
     request.time_limit = Duration();
     const Plan hurried = plan(setting.topology, request);

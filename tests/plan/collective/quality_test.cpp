@@ -12,6 +12,7 @@ namespace {
 /// The rate that a large collective's busiest link allows, in GB/s.
 double sustained_rate(const Setting& setting, PlanRequest request) {
   request.size = 240_MB;
+  request.ideal = true;
   request.ranks = setting.ranks;
   const Plan found = plan(setting.topology, request);
   expect_sound(setting, request, found);
@@ -65,7 +66,8 @@ class Judged : public testing::Test {
   }
 
   Plan plan_64_mib_a_rank(Collective collective) {
-    return plan(topology_, {.collective = collective, .size = 64_MiB * topology_.default_ranks().size()});
+    return plan(topology_,
+                {.collective = collective, .size = 64_MiB * topology_.default_ranks().size(), .ideal = true});
   }
 
   Judgement judge(const Plan& plan) {
@@ -105,7 +107,8 @@ class Judged : public testing::Test {
   /// For plans that are too long to replay. One rank is followed step by step.
   void expect_audited(Collective collective, std::size_t sampled) {
     SCOPED_TRACE(to_string(collective));
-    const Plan found = plan(topology_, {.collective = collective, .size = 32_MiB * topology_.default_ranks().size()});
+    const Plan found =
+        plan(topology_, {.collective = collective, .size = 32_MiB * topology_.default_ranks().size(), .ideal = true});
     save_loads(topology_, found.loads(), scratch_.path("loads.csv"));
     save_schedule(topology_, found.share({sampled}), scratch_.path("share.json"));
     const std::string audit = TOPOPLAN_TESTS_DIR "/judges/audit.py";
@@ -162,7 +165,7 @@ TEST_F(Judged, TorusWithOddSides) {
 
 TEST_F(Judged, SmallAllreduceOnEightBoxes) {
   build({"boxes", "8"});
-  EXPECT_LT(judge(plan(topology_, {.size = 1_KiB})).replay, 50e-6);
+  EXPECT_LT(judge(plan(topology_, {.size = 1_KiB, .ideal = true})).replay, 50e-6);
 }
 
 constexpr std::array unrooted{Collective::allreduce, Collective::allgather, Collective::reducescatter,
@@ -172,7 +175,8 @@ TEST_F(Judged, SmallDamagedPods) {
   build({"pods", "7", "60", "2", "3", "2", "2"});
   for (const Collective collective : unrooted) {
     SCOPED_TRACE(to_string(collective));
-    const Plan found = plan(topology_, {.collective = collective, .size = 2_MiB * 56, .algorithm = "hierarchical"});
+    const Plan found =
+        plan(topology_, {.collective = collective, .size = 2_MiB * 56, .algorithm = "hierarchical", .ideal = true});
     const Judgement judged = judge(found);
     EXPECT_NEAR(found.load_seconds / judged.load, 1, 1e-3);
     EXPECT_NEAR(found.seconds / judged.replay, 1, 0.1);

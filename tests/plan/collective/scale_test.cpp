@@ -9,7 +9,7 @@ namespace {
 
 TEST(Scale, ALostNicCostsAnAllreduceOneNicInSixtyFour) {
   Setting cluster = boxes_of("dgx-h100", 8);
-  const PlanRequest request{.size = 16_MiB, .ranks = cluster.ranks, .algorithm = "hierarchical"};
+  const PlanRequest request{.size = 16_MiB, .ranks = cluster.ranks, .algorithm = "hierarchical", .ideal = true};
   const double healthy = plan(cluster.topology, request).load_seconds;
   cluster.topology = damaged(cluster.topology, {.without = {"node3/nic2"}});
   const Plan repaired = plan(cluster.topology, request);
@@ -65,8 +65,8 @@ TEST(Scale, RanksDealtInTurnArePlannedAsWellAsRanksInOrder) {
 TEST(Scale, OddToriReduceInDiameterManySteps) {
   for (const auto& [name, diameter] : {std::pair{"torus:5x5", 4}, {"torus:3x7", 4}, {"torus:3x9", 5}}) {
     const Setting torus = boxes_of(name);
-    const Plan best =
-        plan(torus.topology, {.collective = Collective::reducescatter, .size = 64_MiB * torus.ranks.size()});
+    const Plan best = plan(
+        torus.topology, {.collective = Collective::reducescatter, .size = 64_MiB * torus.ranks.size(), .ideal = true});
     EXPECT_EQ(best.depth, diameter) << name;
     EXPECT_GT(best.efficiency(), 0.98) << name;
   }
@@ -75,7 +75,7 @@ TEST(Scale, OddToriReduceInDiameterManySteps) {
 TEST(Packing, FlattensItsTreesToTheDiameterOfACubeMesh) {
   const Setting box = boxes_of("dgx1-v100");
   const Topology nvlinks = damaged(box.topology, {.without = {"pcie0", "pcie1", "pcie2", "pcie3"}});
-  const Plan best = plan(nvlinks, {.collective = Collective::allgather, .size = 512_MiB});
+  const Plan best = plan(nvlinks, {.collective = Collective::allgather, .size = 512_MiB, .ideal = true});
   EXPECT_EQ(best.depth, 2);
   EXPECT_NEAR(load_of({nvlinks, box.ranks}, best.schedule()) / (64_MiB * 7 / 150_GBps).seconds(), 1, 2e-3);
 }
@@ -91,7 +91,7 @@ TEST(Packing, MeetsTheBoundWhereATreeMustGoOutAndBackThroughASwitch) {
   fabric.add_link("root", "switch", {.bandwidth = 12.5_GBps});
   fabric.add_link("near", "switch", {.bandwidth = 25_GBps});
   fabric.add_link("far", "switch", {.bandwidth = 70_GBps});
-  const Plan best = plan(fabric, {.collective = Collective::broadcast, .size = 1_GB});
+  const Plan best = plan(fabric, {.collective = Collective::broadcast, .size = 1_GB, .ideal = true});
   EXPECT_NEAR(load_of({fabric, fabric.default_ranks()}, best.schedule()), 1 / 37.5, 1e-5);
 }
 

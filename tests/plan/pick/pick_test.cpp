@@ -58,8 +58,22 @@ TEST(Pick, AgreesWithBruteForce) {
     EXPECT_EQ(picked.devices.size(), request.count);
     EXPECT_EQ(std::count(picked.devices.begin(), picked.devices.end(), setting.ranks[0]), 0);
     EXPECT_NEAR(picked.limit.bytes_per_second(), limit, limit * 1e-6);
-    EXPECT_GE(limit * 1.02, highest);
+    // A runtime reaches another share of a CPU's or a NIC's links, and may do better to leave them idle.
+    const auto is_hosts_own = [](const Node& node) { return node.kind == NodeKind::cpu || node.kind == NodeKind::nic; };
+    if (std::ranges::none_of(setting.topology.nodes(), is_hosts_own)) {
+      EXPECT_GE(limit * 1.02, highest);
+    }
   }
+}
+
+TEST(Pick, PrefersAnNvlinkToSlightlyWiderPcie) {
+  Topology box;
+  for (const char* id : {"a", "b", "c", "d"}) {
+    box.add_node({.id = id, .kind = NodeKind::cuda, .host = "box", .name = "A100"});
+  }
+  box.add_link("a", "b", {.kind = LinkKind::pcie, .bandwidth = 26_GBps});
+  box.add_link("c", "d", {.kind = LinkKind::nvlink, .bandwidth = 25_GBps});
+  EXPECT_EQ(pick(box, {.count = 2}).devices, (std::vector<NodeIndex>{2, 3}));
 }
 
 /// Boxes of four devices, two boxes to a leaf.
@@ -131,7 +145,7 @@ TEST(PickCommand, AvoidsWhatIsBusy) {
                        R"({"devices": ["gpu4", "gpu5", "gpu6", "gpu7"])"));
   EXPECT_TRUE(mentions(
       run_topoplan({"pick", "dgx-h100", "16", "--nodes", "4", "--busy-hosts", "node1", "--busy", "node2/gpu3"}).out,
-      "hosts    node0,node3\n"));
+      "hosts     node0,node3\n"));
   EXPECT_TRUE(refused(run_topoplan({"pick", "dgx1-v100", "8", "--busy", "0"}), "8 of the 7 devices that are free"));
   EXPECT_TRUE(refused(run_topoplan({"pick", "dgx1-v100", "0"}), "at least 1"));
   EXPECT_TRUE(refused(run_topoplan({"pick", "dgx1-v100", "2", "--busy", "9"}), "--busy: there is no device 9"));

@@ -18,7 +18,8 @@ std::vector<Plan> every_plan(const Setting& setting, Collective collective, Byte
                                               .algorithm = std::string(algorithm),
                                               .message_cost = message_cost,
                                               .aggregation = false,
-                                              .time_limit = Duration(0.01)}));
+                                              .time_limit = Duration(0.01),
+                                              .ideal = true}));
     } catch (const Error&) {
       continue;  // It does not suit.
     }

@@ -161,7 +161,8 @@ TEST(WorkGraph, MakesOneSumOfThoseThatShareATarget) {
 TEST(WorkGraph, NeedsNoScratchForAnAllreduceOnASwitch) {
   const Topology box = load("dgx-h100");
   for (const char* algorithm : {"ring", "direct"}) {
-    const Plan planned = plan(box, {.size = 1_GiB, .algorithm = algorithm, .message_cost = 2_us, .aggregation = false});
+    const Plan planned =
+        plan(box, {.size = 1_GiB, .algorithm = algorithm, .message_cost = 2_us, .aggregation = false, .ideal = true});
     const WorkGraph graph = run::gpu::work_graph(planned.schedule(), 2);
     EXPECT_EQ(graph.scratch_bytes, std::vector<std::uint64_t>(8)) << algorithm;
     EXPECT_LE(graph.works.size(), planned.steps) << algorithm;

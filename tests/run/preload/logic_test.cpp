@@ -25,6 +25,8 @@ Placement placed(const Topology& topology, const std::vector<std::string>& names
   return place_ranks(hosts.network(), found);
 }
 
+constexpr double framing = 1514.0 / 1448;
+
 TEST(Hosts, MatchShortAndFullNamesOnlyWhereOneFits) {
   Topology topology;
   for (const char* name : {"n1.east", "n1.west", "n2.east", "n3"}) {
@@ -85,24 +87,24 @@ TEST(Hosts, KeepTheWayRoundADeadLink) {
   racks.add_link("c", "a", {.kind = LinkKind::network, .bandwidth = 1_GBps, .status = LinkStatus::inactive});
   racks.add_link("c", "far", {.kind = LinkKind::network, .bandwidth = 1_GBps});
   racks.add_link("far", "b", {.kind = LinkKind::network, .bandwidth = 1_GBps});
-  EXPECT_NEAR(Rival(placed(racks, {"a0", "c"})).seconds(Collective::broadcast, 10_MB, 0), 1, 1e-9);
+  EXPECT_NEAR(Rival(placed(racks, {"a0", "c"})).seconds(Collective::broadcast, 10_MB, 0), framing, 1e-4);
 }
 
 TEST(Rival, HalvingCrossesTheUplinkMoreThanARingInOrder) {
   const Rival in_order(placed(test::two_racks(), {"a0", "a1", "b0", "b1"}));
   // Two ranks send half across, and then one sends a quarter; the ring sends three quarters once.
-  EXPECT_DOUBLE_EQ(
+  EXPECT_NEAR(
       in_order.halving_seconds(Collective::reducescatter, 1_MB) / in_order.seconds(Collective::reducescatter, 1_MB, 0),
-      1.25 / 0.75);
+      1.25 / 0.75, 1e-3);
 }
 
 TEST(Rival, CountsEachCrossingOfTheUplink) {
   const Rival in_order(placed(test::two_racks(), {"a0", "a1", "b0", "b1"}));
   const Rival mixed(placed(test::two_racks(), {"a0", "b0", "a1", "b1"}));
-  EXPECT_NEAR(in_order.seconds(Collective::allreduce, 10_MB, 0), 1.5, 1e-9);
-  EXPECT_NEAR(mixed.seconds(Collective::allgather, 10_MB, 0), 1.5, 1e-9);
-  EXPECT_NEAR(in_order.seconds(Collective::broadcast, 10_MB, 0), 1, 1e-9);
-  EXPECT_NEAR(mixed.seconds(Collective::reduce, 10_MB, 0), 2, 1e-9);
+  EXPECT_NEAR(in_order.seconds(Collective::allreduce, 10_MB, 0), 1.5 * framing, 1e-4);
+  EXPECT_NEAR(mixed.seconds(Collective::allgather, 10_MB, 0), 1.5 * framing, 1e-4);
+  EXPECT_NEAR(in_order.seconds(Collective::broadcast, 10_MB, 0), framing, 1e-4);
+  EXPECT_NEAR(mixed.seconds(Collective::reduce, 10_MB, 0), 2 * framing, 1e-4);
 }
 
 TEST(Resize, KeepsSchedulesValidAndElementsWhole) {

@@ -90,9 +90,9 @@ TEST(MscclppExport, ALargeSizeThatNoPipelineDividesIsStillProven) {
 }
 
 TEST(MscclppExport, WhereTheBestDoesNotFitAnotherIsWrittenWithAWarning) {
-  const Topology torus = load("torus:4x4");
-  const std::string best = plan(torus, {.size = 16_KiB}).algorithm;
-  const MscclppPlan exported = export_mscclpp(torus, {.size = 16_KiB});
+  const Topology torus = load("torus:4x8");
+  const std::string best = plan(torus, {.size = 1_MiB}).algorithm;
+  const MscclppPlan exported = export_mscclpp(torus, {.size = 1_MiB});
   EXPECT_NE(exported.algorithm, best);
   ASSERT_EQ(exported.warnings.size(), 1);
   EXPECT_TRUE(mentions(exported.warnings.front(), best + ", does not fit"));

@@ -115,7 +115,7 @@ class Page(unittest.TestCase):
         cards = self.browser.each(".card strong")
         predicted = answer("predict", *job, "allreduce", "1GiB")["busbw"]
         limit = 1.5 * 2**30 / plan["limit_seconds"]
-        for card, value in zip(cards, [limit, plan["busbw"], predicted, 11e9], strict=True):
+        for card, value in zip(cards, [limit, plan["expected_busbw"], predicted, 11e9], strict=True):
             self.assert_shows(card, value)
         self.assertIn(plan["bottleneck_reason"], self.browser.each("#bottleneck")[0])
         self.assertEqual(len(self.browser.each("#machine .drawing > svg")), 1)
@@ -126,10 +126,10 @@ class Page(unittest.TestCase):
         for size, algorithm, time, *_ in rows:
             other = answer("plan", *job, "allreduce", size)
             self.assertEqual(algorithm, other["algorithm"])
-            self.assert_shows(time, other["seconds"])
+            self.assert_shows(time, other["expected_seconds"])
             for timed in [other, *other["alternatives"]]:
                 if timed["algorithm"] == plan["algorithm"]:
-                    curve[other["bytes"]] = 1.5 * other["bytes"] / timed["seconds"]
+                    curve[other["bytes"]] = 1.5 * other["bytes"] / timed["expected_seconds"]
         self.assert_drawn(".series.chosen", curve)
         self.assert_drawn(".series.measured", measured)
         self.assertEqual(self.browser.each("figure:has(.chosen) :is(.measured, .predicted)"), [])

@@ -151,7 +151,9 @@ TEST(Report, RefusesAWrongRequest) {
 TEST(ReportCommand, DamageIsComparedWithTheWholeMachine) {
   const Outcome outcome = run_topoplan({"report", "ring:2", "--slow", "0:1=50%", "-o", "-"});
   EXPECT_TRUE(mentions(outcome.out, "What if:"));
-  EXPECT_TRUE(mentions(outcome.out, "this one takes 100.0% longer"));
+  // The launch and the steps take no longer, so it is a little less than twice the time.
+  const std::string_view phrase = "this one takes ";
+  EXPECT_NEAR(std::stod(outcome.out.substr(outcome.out.find(phrase) + phrase.size())), 98.5, 1.5);
 }
 
 TEST(ReportCommand, BadInputLeavesEveryFileWhole) {

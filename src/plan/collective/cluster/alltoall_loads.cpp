@@ -80,6 +80,7 @@ ClusterAlltoall::ClusterAlltoall(std::shared_ptr<const Cluster> cluster)
 
 void ClusterAlltoall::add_loads(LinkLoads& loads) const {
   Stage network;
+  network.crosses_network = true;
   const auto carry = [&](ArcIndex arc, const ArcLoad& load) {
     loads.carry_in_all(arc, load);
     network.busiest.include(load, cluster_->network().arc(arc).capacity);

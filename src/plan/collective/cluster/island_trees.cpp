@@ -1,13 +1,45 @@
 #include "plan/collective/cluster/island_trees.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/graph/cheap_trees.hpp"
 #include "plan/congestion/thresholds.hpp"
 
 namespace topoplan::planner::collectives::cluster {
 
-IslandTrees::IslandTrees(const Network& network, const congestion::PackingRequest& request, congestion::Budget& budget)
+namespace {
+
+std::vector<std::vector<WeightedTree>> pack_without(const std::vector<bool>& left_out, const Network& network,
+                                                    congestion::PackingRequest request, congestion::Budget& budget) {
+  std::vector<bool> kept = left_out;
+  kept.flip();
+  const Network rest = network.only(kept);
+  const auto in_whole = [&](ArcIndex arc) { return network.find(rest.arc(arc).from, rest.arc(arc).to); };
+  std::vector<double> background(rest.arcs().size());
+  for (ArcIndex arc = 0; arc < background.size(); ++arc) {
+    background[arc] = request.background[in_whole(arc)];
+  }
+  request.background = std::move(background);
+  auto packed = congestion::pack_trees(rest, request, budget);
+  Path path;
+  for (auto& trees : packed) {
+    for (WeightedTree& weighted : trees) {
+      const Tree found = std::exchange(weighted.tree, {});
+      for (std::size_t edge = 0; edge < found.edge_count(); ++edge) {
+        path.clear();
+        std::ranges::transform(found.path(edge), std::back_inserter(path), in_whole);
+        weighted.tree.add_edge(path, found.depth(edge));
+      }
+    }
+  }
+  return packed;
+}
+
+}  // namespace
+
+IslandTrees::IslandTrees(const Network& network, const congestion::PackingRequest& request, const SidePaths& side,
+                         congestion::Budget& budget)
     : trees_(network.rank_count()) {
   std::vector<double> prices;
   for (const Arc& arc : network.arcs()) {
@@ -23,11 +55,18 @@ IslandTrees::IslandTrees(const Network& network, const congestion::PackingReques
   measure(network, request);
   if (time_ > request.target * (1 + thresholds::island_tolerance)) {
     const IslandTrees shortest = *this;
-    trees_ = congestion::pack_trees(network, request, budget);
+    trees_ = side.allowed || side.arcs.empty() ? congestion::pack_trees(network, request, budget)
+                                               : pack_without(side.arcs, network, request, budget);
     measure(network, request);
     if (time_ * (1 + thresholds::island_tolerance) > shortest.time_) {
       *this = shortest;
     }
+  }
+  const auto takes_side_path = [&](const WeightedTree& weighted) {
+    return std::ranges::any_of(weighted.tree.arcs(), [&](ArcIndex arc) { return side.arcs[arc]; });
+  };
+  for (const auto& trees : trees_) {
+    takes_side_path_ |= !side.arcs.empty() && std::ranges::any_of(trees, takes_side_path);
   }
 }
 
@@ -66,6 +105,8 @@ void IslandTrees::include_trips(const Network& network, double share, std::span<
       for (std::size_t edge = 0; edge < tree.edge_count(); ++edge) {
         Stage& stage = stages[tree.depth(edge)];
         stage.include_trip(network, tree.path(edge), share);
+        stage.ends_at_switch |= !network.is_rank(network.arc(tree.path(edge).back()).to);
+        stage.takes_side_path |= takes_side_path_;
         for (const ArcIndex arc : tree.path(edge)) {
           ++copies[arc];
           stage.busiest.include({copies[arc] * share, copies[arc]}, network.arc(arc).capacity);

@@ -11,8 +11,15 @@ namespace topoplan::planner::collectives::cluster {
 class IslandTrees {
  public:
   IslandTrees() = default;
+  /// The arcs that do not belong to the scale-up links which join the island's ranks. Empty if there are no such links.
+  struct SidePaths {
+    std::vector<bool> arcs;
+    bool allowed = true;
+  };
+
   /// Each root sends by its shortest paths if that meets the request's target. Otherwise the trees are packed.
-  IslandTrees(const Network& network, const congestion::PackingRequest& request, congestion::Budget& budget);
+  IslandTrees(const Network& network, const congestion::PackingRequest& request, const SidePaths& side,
+              congestion::Budget& budget);
 
   /// Their weights add up to 1.
   [[nodiscard]] const std::vector<WeightedTree>& from(Rank root) const { return trees_[root]; }
@@ -31,6 +38,7 @@ class IslandTrees {
   std::vector<std::vector<WeightedTree>> trees_;
   std::uint32_t height_ = 0;
   double time_ = 0;
+  bool takes_side_path_ = false;
 };
 
 }  // namespace topoplan::planner::collectives::cluster

@@ -16,6 +16,8 @@ struct SpreadRequest {
   Rank root;
   bool in_switch;         ///< Whether an island's own switches may sum and multicast.
   Duration packing_time;  ///< For the trees inside all the islands.
+  const Layers* layers;
+  bool side_paths;  ///< Whether those trees may use PCIe beside NVLink.
 };
 
 /// Brings the data to every island once, and from the rank that receives it to the others. Throws Unsuited.

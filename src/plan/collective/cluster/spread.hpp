@@ -49,6 +49,7 @@ class ClusterSpread : public Pattern {
 
   void count_handovers();
   [[nodiscard]] double network_time() const;
+  [[nodiscard]] IslandTrees::SidePaths side_paths(std::uint32_t island) const;
   void grow_trees();
   void lay_out_stages();
   [[nodiscard]] Stage network_stage(std::uint32_t level) const;

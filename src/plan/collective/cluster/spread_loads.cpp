@@ -222,15 +222,32 @@ double ClusterSpread::network_time() const {
   return busiest;
 }
 
+IslandTrees::SidePaths ClusterSpread::side_paths(std::uint32_t island) const {
+  const Network& inside = cluster_->inside(island).network;
+  const Nodes& nodes = cluster_->island(island).nodes;
+  std::vector<bool> scale_up;
+  for (const Arc& arc : inside.arcs()) {
+    scale_up.push_back(request_.layers->share_domain(nodes[arc.from], nodes[arc.to]));
+  }
+  if (!joins_all_ranks(inside.only(scale_up))) {
+    return {};
+  }
+  scale_up.flip();
+  return {std::move(scale_up), request_.side_paths};
+}
+
 void ClusterSpread::grow_trees() {
   const bool both_ways = request_.origin == DataStart::anywhere;
   trees_.resize(cluster_->classes().size() + 1);
   std::vector<congestion::PackingRequest> requests(trees_.size());
   std::vector<const Network*> networks(trees_.size());
+  std::vector<IslandTrees::SidePaths> sides(trees_.size());
   // The trees of a class are made for the most that any of its islands asks of each rank and link.
   for (std::uint32_t island = 0; island < own_.size(); ++island) {
     const IslandClass& inside = cluster_->inside(island);
-    networks[tree_set(island)] = &inside.network;
+    if (std::exchange(networks[tree_set(island)], &inside.network) == nullptr) {
+      sides[tree_set(island)] = side_paths(island);
+    }
     congestion::PackingRequest& request = requests[tree_set(island)];
     request.amounts.resize(inside.network.rank_count());
     const std::vector<ArcLoad> amounts = arrivals(island);
@@ -253,8 +270,8 @@ void ClusterSpread::grow_trees() {
     requests[set].target = target;
     const Network& network = *networks[set];
     trees_[set] = network.has_aggregators() && !request_.in_switch
-                      ? IslandTrees(network.without_aggregation(), requests[set], budget)
-                      : IslandTrees(network, requests[set], budget);
+                      ? IslandTrees(network.without_aggregation(), requests[set], sides[set], budget)
+                      : IslandTrees(network, requests[set], sides[set], budget);
   };
   congestion::Budget none;
   std::vector<std::size_t> slowest_first;
@@ -301,6 +318,7 @@ Stage ClusterSpread::network_stage(std::uint32_t level) const {
   const bool from_root = request_.origin == DataStart::root && level == 0;
   const double copies = from_root ? duties_.widths().back() : duties_.widths()[level] - 1;
   Stage stage;
+  stage.crosses_network = true;
   cluster_->include_trip(stage, multipath_.longest_path(), cell);
   double narrowest = infinity;
   for (std::uint32_t island = 0; island < own_.size(); ++island) {

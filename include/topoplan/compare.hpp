@@ -1,0 +1,37 @@
+// Whether a plan is worth having where NCCL is there already.
+//
+//   const Comparison found = NcclBaseline(topology, request).compare(plan(topology, request));
+//   if (found.gains_over_nccl == false) { /* call NCCL */ }
+#pragma once
+
+#include <optional>
+
+#include "topoplan/plan.hpp"
+#include "topoplan/predict.hpp"
+
+namespace topoplan {
+
+/// Neither is set where NCCL or RCCL does not apply, or where nothing has to move.
+struct Comparison {
+  std::optional<double> nccl_seconds{};  ///< As predict() gives it.
+  /// Whether the plan's expected time beats that by over a tenth. Less is within the model's error.
+  std::optional<bool> gains_over_nccl{};
+};
+
+/// With a time of NCCL's that is known already.
+Comparison compare(const Plan& plan, Duration nccl);
+
+/// Keeps no reference to its arguments.
+class NcclBaseline {
+ public:
+  /// NCCL applies under the GPU's profile, if the ranks are all NVIDIA's or all AMD's and it can join them.
+  NcclBaseline(const Topology& topology, const PlanRequest& request);
+
+  /// For a plan of that request, at any size.
+  [[nodiscard]] Comparison compare(const Plan& plan) const;
+
+ private:
+  std::optional<Predictor> predictor_;
+};
+
+}  // namespace topoplan
