@@ -136,6 +136,11 @@ BenchmarkRun benchmark_run_in(const Input& input) {
   if (run.fewest_ranks == 0 || run.fewest_ranks > run.most_ranks) {
     input["fewest_ranks"].refuse_value("from 1 to most_ranks");
   }
+  for (const std::vector<std::size_t>& group : run.groups) {
+    if (group.empty() || std::ranges::max(group) >= run.all_ranks.size()) {
+      input["groups"].refuse_value("lists of places in all_ranks");
+    }
+  }
   return run;
 }
 

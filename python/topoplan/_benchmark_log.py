@@ -44,6 +44,7 @@ class BenchmarkRun(Record):
         ranks_are_cores: nccom-test counts NeuronCores, not chips.
         cut_short: It has a banner but no summary, or an unfinished row.
         lone_hosts: On the first of several runs that started at once, each with its own rank 0: their hosts.
+        groups: Of a split run, as places in `all_ranks`. `ranks` and the bandwidths are then the first group's.
     """
 
     line: int
@@ -58,6 +59,8 @@ class BenchmarkRun(Record):
     failed_validation: bool
     cut_short: bool
     lone_hosts: list[str]
+    all_ranks: list[BenchmarkRank]
+    groups: list[list[int]]
 
     def __repr__(self) -> str:
         ranks = self.fewest_ranks if self.fewest_ranks == self.most_ranks else "unknown"

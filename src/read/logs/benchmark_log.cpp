@@ -53,18 +53,47 @@ std::string_view word_after(const Words& words, std::string_view key) {
   return words.end() - found < 2 ? std::string_view() : *(found + 1);
 }
 
+struct ListedRank {
+  BenchmarkRank rank;
+  std::uint64_t group;  ///< nccl-tests prints the colour that it split by, which need not count from 0.
+};
+
+/// NCCL_TESTS_SPLIT runs groups side by side, and the table is that of rank 0's. Returns how many ranks that has, if
+/// the list is to be believed.
+std::size_t take_ranks(const std::map<std::uint64_t, ListedRank>& listed, BenchmarkRun& run) {
+  std::map<std::uint64_t, std::size_t> place_of;
+  for (const auto& [number, entry] : listed) {
+    const std::size_t group = place_of.try_emplace(entry.group, place_of.size()).first->second;
+    run.groups.resize(place_of.size());
+    run.groups[group].push_back(run.all_ranks.size());
+    run.all_ranks.push_back(entry.rank);
+    if (group == 0) {
+      run.ranks.push_back(entry.rank);
+    }
+  }
+  const std::size_t count = listed.empty() ? 0 : listed.rbegin()->first + 1;
+  const bool is_split = run.groups.size() > 1;
+  if (!is_split || count != listed.size()) {
+    run.all_ranks.clear();
+    run.groups.clear();
+  }
+  if (!is_split && count != listed.size()) {
+    run.ranks.clear();
+  }
+  return is_split ? run.ranks.size() : count;
+}
+
 /// A run while it is being read.
 struct DraftRun {
   DetailedRun run{};
   std::optional<std::vector<Collective>> named{};  ///< By its banner.
   std::optional<std::vector<Collective>> typed{};  ///< By a command line above it, which is weaker evidence.
-  std::map<std::uint64_t, BenchmarkRank> ranks{};
+  std::map<std::uint64_t, ListedRank> ranks{};
   std::optional<Columns> columns{};
   std::vector<PrintedRow> rows{};
   std::size_t gpus_in_process = 1;
   bool has_banner = false;
   bool has_summary = false;
-  bool has_groups = false;
   std::size_t averages = 0;  ///< The lines that end a summary, of which each process prints one.
 };
 
@@ -229,12 +258,7 @@ class LogReader {
     }
     entry.model = fmt::to_string(fmt::join(rest, words.end(), " "));
     hosts_.insert(entry.host);
-    // NCCL_TESTS_SPLIT runs groups side by side, and the table is that of one group.
-    if (words::whole_number(word_after(words, "Group")).value_or(0) == 0) {
-      draft_.ranks.emplace(*rank, std::move(entry));
-    } else {
-      draft_.has_groups = true;
-    }
+    draft_.ranks.emplace(*rank, ListedRank{std::move(entry), words::whole_number(word_after(words, "Group")).value_or(0)});
   }
 
   void read_results(std::string_view text, const Words& words) {
@@ -265,12 +289,7 @@ class LogReader {
   void close_run() {
     DraftRun draft = std::exchange(draft_, {});
     DetailedRun& run = draft.run;
-    const std::size_t listed = draft.ranks.empty() ? 0 : draft.ranks.rbegin()->first + 1;
-    if (draft.has_groups || listed == draft.ranks.size()) {
-      for (auto& [number, rank] : draft.ranks) {
-        run.ranks.push_back(std::move(rank));
-      }
-    }
+    const std::size_t listed = take_ranks(draft.ranks, run);
     if (draft.has_banner && draft.has_summary && draft.rows.empty() && !run.failed_validation) {
       fail_at(run.line, "this run has a summary but no row of results; were they left out, or reformatted?");
     }
@@ -279,7 +298,7 @@ class LogReader {
       run.types[row.line] = std::move(row.type);
     }
     run.fewest_ranks = std::clamp(draft.gpus_in_process, run.fewest_ranks, run.most_ranks);
-    count_ranks(run, run.ranks.empty() ? listed : run.ranks.size());
+    count_ranks(run, listed);
     const auto fits = [&](Collective typed) { return std::ranges::count(run.collectives, typed) > 0; };
     if (draft.named) {
       run.collectives = *draft.named;
@@ -302,6 +321,8 @@ class LogReader {
       run.fewest_ranks = run.most_ranks = listed;
     } else {
       run.ranks.clear();
+      run.all_ranks.clear();
+      run.groups.clear();
     }
   }
 

@@ -195,6 +195,8 @@ void list_fields(Of<BenchmarkRun>, const auto& field) {
   field("failed_validation", &BenchmarkRun::failed_validation);
   field("cut_short", &BenchmarkRun::cut_short);
   field("lone_hosts", &BenchmarkRun::lone_hosts);
+  field("all_ranks", &BenchmarkRun::all_ranks);
+  field("groups", &BenchmarkRun::groups);
 }
 
 void list_fields(Of<LogDiagnosis>, const auto& field) {
