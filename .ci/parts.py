@@ -30,7 +30,7 @@ PUBLIC = {
     "base": "error units",
     "model": "cluster collective damage groups presets query reduction topology traffic",
     "read": "benchmark_run io",
-    "plan": "alltoall assignment launch mesh parallel pick place plan routes schedule transfers",
+    "plan": "alltoall assignment joint_plan launch mesh parallel pick place plan routes schedule transfers",
     "advise": "benchmark_log compare doctor predict select tune",
     "write": "configure mscclpp picture report",
     "run": "cluster_mpi execute_mpi",

@@ -26,7 +26,7 @@ endfunction()
 foreach(folder
   base model model/graph model/paths model/structure
   read/formats read/logs
-  plan/alltoall
+  plan/alltoall plan/groups
   plan/collective plan/congestion plan/mesh plan/pick plan/placement plan/routes plan/schedule plan/transfers
   advise/doctor advise/predict advise/select advise/tune
   write/configure write/mscclpp write/picture write/report
@@ -40,6 +40,8 @@ endforeach()
 target_link_libraries(base-tests PRIVATE ZLIB::ZLIB)
 target_link_libraries(formats-tests PRIVATE ZLIB::ZLIB)
 target_link_libraries(congestion-tests PRIVATE topoplan::clp)
+target_sources(groups-tests PRIVATE plan/congestion/every_tree.cpp)
+target_link_libraries(groups-tests PRIVATE topoplan::clp)
 
 add_library(execute-test-support STATIC run/execute/cases.cpp run/execute/rehearsal.cpp)
 target_link_libraries(execute-test-support PUBLIC test-support)

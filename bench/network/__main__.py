@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lab.groups import RACKS, run_in_pairs
 from lab.namespaces import Lab, built
 from lab.networks import NETWORKS, Network
 
@@ -65,6 +66,18 @@ class Bench:
                     times = self.times(lab, hosts, topology)
                     print_row(order, run, *(f"{times[name] / limits[name]:.2f}" for name in COLLECTIVES))
 
+    def report_groups(self) -> None:
+        print(f"\n### `{RACKS.name}`: four groups share the uplink\n")
+        print_row("Collective", "Limit, s", "Predicted, s", "Measured, s", "Error", "Open MPI, s")
+        print_row(*["---"] * 6)
+        with built(RACKS) as lab:
+            for collective in COLLECTIVES:
+                words = [collective, str(self.size), "--iterations", str(self.repeats)]
+                row = run_in_pairs(lab, self.build / "bin/topoplan", words)
+                times = (f"{row[key]:.2f}" for key in ("limit_seconds", "predicted_seconds", "seconds"))
+                error = row["predicted_seconds"] / row["seconds"] - 1
+                print_row(collective, *times, f"{error:+.1%}", f"{row['mpi_seconds']:.2f}")
+
 
 def print_row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
@@ -72,7 +85,7 @@ def print_row(*cells: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench network", description=__doc__)
-    parser.add_argument("--network", choices=[network.name for network in NETWORKS], help="only this one")
+    parser.add_argument("--network", choices=[*(each.name for each in NETWORKS), "groups"], help="only this one")
     parser.add_argument("--mebibytes", type=int, default=8, help="the size of each collective (default 8)")
     parser.add_argument(
         "--expected", type=int, nargs="+", metavar="KIB", help="only compare expected and measured times at these sizes"
@@ -92,6 +105,8 @@ def main() -> None:
             for network in NETWORKS:
                 if options.network in (None, network.name):
                     bench.report_expected(network, options.expected) if options.expected else bench.report(network)
+            if options.network in (None, "groups") and not options.expected:
+                bench.report_groups()
         except (subprocess.CalledProcessError, FileNotFoundError) as error:
             sys.exit(f"error: {error}")
 

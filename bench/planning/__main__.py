@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import clusters, experts, quality, speed
+from . import clusters, experts, groups, quality, speed
 from .tools import ProgramError, Tools
 
 
@@ -14,7 +14,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench planning", description=__doc__)
     built = Path(__file__).parents[2] / "build/bin/topoplan"
     parser.add_argument("--topoplan", type=Path, default=built, metavar="PATH", help="the command to measure")
-    parser.add_argument("--only", choices=["speed", "clusters", "experts", "quality", "irregular"], help="run one part")
+    parser.add_argument(
+        "--only", choices=["speed", "clusters", "experts", "groups", "quality", "irregular"], help="run one part"
+    )
     parser.add_argument("--seeds", type=int, default=4, metavar="N", help="how many irregular fabrics (default 4)")
     parser.add_argument("--first-seed", type=int, default=0, metavar="N", help="the first, also of the pods")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="runs of each timed command (default 5)")
@@ -34,6 +36,8 @@ def main() -> int:
             misses += clusters.measure(tools, options.first_seed, options.repeats)
         if options.only in (None, "experts"):
             misses += experts.measure(tools, options.repeats)
+        if options.only in (None, "groups"):
+            misses += groups.measure(tools, options.repeats)
         if options.only in (None, "quality", "irregular"):
             seeds = range(options.first_seed, options.first_seed + options.seeds)
             misses += quality.measure(tools, seeds, regular=options.only != "irregular")

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "topoplan/plan.hpp"
+#include "topoplan/joint_plan.hpp"
 #include "topoplan/predict.hpp"
 
 namespace topoplan {
@@ -19,18 +19,24 @@ struct Comparison {
 };
 
 /// With a time of NCCL's that is known already.
-Comparison compare(const Plan& plan, Duration nccl);
+Comparison compare(const Timed& plan, Duration nccl);
 
 /// Keeps no reference to its arguments.
 class NcclBaseline {
  public:
   /// NCCL applies under the GPU's profile, if the ranks are all NVIDIA's or all AMD's and it can join them.
   NcclBaseline(const Topology& topology, const PlanRequest& request);
+  /// For groups that run at once. No device may be in two.
+  NcclBaseline(const Topology& topology, const std::vector<GroupRequest>& groups, const PlanRequest& settings);
 
   /// For a plan of that request, at any size.
   [[nodiscard]] Comparison compare(const Plan& plan) const;
+  /// For a plan of those groups. It applies only if they all have one collective and one size.
+  [[nodiscard]] Comparison compare(const JointPlan& joint) const;
 
  private:
+  [[nodiscard]] Comparison compare(const Timed& plan, Collective collective, Bytes size) const;
+
   std::optional<Predictor> predictor_;
 };
 

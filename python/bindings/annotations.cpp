@@ -41,8 +41,8 @@ nb::dict annotations_of() {
 
 void bind_annotations(Module& module) {
   module.define("annotations", [](const Input&) {
-    return annotations_of<AlltoallLoad, AlltoallPlan, Assignment, BenchmarkRun, Configuration, Connection, Launch,
-                          Limit, Link, LinkLoad, LogDiagnosis, Mesh, ModelShape, MscclppChoice, MscclppPlan,
+    return annotations_of<AlltoallLoad, AlltoallPlan, Assignment, BenchmarkRun, Configuration, Connection, JointPlan,
+                          Launch, Limit, Link, LinkLoad, LogDiagnosis, Mesh, ModelShape, MscclppChoice, MscclppPlan,
                           MscclppSetup, MscclppVerdict, Node, NvlinkDetails, Parallelism, Picked, Placement, Plan,
                           Prediction, Predictor, Rings, Route, Schedule, Selection, Simulation, SpanningTree,
                           TransferPlan, Tuning, Verdict>();

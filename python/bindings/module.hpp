@@ -43,6 +43,7 @@ class Module : public nb::module_ {
 void bind_topologies(Module& module);
 void bind_queries(Module& module);
 void bind_plans(Module& module);
+void bind_joint_plans(Module& module);
 void bind_placement(Module& module);
 void bind_advice(Module& module);
 void bind_exports(Module& module);
@@ -53,6 +54,8 @@ void bind_annotations(Module& module);
 BenchmarkRun benchmark_run_in(const Input& input);
 /// From `without` and `slowed`.
 Damage damage_in(const Input& in);
+/// The request with the arguments that say how to plan, and not what.
+PlanRequest settings_in(const Input& in, PlanRequest request);
 Schedule schedule_in(const Input& input, const Snapshot& topology);
 
 }  // namespace topoplan::python

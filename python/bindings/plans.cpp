@@ -32,20 +32,6 @@ PlanRequest job_in(const Input& in, const Snapshot& topology) {
   return request;
 }
 
-PlanRequest plan_request_in(const Input& in, const Snapshot& topology) {
-  PlanRequest request = job_in(in, topology);
-  request.algorithm = in["algorithm"].text_or_empty();
-  in["message_cost"].into(request.message_cost);
-  in["time_limit"].into(request.time_limit);
-  in["search"].into(request.search);
-  in["whole_schedule"].into(request.whole_schedule);
-  in["ideal"].into(request.ideal);
-  if (const std::string profile = in["profile"].text_or_empty(); !profile.empty()) {
-    request.profile = parse_profile(profile);
-  }
-  return request;
-}
-
 void bind_planner(Module& module) {
   const nb::class_<HeldPlan> held_plan(module, "HeldPlan", nb::is_final());
   const nb::class_<HeldPlanner> held_planner(module, "HeldPlanner", nb::is_final());
@@ -56,7 +42,7 @@ void bind_planner(Module& module) {
     return without_gil(limit, *topology, request);
   });
   module.define("make_planner", [](const Snapshot& topology, const Input& in) {
-    return nb::cast(HeldPlanner{topology, plan_request_in(in, topology)});
+    return nb::cast(HeldPlanner{topology, settings_in(in, job_in(in, topology))});
   });
   module.define("plan", [](const Input& in) {
     const auto size = in["size"].as<Bytes>();
@@ -169,6 +155,20 @@ void bind_transfers(Module& module) {
 }
 
 }  // namespace
+
+PlanRequest settings_in(const Input& in, PlanRequest request) {
+  in["aggregation"].into(request.aggregation);
+  request.algorithm = in["algorithm"].text_or_empty();
+  in["message_cost"].into(request.message_cost);
+  in["time_limit"].into(request.time_limit);
+  in["search"].into(request.search);
+  in["whole_schedule"].into(request.whole_schedule);
+  in["ideal"].into(request.ideal);
+  if (const std::string profile = in["profile"].text_or_empty(); !profile.empty()) {
+    request.profile = parse_profile(profile);
+  }
+  return request;
+}
 
 Schedule schedule_in(const Input& input, const Snapshot& topology) {
   input.require_instance(class_of<Schedule>());

@@ -27,6 +27,7 @@ from ._damage import damaged, surviving
 from ._doctor import Finding, doctor, has_fault
 from ._error import Error, TopologyWarning
 from ._io import load, parse_topology, save, to_json
+from ._joint_plan import GroupPlan, GroupRequest, JointPlan, groups_of, parse_groups, plan_groups
 from ._launch import Launch, LaunchHost, LaunchRank
 from ._mesh import CorePlacement, Mesh, MeshAxis, mesh
 from ._mscclpp import MscclppPlan, MscclppVerdict, export_mscclpp, verify_mscclpp
@@ -88,6 +89,9 @@ __all__ = [
     "Error",
     "ExecutionPlan",
     "Finding",
+    "GroupPlan",
+    "GroupRequest",
+    "JointPlan",
     "Launch",
     "LaunchHost",
     "LaunchRank",
@@ -155,6 +159,7 @@ __all__ = [
     "find_device",
     "from_networkx",
     "generator_forms",
+    "groups_of",
     "has_fault",
     "limit",
     "link_between",
@@ -175,12 +180,14 @@ __all__ = [
     "parse_benchmark_log",
     "parse_bytes",
     "parse_duration",
+    "parse_groups",
     "parse_parallelism",
     "parse_topology",
     "pick",
     "place",
     "plan",
     "plan_alltoall",
+    "plan_groups",
     "plan_transfers",
     "predict",
     "preset_names",

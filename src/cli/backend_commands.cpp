@@ -76,6 +76,7 @@ Command run_command() {
               no_relays_parameter(),
               backend_parameter(),
               {"--root", "The root rank of a broadcast or reduce (default 0)", "R"},
+              groups_parameter(),
               {"--algorithm", "Use only this algorithm; 'topoplan plan --help' lists them", "NAME"},
               {"--iterations", "Timed runs of each size (default 5 with MPI, 20 with CUDA)", "N"},
               {"--dtype", "CUDA: float32 (the default), float16, bfloat16 or int32", "TYPE"},
@@ -111,6 +112,9 @@ bool asks_for_cuda(const Arguments& arguments) {
     if (!cuda && arguments.has(option)) {
       throw Error(fmt::format("{} needs --backend cuda", option));
     }
+  }
+  if (cuda && arguments.has("--groups")) {
+    throw Error("--groups needs --backend mpi");
   }
   return cuda;
 }

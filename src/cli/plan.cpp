@@ -6,6 +6,7 @@
 #include "base/words.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/plan_groups.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/plan_traffic.hpp"
 #include "cli/print_result.hpp"
@@ -173,10 +174,15 @@ Status run_plan(const Arguments& arguments) {
   }
 
   const Topology& topology = broken ? *broken : job.topology;
-  const PlanRequest wanted = broken ? after(damage, job.topology, request) : request;
+  const bool in_groups = arguments.has("--groups");
+  const PlanRequest wanted = broken && !in_groups ? after(damage, job.topology, request) : request;
   std::optional<std::vector<std::size_t>> share;
   if (const auto list = arguments.find("--share")) {
     share = parse_share(*list, topology, wanted.ranks);
+  }
+  if (in_groups) {
+    plan_in_groups(arguments, {topology, damage, request, share}, prints_file);
+    return Status::done;
   }
 
   std::vector<Outcome> outcomes;
@@ -226,6 +232,7 @@ Command plan_command() {
           traffic_parameter(),
           no_relays_parameter(),
           root_parameter(),
+          groups_parameter(),
           {"--algorithm", fmt::format("Use only this algorithm: {}", fmt::join(algorithm_names(), ", ")), "NAME"},
           {"--ideal",
            "Choose the plan that is fastest at nominal rates over every link, whatever a runtime would lose"},

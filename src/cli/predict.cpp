@@ -53,9 +53,16 @@ Predictor predictor_for(const Job& job, const Arguments& arguments) {
   if (is_damaged && ranks.empty()) {
     throw Error("--without leaves no rank");
   }
-  const auto places =
-      arguments.find("--groups", [&](std::string_view text) { return parse_groups(text, ranks.size()); });
-  const auto groups = places ? devices_of_groups(*places, ranks) : std::vector<std::vector<NodeIndex>>{ranks};
+  // As in `plan`, a lost device leaves its group, and the other ranks stay in theirs.
+  const auto places = groups_in(arguments, job.ranks.size());
+  auto groups = places.empty() ? std::vector<std::vector<NodeIndex>>{ranks} : devices_of_groups(places, job.ranks);
+  std::vector<bool> survives(job.topology.nodes().size());
+  for (const NodeIndex rank : ranks) {
+    survives[rank] = true;
+  }
+  for (std::vector<NodeIndex>& group : groups) {
+    std::erase_if(group, [&](NodeIndex rank) { return !survives[rank]; });
+  }
   return is_damaged ? Predictor::for_groups(damaged(job.topology, damage), groups)
                     : Predictor::for_groups(job.topology, groups);
 }
@@ -113,9 +120,7 @@ Command predict_command() {
           {"--protocol", "As if forced by NCCL_PROTO: LL, LL128 or Simple", "NAME"},
           {"--launch",
            "per-gpu (the default) for a process or thread for each GPU, or one-thread for all, as with -g 8", "STYLE"},
-          {"--groups",
-           "A communicator for each group, all running at once: mod:K, div:K, or lists of ranks such as '0,1;2,3'",
-           "GROUPS"},
+          groups_parameter(),
           without_parameter(),
           slow_parameter(),
       }),

@@ -9,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/words.hpp"
+#include "topoplan/groups.hpp"
 #include "topoplan/picture.hpp"
 
 namespace topoplan::cli {
@@ -72,6 +73,16 @@ std::vector<Bytes> usable_sizes(std::vector<Bytes> sizes, Collective collective,
   }
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   return sizes;
+}
+
+Parameter groups_parameter() {
+  return {"--groups",
+          "Run it in many groups at once: mod:K (rank mod K), div:K (K in a row) or lists such as '0,1;2,3'", "G"};
+}
+
+std::vector<std::vector<std::size_t>> groups_in(const Arguments& arguments, std::size_t ranks) {
+  return arguments.find("--groups", [&](std::string_view text) { return parse_groups(text, ranks); })
+      .value_or(std::vector<std::vector<std::size_t>>());
 }
 
 Parameter without_parameter() {

@@ -23,6 +23,10 @@ void check_one_size(const Arguments& arguments, std::string_view option);
 std::vector<Bytes> usable_sizes(std::vector<Bytes> sizes, Collective collective, std::size_t ranks,
                                 std::size_t element_bytes);
 
+Parameter groups_parameter();
+/// Places among so many ranks. Empty without --groups.
+std::vector<std::vector<std::size_t>> groups_in(const Arguments& arguments, std::size_t ranks);
+
 Parameter without_parameter();
 Parameter slow_parameter();
 Damage damage_of(const Arguments& arguments, const Topology& topology);

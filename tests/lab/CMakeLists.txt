@@ -6,4 +6,10 @@ add_test(NAME Lab.PreloadSparesTheUplink
   COMMAND ${TOPOPLAN_PYTHON3} -B -m lab.uplink_test $<TARGET_FILE:time-mpi> $<TARGET_FILE:topoplan-preload>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests
 )
-set_tests_properties(Lab.PreloadSparesTheUplink PROPERTIES PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 600)
+add_test(NAME Lab.GroupsShareTheUplink
+  COMMAND ${TOPOPLAN_PYTHON3} -B -m lab.groups_test $<TARGET_FILE:topoplan-cli>
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests
+)
+set_tests_properties(Lab.PreloadSparesTheUplink Lab.GroupsShareTheUplink
+  PROPERTIES PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 600
+)

@@ -5,6 +5,7 @@ No address exists outside the namespaces, so no traffic leaves them.
 
 import json
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from lab.networks import Network, Wire
 
+SKIPPED = 77
 RUN_LIMIT_SECONDS = 240
 MPI_SETTINGS = {
     "plm_rsh_agent": str(Path(__file__).with_name("enter-host")),
@@ -52,6 +54,14 @@ class Lab:
         )
         counters = json.loads(shown)[0]["stats64"]
         return int(max(counters["rx"]["bytes"], counters["tx"]["bytes"]))
+
+
+def available() -> bool:
+    """Says why if it is not."""
+    if os.geteuid() == 0 and shutil.which("tc") and subprocess.run(["unshare", "--net", "true"]).returncode == 0:
+        return True
+    print("skipped: this needs root, iproute2 and network namespaces")
+    return False
 
 
 def configure(tool: str, namespace: str, words: str) -> None:

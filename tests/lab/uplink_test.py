@@ -4,22 +4,17 @@ Usage: python3 -m lab.uplink_test TIME_MPI LIBTOPOPLAN_MPI
 """
 
 import json
-import os
-import shutil
-import subprocess
 import sys
 import tempfile
 
-from lab.namespaces import built
+from lab.namespaces import SKIPPED, available, built
 from lab.networks import NETWORKS
 
 SIZE = 4 << 20
-SKIPPED = 77
 
 
 def main(program, library):
-    if os.geteuid() != 0 or not shutil.which("tc") or subprocess.run(["unshare", "--net", "true"]).returncode != 0:
-        print("skipped: this needs root, iproute2 and network namespaces")
+    if not available():
         return SKIPPED
     network = NETWORKS[0]
     with tempfile.NamedTemporaryFile("w") as topology, built(network) as lab:

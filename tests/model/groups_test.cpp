@@ -15,13 +15,17 @@ TEST(Groups, FollowTheirRules) {
 }
 
 TEST(Groups, NameWhatIsWrong) {
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {"", "group 0 is empty"},     {"0,1;", "group 1 is empty"},
-      {"mod:0", "from 1 to"},       {"div:5", "number of ranks, 4, not '5'"},
-      {"mod:-1", "not '-1'"},       {"and:1", "'and:1' is not a rank"},
-      {"0,,1", "'' is not a rank"}, {"0,4", "'4' is not among the 4 ranks"},
-      {"3-1", "'3-1' is not among"}, {"0-18446744073709551615", "is not among"},
-      {"0;1-3,2", "group 1 has rank 2 twice"}};
+  const std::vector<std::pair<std::string, std::string>> cases{{"", "group 0 is empty"},
+                                                               {"0,1;", "group 1 is empty"},
+                                                               {"mod:0", "from 1 to"},
+                                                               {"div:5", "number of ranks, 4, not '5'"},
+                                                               {"mod:-1", "not '-1'"},
+                                                               {"and:1", "'and:1' is not a rank"},
+                                                               {"0,,1", "'' is not a rank"},
+                                                               {"0,4", "'4' is not among the 4 ranks"},
+                                                               {"3-1", "'3-1' is not among"},
+                                                               {"0-18446744073709551615", "is not among"},
+                                                               {"0;1-3,2", "group 1 has rank 2 twice"}};
   for (const auto& [text, cause] : cases) {
     try {
       parse_groups(text, 4);

@@ -39,7 +39,8 @@ def test_each_class_has_the_fields_that_the_library_lists():
         for kind in (*records, tp.Launch, tp.Predictor)
     }
     del declared[tp.Placement]["ranks"], declared[tp.Placement]["parallelism"]  # `place` adds these.
-    del declared[tp.Plan]["nccl_seconds"], declared[tp.Plan]["gains_over_nccl"]  # And `plan` these.
+    for kind in (tp.Plan, tp.JointPlan):
+        del declared[kind]["nccl_seconds"], declared[kind]["gains_over_nccl"]  # And planning these.
     assert declared == tp._core.annotations()
 
 

@@ -28,23 +28,6 @@ void raise_by_slowest(const Network& network, const Tier& tier, bool entering, c
   }
 }
 
-/// The tiers of link speeds and, on a cluster, its islands and pods, which damage may keep from being such a tier.
-std::vector<const Tier*> groupings_of(const Job& job) {
-  std::vector<const Tier*> tiers;
-  for (const Tier& tier : job.fabric->tiers()) {
-    tiers.push_back(&tier);
-  }
-  if (job.structure) {
-    tiers.push_back(&job.structure->island_tier);
-    for (const SwitchLevel& level : job.structure->levels) {
-      if (level.pods.group_count > 1) {
-        tiers.push_back(&level.pods);
-      }
-    }
-  }
-  return tiers;
-}
-
 /// By node outside the groups, whether it leads to an aggregating switch without passing a group.
 std::vector<bool> near_aggregators(const Network& network, const Tier& tier) {
   DisjointSets outside(network.node_count());
@@ -146,6 +129,22 @@ congestion::Bound spread_bound(const Job& job, bool inward, std::span<const Node
 }
 
 }  // namespace
+
+std::vector<const Tier*> groupings_of(const Job& job) {
+  std::vector<const Tier*> tiers;
+  for (const Tier& tier : job.fabric->tiers()) {
+    tiers.push_back(&tier);
+  }
+  if (job.structure) {
+    tiers.push_back(&job.structure->island_tier);
+    for (const SwitchLevel& level : job.structure->levels) {
+      if (level.pods.group_count > 1) {
+        tiers.push_back(&level.pods);
+      }
+    }
+  }
+  return tiers;
+}
 
 std::vector<double> border_times(const Job& job, const Tier& tier) {
   const Network& network = job.fabric->network();

@@ -162,7 +162,10 @@ void Contest::build_constructions(Round& round) {
 }
 
 Duration Contest::patience(double ratio, Duration time_limit) const {
-  const double gap = job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio;
+  return patience_for(job_.ranks() <= thresholds::small_fabric_ranks ? 1 : 1 - 1 / ratio, time_limit);
+}
+
+Duration patience_for(double gap, Duration time_limit) {
   const double share = std::clamp(gap / thresholds::full_patience_gap, 0.0, 1.0);
   return Duration(std::max(thresholds::least_planning_time, share * share * time_limit.seconds()));
 }

@@ -31,6 +31,9 @@ struct Effort {
   double to_beat = infinity;  ///< The expected time of the best plan without side paths, if one is known.
 };
 
+/// The time that a search deserves which could save this share of a plan's time.
+Duration patience_for(double gap, Duration time_limit);
+
 class Contest {
  public:
   /// Refers to its arguments. The job has at least two ranks. Throws UnsuitedRequest.

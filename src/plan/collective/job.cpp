@@ -8,9 +8,15 @@
 #include "model/structure/symmetry.hpp"
 
 namespace topoplan::planner::collectives {
-namespace {
 
-void check(const PlanRequest& request, std::size_t ranks) {
+void check_size(Bytes size) {
+  constexpr Bytes largest{std::uint64_t{1} << 50U};
+  if (size > largest) {
+    throw Error(fmt::format("the size can be at most {}, not {}", to_string(largest), to_string(size)));
+  }
+}
+
+void check_request(const PlanRequest& request, std::size_t ranks) {
   const auto names = algorithm_names();
   if (!request.algorithm.empty() && std::find(names.begin(), names.end(), request.algorithm) == names.end()) {
     throw Error(fmt::format("there is no algorithm '{}'; choose from {}", request.algorithm, fmt::join(names, ", ")));
@@ -26,6 +32,8 @@ void check(const PlanRequest& request, std::size_t ranks) {
     throw Error("the message cost and the time limit must be zero or more, and the former at most an hour");
   }
 }
+
+namespace {
 
 void set_fabric(Job& job, const Topology& topology, Network network) {
   if (auto torus = find_uniform_torus(topology, network)) {
@@ -50,7 +58,7 @@ Schedule Job::empty_schedule(Bytes size) const {
 
 Job job_of(const Topology& topology, const PlanRequest& request) {
   const std::vector<NodeIndex> ranks = request.ranks.empty() ? topology.default_ranks() : request.ranks;
-  check(request, ranks.size());
+  check_request(request, ranks.size());
   Job job{nullptr, request.collective};
   Network network = Network::canonical(topology, ranks, request.aggregation && job.collective == Collective::allreduce);
   const auto rank_at = [&](std::size_t place) { return network.rank_of(network.node_for(ranks[place])); };

@@ -32,6 +32,10 @@ struct Job {
   [[nodiscard]] Schedule empty_schedule(Bytes size) const;
 };
 
+/// These throw Error on a figure or a name that no topology would allow.
+void check_size(Bytes size);
+void check_request(const PlanRequest& request, std::size_t ranks);
+
 /// Throws Error if the request is impossible.
 Job job_of(const Topology& topology, const PlanRequest& request);
 

@@ -51,19 +51,22 @@ std::vector<std::string> limiting_hosts(const Topology& topology, const Job& job
 
 }  // namespace
 
-Limit planner::collectives::limit_of(const Topology& topology, const Job& job, const congestion::Bound& bound,
-                                     Bytes size) {
+Limit planner::collectives::explained(const Topology& topology, const Network& network,
+                                      const congestion::Bound& bound) {
   Limit limit;
-  // Shards that are not all of one size may be a byte short of their share.
-  const std::uint64_t bytes = size.count() - (has_shards(job.collective) ? size.count() % job.ranks() : 0);
-  limit.limit_seconds = bound.seconds_per_byte * static_cast<double>(bytes);
-  limit.limit_bandwidth = Bandwidth(1 / bound.seconds_per_byte);
-  limit.bottleneck_reason = explain_bottleneck(topology, job.fabric->network(), bound);
-  const Network& network = job.fabric->network();
+  limit.bottleneck_reason = explain_bottleneck(topology, network, bound);
   for (const ArcIndex index : bound.arcs) {
     const Arc& arc = network.arc(index);
     limit.bottleneck.push_back({network.original(arc.from), network.original(arc.to), Bandwidth(arc.capacity)});
   }
+  return limit;
+}
+
+Limit planner::collectives::limit_of(const Topology& topology, const Job& job, const congestion::Bound& bound,
+                                     Bytes size) {
+  Limit limit = explained(topology, job.fabric->network(), bound);
+  limit.limit_seconds = bound.seconds_per_byte * static_cast<double>(even_bytes(job.collective, size, job.ranks()));
+  limit.limit_bandwidth = Bandwidth(1 / bound.seconds_per_byte);
   limit.limiting_hosts = limiting_hosts(topology, job, bound.seconds_per_byte);
   return limit;
 }

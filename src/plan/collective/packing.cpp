@@ -4,57 +4,22 @@
 #include <cmath>
 
 #include "model/graph/disjoint_trees.hpp"
-#include "plan/collective/forest.hpp"
 #include "plan/congestion/solver.hpp"
 #include "plan/congestion/thresholds.hpp"
 
 namespace topoplan::planner::collectives {
-namespace {
 
-/// Sums go up a tree with any root, and come down it again.
 bool sums_there_and_back(const Job& job) {
   return job.collective == Collective::allreduce && job.fabric->network().symmetric();
 }
+
+namespace {
 
 /// Whether each tree may carry any part of the vector.
 bool packs_whole_vector(const Job& job) { return job.rooted() || sums_there_and_back(job); }
 
 Rank packing_sources(const Job& job) {
   return packs_whole_vector(job) ? std::min(job.ranks(), thresholds::most_vector_parts) : job.ranks();
-}
-
-/// For one byte of the collective's size.
-std::vector<congestion::Commodity> commodities_of(const Job& job) {
-  const auto& ranks = job.fabric->network().ranks();
-  const std::size_t sources = packing_sources(job);
-  std::vector<congestion::Commodity> commodities;
-  for (std::size_t number = 0; number < sources; ++number) {
-    congestion::Commodity commodity{.source = ranks[job.rooted() ? job.root : number * ranks.size() / sources],
-                                    .amount = 1 / static_cast<double>(sources),
-                                    .there_and_back = sums_there_and_back(job),
-                                    .pooled = packs_whole_vector(job) && number > 0};
-    if (job.collective != Collective::alltoall) {
-      commodities.push_back(commodity);
-    }
-    for (std::size_t ahead = 1; job.collective == Collective::alltoall && ahead < ranks.size(); ++ahead) {
-      commodity.sink = ranks[(number + ahead) % ranks.size()];
-      commodities.push_back(commodity);
-    }
-  }
-  return commodities;
-}
-
-std::vector<TreeSet> tree_sets_of(const Job& job, congestion::CongestionProblem& problem) {
-  const Network& network = problem.network();
-  std::vector<TreeSet> sets;
-  for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
-    if (const congestion::Commodity& commodity = problem.commodities()[number]; !commodity.pooled) {
-      const std::uint64_t from = network.rank_of(commodity.source);
-      const std::uint64_t shard = commodity.is_path() ? from * job.ranks() + network.rank_of(commodity.sink) : from;
-      sets.push_back({packs_whole_vector(job) ? TreeSet::whole_vector : shard, problem.take_trees(number)});
-    }
-  }
-  return sets;
 }
 
 /// Where the direct links are multiples of one rate and enough by themselves, a few trees of that rate meet the bound.
@@ -78,6 +43,40 @@ std::shared_ptr<const Pattern> whole_trees(const Network& network, Rank root, co
 }
 
 }  // namespace
+
+std::vector<congestion::Commodity> commodities_of(const Job& job) {
+  const auto& ranks = job.fabric->network().ranks();
+  const std::size_t sources = packing_sources(job);
+  std::vector<congestion::Commodity> commodities;
+  for (std::size_t number = 0; number < sources; ++number) {
+    congestion::Commodity commodity{.source = ranks[job.rooted() ? job.root : number * ranks.size() / sources],
+                                    .amount = 1 / static_cast<double>(sources),
+                                    .there_and_back = sums_there_and_back(job),
+                                    .pooled = packs_whole_vector(job) && number > 0};
+    if (job.collective != Collective::alltoall) {
+      commodities.push_back(commodity);
+    }
+    for (std::size_t ahead = 1; job.collective == Collective::alltoall && ahead < ranks.size(); ++ahead) {
+      commodity.sink = ranks[(number + ahead) % ranks.size()];
+      commodities.push_back(commodity);
+    }
+  }
+  return commodities;
+}
+
+std::vector<TreeSet> tree_sets_of(const Job& job, congestion::CongestionProblem& problem, std::size_t first,
+                                  std::size_t end) {
+  const Network& network = job.fabric->network();
+  std::vector<TreeSet> sets;
+  for (std::size_t number = first; number < end; ++number) {
+    if (const congestion::Commodity& commodity = problem.commodities()[number]; !commodity.pooled) {
+      const std::uint64_t from = network.rank_of(commodity.source);
+      const std::uint64_t shard = commodity.is_path() ? from * job.ranks() + network.rank_of(commodity.sink) : from;
+      sets.push_back({packs_whole_vector(job) ? TreeSet::whole_vector : shard, problem.take_trees(number)});
+    }
+  }
+  return sets;
+}
 
 bool can_pack(const Job& job) {
   return static_cast<double>(job.ranks()) * packing_sources(job) <= thresholds::most_packed_edges;
@@ -114,7 +113,7 @@ Recipe packing_recipe(const Job& job, congestion::Bound& bound, congestion::Budg
     if (!half) {
       bound = problem.bound();
     }
-    return make_forest(wiring.network, tree_sets_of(job, problem));
+    return make_forest(wiring.network, tree_sets_of(job, problem, 0, problem.commodities().size()));
   };
   return {.algorithm = "packing", .build = build, .searched = true};
 }

@@ -82,19 +82,21 @@ Schedule Plan::share(const std::vector<std::size_t>& ranks) const {
   return ranks.empty() ? body().job.empty_schedule(size) : unroll(body().job, body().timing, size, ranks);
 }
 
-std::vector<LinkLoad> Plan::loads() const {
-  const auto& [job, timing] = body();
-  const Network& network = job.fabric->network();
+std::vector<LinkLoad> planner::collectives::link_loads(const Network& network, std::span<const double> by_arc,
+                                                       double scale) {
   std::vector<LinkLoad> loads;
-  ArcIndex index = 0;
-  for (const double share : timing.candidate ? timing.candidate->loads() : std::vector<double>()) {
-    const Arc& arc = network.arc(index++);
-    if (share > 0) {
-      loads.push_back(
-          {network.original(arc.from), network.original(arc.to), share * static_cast<double>(size.count())});
+  for (ArcIndex index = 0; index < by_arc.size(); ++index) {
+    if (const Arc& arc = network.arc(index); by_arc[index] > 0) {
+      loads.push_back({network.original(arc.from), network.original(arc.to), by_arc[index] * scale});
     }
   }
   return loads;
+}
+
+std::vector<LinkLoad> Plan::loads() const {
+  const auto& [job, timing] = body();
+  return link_loads(job.fabric->network(), timing.candidate ? timing.candidate->loads() : std::vector<double>(),
+                    static_cast<double>(size.count()));
 }
 
 void save_loads(const Topology& topology, const std::vector<LinkLoad>& loads, const std::filesystem::path& file) {

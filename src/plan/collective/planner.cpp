@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "plan/collective/contests.hpp"
 #include "plan/collective/limit.hpp"
 #include "plan/collective/plan_body.hpp"
@@ -18,10 +16,7 @@ class Planner::State {
   State(const Topology& topology, PlanRequest request) : topology_(topology), contests_(topology, std::move(request)) {}
 
   Plan plan(Bytes size) {
-    constexpr Bytes largest{std::uint64_t{1} << 50U};
-    if (size > largest) {
-      throw Error(fmt::format("the size can be at most {}, not {}", to_string(largest), to_string(size)));
-    }
+    check_size(size);
     return describe(size, contests_.rank(size));
   }
 

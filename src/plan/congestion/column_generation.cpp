@@ -1,8 +1,6 @@
 // Solves the master program, offers it the cheapest columns at its dual prices, and repeats until it takes none.
 #include <algorithm>
-#include <optional>
 
-#include "model/graph/arborescence.hpp"
 #include "plan/congestion/master_program.hpp"
 #include "plan/congestion/solver.hpp"
 #include "plan/congestion/thresholds.hpp"
@@ -29,9 +27,8 @@ bool repeats_source(std::span<const Commodity> commodities, std::size_t number) 
 
 /// Prim's rule can miss the cheapest tree where the prices differ by direction.
 bool offer_arborescences(CongestionProblem& problem, MasterProgram& program, std::uint32_t tallest, Budget& budget) {
-  const Network& network = problem.network();
-  const std::uint64_t pairs = std::uint64_t{network.rank_count()} * network.rank_count();
-  std::optional<Arborescences> exact;
+  const double toll = thresholds::charge_per_level / problem.deliveries() / 16;
+  CongestionProblem::KnownRoutes known;
   bool taken = false;
   for (std::size_t number = 0; number < problem.commodities().size() && !budget.exhausted(); ++number) {
     const Commodity& commodity = problem.commodities()[number];
@@ -39,13 +36,8 @@ bool offer_arborescences(CongestionProblem& problem, MasterProgram& program, std
         repeats_source(problem.commodities(), number)) {
       continue;
     }
-    if (!exact) {
-      exact.emplace(network, program.prices(), thresholds::charge_per_level / problem.deliveries() / 16);
-      budget.spend(thresholds::work_per_routed_pair * pairs);
-    }
-    budget.spend(thresholds::work_per_contracted_pair * pairs);
-    Tree tree = exact->from(network.rank_of(commodity.source));
-    taken = (tree.height() <= tallest && program.consider(number, {std::move(tree), 0})) || taken;
+    Column column = problem.arborescence(number, program.prices(), toll, known, budget);
+    taken = (column.tree.height() <= tallest && program.consider(number, std::move(column))) || taken;
   }
   return taken;
 }

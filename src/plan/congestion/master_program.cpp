@@ -129,7 +129,7 @@ double MasterProgram::latency_price(std::size_t number) const {
 }
 
 double MasterProgram::sending_share(const Column& column) const {
-  return 1 - total_latency(problem_.network(), column.tree.arcs()) / deadline_;
+  return deadline_ == infinity ? 1 : 1 - total_latency(problem_.network(), column.tree.arcs()) / deadline_;
 }
 
 double MasterProgram::charge(const Column& column) const {

@@ -31,7 +31,7 @@ CongestionProblem::CongestionProblem(const Network& network, std::vector<Commodi
       aggregating_(network, true) {
   background_.resize(network.arcs().size());
   for (const Commodity& commodity : commodities_) {
-    const std::size_t ranks = commodity.members.empty() ? network.rank_count() : commodity.members.size();
+    const std::size_t ranks = commodity.members.empty() ? network_of(commodity).rank_count() : commodity.members.size();
     const double receivers = commodity.is_path() ? 1 : std::max(1.0, static_cast<double>(ranks) - 1);
     deliveries_ += commodity.amount * receivers * (commodity.there_and_back ? 2 : 1);
     mirrored_ = mirrored_ && commodity.there_and_back;
@@ -66,7 +66,7 @@ bool CongestionProblem::starts_batch(std::size_t number) const {
   const Commodity& next = commodities_[number];
   const Commodity& last = commodities_[number == 0 ? 0 : number - 1];
   return number == 0 || !next.is_path() || !last.is_path() || next.source != last.source ||
-         next.there_and_back != last.there_and_back;
+         next.there_and_back != last.there_and_back || next.scope != last.scope;
 }
 
 std::size_t CongestionProblem::batch_end(std::size_t first) const {
@@ -79,12 +79,36 @@ std::size_t CongestionProblem::batch_end(std::size_t first) const {
 
 std::span<const double> CongestionProblem::prices_for(const Commodity& commodity, std::span<const double> prices,
                                                       Budget& budget) {
-  two_way_prices_.resize(commodity.there_and_back ? prices.size() : 0);
-  budget.spend(two_way_prices_.size() / 4);
-  for (ArcIndex arc = 0; arc < two_way_prices_.size(); ++arc) {
-    two_way_prices_[arc] = (prices[arc] + prices[network_.twin(arc)]) / 2;
+  if (!commodity.there_and_back && commodity.scope == nullptr) {
+    return prices;
   }
-  return commodity.there_and_back ? two_way_prices_ : prices;
+  own_prices_.resize(network_of(commodity).arcs().size());
+  budget.spend(own_prices_.size() / 4);
+  for (ArcIndex own = 0; own < own_prices_.size(); ++own) {
+    const ArcIndex arc = commodity.scope == nullptr ? own : commodity.scope->arcs[own];
+    own_prices_[own] = commodity.there_and_back ? (prices[arc] + prices[network_.twin(arc)]) / 2 : prices[arc];
+  }
+  return own_prices_;
+}
+
+CheapTrees& CongestionProblem::search_for(const Commodity& commodity) {
+  const bool aggregate = commodity.there_and_back && !commodity.is_path();
+  if (commodity.scope == nullptr) {
+    return aggregate ? aggregating_ : forwarding_;
+  }
+  return scoped_.try_emplace({commodity.scope, aggregate}, commodity.scope->network, aggregate).first->second;
+}
+
+Column CongestionProblem::scoped_path(std::size_t number, std::span<const double> prices, double toll_per_hop,
+                                      Budget& budget) {
+  const Commodity& commodity = commodities_[number];
+  CheapTrees& search = search_for(commodity);
+  if (starts_batch(number)) {
+    const std::uint64_t before = search.work();
+    search.explore(commodity.source, prices_for(commodity, prices, budget), toll_per_hop);
+    budget.spend(search.work() - before);
+  }
+  return {search.path_to(commodity.sink), 0};
 }
 
 Column CongestionProblem::lone_path(std::size_t number, std::span<const double> prices, double toll_per_hop,
@@ -107,6 +131,9 @@ Column CongestionProblem::lone_path(std::size_t number, std::span<const double> 
 Column CongestionProblem::path(std::size_t number, std::span<const double> prices, double toll_per_hop,
                                Budget& budget) {
   const Commodity& commodity = commodities_[number];
+  if (commodity.scope != nullptr) {
+    return scoped_path(number, prices, toll_per_hop, budget);
+  }
   if (starts_batch(number) || number >= explored_end_) {
     const std::size_t end = batch_end(number);
     const std::uint64_t whole_search = prices.size() + thresholds::work_per_node * network_.node_count();
@@ -128,7 +155,7 @@ Column CongestionProblem::cheapest(std::size_t number, std::span<const double> p
                                    Budget& budget) {
   const Commodity& commodity = commodities_[number];
   const auto tree = [&] {
-    CheapTrees& search = commodity.there_and_back ? aggregating_ : forwarding_;
+    CheapTrees& search = search_for(commodity);
     const std::uint64_t before = search.work();
     Tree found = search.spanning(commodity.source, prices_for(commodity, prices, budget), tolls, commodity.members);
     budget.spend(search.work() - before);
@@ -139,12 +166,37 @@ Column CongestionProblem::cheapest(std::size_t number, std::span<const double> p
   return column;
 }
 
+Column CongestionProblem::arborescence(std::size_t number, std::span<const double> prices, double toll_per_hop,
+                                       KnownRoutes& known, Budget& budget) {
+  const Commodity& commodity = commodities_[number];
+  const Network& network = network_of(commodity);
+  const std::uint64_t pairs = std::uint64_t{network.rank_count()} * network.rank_count();
+  if (!known.routes || known.scope != commodity.scope) {
+    known.routes.emplace(network, prices_for(commodity, prices, budget), toll_per_hop);
+    known.scope = commodity.scope;
+    budget.spend(thresholds::work_per_routed_pair * pairs);
+  }
+  budget.spend(thresholds::work_per_contracted_pair * pairs);
+  return {known.routes.value().from(network.rank_of(commodity.source)), 0};
+}
+
+bool CongestionProblem::has_exact_cost(const Commodity& commodity) const {
+  const Network& network = network_of(commodity);
+  if (commodity.scope != nullptr && !commodity.scope->proves) {
+    return false;
+  }
+  if (commodity.is_path() || !commodity.members.empty()) {
+    return commodity.is_path();
+  }
+  // For one collective alone, cuts already bound its one-way trees exactly.
+  return commodity.there_and_back
+             ? !network.has_aggregators()
+             : commodity.scope != nullptr && network.rank_count() <= thresholds::quick_packing_ranks;
+}
+
 void CongestionProblem::raise_bound(std::vector<double> prices, double cutoff, Budget& budget) {
-  // Only these are sure to get their cheapest column. The others count as free.
-  const auto exact = [&](const Commodity& commodity) {
-    return commodity.is_path() ||
-           (commodity.there_and_back && commodity.members.empty() && !network_.has_aggregators());
-  };
+  // The others count as free.
+  const auto exact = [&](const Commodity& commodity) { return has_exact_cost(commodity); };
   if (std::none_of(commodities_.begin(), commodities_.end(), exact)) {
     return;
   }
@@ -165,14 +217,19 @@ void CongestionProblem::raise_bound(std::vector<double> prices, double cutoff, B
     }
   }
   double least = 0;
+  KnownRoutes known;
   for (std::size_t number = 0; number < commodities_.size(); ++number) {
     if (const Commodity& commodity = commodities_[number]; exact(commodity)) {
       if (starts_batch(number) && budget.exhausted()) {
         return;
       }
-      // A two-way tree costs the same from any root.
+      // A two-way tree costs the same from any root, and a pool of one-way trees has only one.
       if (commodity.is_path() || !commodity.pooled) {
-        least = cost(commodity, cheapest(number, prices, {}, budget), prices);
+        const bool one_way_tree = !commodity.is_path() && !commodity.there_and_back;
+        least =
+            cost(commodity,
+                 one_way_tree ? arborescence(number, prices, 0, known, budget) : cheapest(number, prices, {}, budget),
+                 prices);
       }
       paid += commodity.amount * least;
     }

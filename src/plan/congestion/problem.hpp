@@ -1,10 +1,12 @@
 // Minimum congestion: split each commodity over paths or trees, its columns, so that the busiest arc finishes soonest.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "model/graph/arborescence.hpp"
 #include "model/graph/cheap_trees.hpp"
 #include "plan/congestion/bound.hpp"
 #include "plan/congestion/budget.hpp"
@@ -27,6 +29,13 @@ struct Column {
   std::uint64_t fingerprint = 0;  ///< The same for trees with the same arcs.
 };
 
+/// A smaller network to which some commodities keep. Their nodes and their columns' arcs go by its numbers.
+struct Scope {
+  const Network& network;
+  std::vector<ArcIndex> arcs;  ///< For each of its arcs, the problem's arc that is loaded.
+  bool proves = false;         ///< Nothing outside it, and nothing but paths and trees, could carry them more cheaply.
+};
+
 struct Commodity {
   NodeIndex source = 0;
   NodeIndex sink = absent;               ///< Of a path; `absent` for a tree.
@@ -36,6 +45,7 @@ struct Commodity {
   bool there_and_back = false;
   bool pooled = false;            ///< It and the commodity before it are parts of one whole, and may trade weight.
   std::vector<Column> columns{};  ///< None, or a routing to start from.
+  const Scope* scope = nullptr;   ///< The caller keeps it. Commodities of one scope are quickest as neighbours.
 
   [[nodiscard]] bool is_path() const { return sink != absent; }
   /// Adds it with no weight unless it is known.
@@ -62,7 +72,8 @@ class CongestionProblem {
 
   /// Calls `visit` once for each time that the column crosses an arc.
   void for_each_arc(const Commodity& commodity, const Column& column, auto visit) const {
-    for (const ArcIndex arc : column.tree.arcs()) {
+    for (const ArcIndex own : column.tree.arcs()) {
+      const ArcIndex arc = commodity.scope == nullptr ? own : commodity.scope->arcs[own];
       visit(arc);
       if (commodity.there_and_back) {
         visit(network_.twin(arc));
@@ -77,12 +88,20 @@ class CongestionProblem {
 
   /// The end of the commodities from `first` on that one search can serve: paths from one source.
   [[nodiscard]] std::size_t batch_end(std::size_t first) const;
-  /// The cheapest path, with an empty tree if the sink is out of reach.
+  /// The cheapest path for a commodity without a scope, with an empty tree if the sink is out of reach.
   Column lone_path(std::size_t number, std::span<const double> prices, double toll_per_hop, Budget& budget);
   /// The same, for calls in rising order. Where that is less work, one search serves the rest of the batch.
   Column path(std::size_t number, std::span<const double> prices, double toll_per_hop, Budget& budget);
   /// Call for a whole batch, in order. The tree is empty if it cannot keep to `tolls.tallest`.
   Column cheapest(std::size_t number, std::span<const double> prices, CheapTrees::Tolls tolls, Budget& budget);
+  /// The very cheapest tree to all ranks, where prices differ by direction. Call in order, for one set of prices and
+  /// tolls until `known` is made anew.
+  struct KnownRoutes {
+    std::optional<Arborescences> routes;
+    const Scope* scope = nullptr;
+  };
+  Column arborescence(std::size_t number, std::span<const double> prices, double toll_per_hop, KnownRoutes& known,
+                      Budget& budget);
   /// Raises the bound by weak duality: every byte pays at least for its cheapest column, and the arcs earn at most
   /// price x capacity a second. Arcs that earn under `cutoff` times the most are left out of the proof.
   void raise_bound(std::vector<double> prices, double cutoff, Budget& budget);
@@ -92,6 +111,13 @@ class CongestionProblem {
 
  private:
   [[nodiscard]] bool starts_batch(std::size_t number) const;
+  [[nodiscard]] const Network& network_of(const Commodity& commodity) const {
+    return commodity.scope == nullptr ? network_ : commodity.scope->network;
+  }
+  /// Whether its cheapest column is sure to be found, and nothing else could be cheaper.
+  [[nodiscard]] bool has_exact_cost(const Commodity& commodity) const;
+  CheapTrees& search_for(const Commodity& commodity);
+  Column scoped_path(std::size_t number, std::span<const double> prices, double toll_per_hop, Budget& budget);
   std::span<const double> prices_for(const Commodity& commodity, std::span<const double> prices, Budget& budget);
 
   const Network& network_;
@@ -104,7 +130,8 @@ class CongestionProblem {
   CheapTrees aggregating_;
   std::optional<Network> reversed_;  // These two are made when a path is first searched for alone.
   std::optional<CheapTrees> backward_;
-  std::vector<double> two_way_prices_;
+  std::map<std::pair<const Scope*, bool>, CheapTrees> scoped_;  // With and without aggregation.
+  std::vector<double> own_prices_;
   std::vector<NodeIndex> sinks_;
   std::size_t explored_end_ = 0;  // Of the paths that the last search found.
   std::uint64_t lone_work_ = 0;

@@ -26,8 +26,8 @@ void descend(CongestionProblem& problem, const SolverOptions& options, Budget& b
 /// Goes on from there to an optimum with few columns. Does nothing if the linear program would be large.
 void generate_columns(CongestionProblem& problem, const SolverOptions& options, Budget& budget);
 
-/// For paths alone: splits them so that all have arrived by `deadline`, if each sends only until then less its latency.
-/// False, with the weights as they were, if it finds no such split.
+/// For paths without a scope: splits them so that all have arrived by `deadline`, if each sends only until then less
+/// its latency. False, with the weights as they were, if it finds no such split.
 bool meet_deadline(CongestionProblem& problem, double deadline, Budget& budget);
 
 }  // namespace topoplan::planner::congestion

@@ -258,7 +258,8 @@ class LogReader {
     }
     entry.model = fmt::to_string(fmt::join(rest, words.end(), " "));
     hosts_.insert(entry.host);
-    draft_.ranks.emplace(*rank, ListedRank{std::move(entry), words::whole_number(word_after(words, "Group")).value_or(0)});
+    draft_.ranks.emplace(*rank,
+                         ListedRank{std::move(entry), words::whole_number(word_after(words, "Group")).value_or(0)});
   }
 
   void read_results(std::string_view text, const Words& words) {

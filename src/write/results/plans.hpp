@@ -4,6 +4,7 @@
 #include "model/fields.hpp"
 #include "topoplan/alltoall.hpp"
 #include "topoplan/compare.hpp"
+#include "topoplan/joint_plan.hpp"
 #include "topoplan/launch.hpp"
 #include "topoplan/mesh.hpp"
 #include "topoplan/parallel.hpp"
@@ -148,6 +149,32 @@ void list_fields(Of<AlltoallPlan>, const auto& field) {
 void list_fields(Of<Comparison>, const auto& field) {
   field("nccl_seconds", &Comparison::nccl_seconds);
   field("gains_over_nccl", &Comparison::gains_over_nccl);
+}
+
+void list_fields(Of<GroupPlan>, const auto& field) {
+  list_fields(Of<Timed>(), field);
+  field("collective", &GroupPlan::collective);
+  field("bytes", &GroupPlan::size);
+  field("ranks", &GroupPlan::rank_count);
+  field("depth", &GroupPlan::depth);
+  field("steps", &GroupPlan::steps);
+}
+
+void list_fields(Of<JointPlan>, const auto& field) {
+  list_fields(Of<Timed>(), field);
+  field("last", &JointPlan::last);
+  field("ideal", &JointPlan::ideal);
+  field("profile", &JointPlan::profile);
+  field("load_seconds", &JointPlan::load_seconds);
+  field("efficiency", &JointPlan::efficiency);
+  field("algbw", &JointPlan::algorithm_bandwidth);
+  field("busbw", &JointPlan::bus_bandwidth);
+  field("expected_busbw", &JointPlan::expected_bus_bandwidth);
+  field("distinct_plans", &JointPlan::distinct_plans);
+  field("search_cut_short", &JointPlan::search_cut_short);
+  field("alternatives", &JointPlan::alternatives);
+  list_fields(Of<Limit>(), field);
+  field("groups", &JointPlan::groups);
 }
 
 void list_fields(Of<Verdict>, const auto& field) {

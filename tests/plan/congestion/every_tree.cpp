@@ -20,27 +20,29 @@ std::vector<NodeIndex> receivers_of(const Network& network, const Commodity& com
   return commodity.members.empty() ? network.ranks() : std::vector(commodity.members.begin(), commodity.members.end());
 }
 
-/// Every way on from `path`, which ends at `node`, that visits no node twice and stops at the first rank.
-void extend_routes(const Network& network, NodeIndex node, const Path& path, std::vector<Path>& routes) {
+/// Every way on from `path`, which ends at `node`, that visits no node twice and stops at the first of `holders`.
+void extend_routes(const Network& network, std::span<const NodeIndex> holders, NodeIndex node, const Path& path,
+                   std::vector<Path>& routes) {
   for (const ArcIndex arc : network.out(node)) {
     const NodeIndex next = network.arc(arc).to;
     if (std::ranges::none_of(path, [&](ArcIndex earlier) { return network.arc(earlier).from == next; })) {
       Path longer = path;
       longer.push_back(arc);
-      if (network.is_rank(next)) {
+      if (std::ranges::count(holders, next) > 0) {
         routes.push_back(longer);
-      } else {
-        extend_routes(network, next, longer, routes);
+      } else if (network.forwards(next)) {
+        extend_routes(network, holders, next, longer, routes);
       }
     }
   }
 }
 
 /// The arcs, sorted, of each tree that grows from the source until it has the receivers.
-std::set<Path> all_trees(const Network& network, const Commodity& commodity) {
+std::set<Path> all_trees(const Network& network, const Commodity& commodity, Relays relays) {
+  const std::span<const NodeIndex> relaying = relays == Relays::any ? network.ranks() : commodity.members;
   std::vector<Path> routes;
-  for (const NodeIndex rank : network.ranks()) {
-    extend_routes(network, rank, {}, routes);
+  for (const NodeIndex rank : relaying) {
+    extend_routes(network, relaying, rank, {}, routes);
   }
   std::vector<NodeIndex> receivers = receivers_of(network, commodity);
   std::ranges::sort(receivers);
@@ -67,7 +69,7 @@ std::set<Path> all_trees(const Network& network, const Commodity& commodity) {
 }  // namespace
 
 double least_congestion(const Network& network, std::span<const Commodity> commodities,
-                        std::span<const double> background, double deadline) {
+                        std::span<const double> background, double deadline, Relays relays) {
   const int arcs = static_cast<int>(network.arcs().size());
   ClpSimplex model;
   model.setLogLevel(0);
@@ -90,7 +92,7 @@ double least_congestion(const Network& network, std::span<const Commodity> commo
   int row = arcs;
   for (const Commodity& commodity : commodities) {
     model.setRowBounds(row, 1, 1);
-    for (const Path& tree : all_trees(network, commodity)) {
+    for (const Path& tree : all_trees(network, commodity, relays)) {
       const double amount = commodity.amount / (1 - total_latency(network, tree) / deadline);
       if (amount < 0) {
         continue;

@@ -11,9 +11,10 @@ namespace {
 BenchmarkRun split_run(int group_size, int (*colour)(int), int left_out = -1) {
   std::string text = "# nThread 1 nGpus 1 minBytes 1024 maxBytes 4294967296 step: 4(factor)\n";
   for (int rank = 0; rank < 16; ++rank) {
-    text += rank == left_out ? ""
-                             : fmt::format("#  Rank {:2} Group {:2} Pid 900 on n{} device {} [0000:1b:00] NVIDIA H100\n",
-                                           rank, colour(rank), rank / 8, rank % 8);
+    text += rank == left_out
+                ? ""
+                : fmt::format("#  Rank {:2} Group {:2} Pid 900 on n{} device {} [0000:1b:00] NVIDIA H100\n", rank,
+                              colour(rank), rank / 8, rank % 8);
   }
   const auto runs = parse_benchmark_log(text + MadeUpLog{.gpus_each = group_size}.rows());
   EXPECT_EQ(runs.size(), 1);
@@ -48,7 +49,8 @@ TEST(SplitRuns, OneColourIsNoSplit) {
 }
 
 TEST(SplitRuns, AShortenedListGivesNoGroups) {
-  const BenchmarkRun run = split_run(2, [](int rank) { return rank & 7; }, 5);
+  const BenchmarkRun run = split_run(
+      2, [](int rank) { return rank & 7; }, 5);
   EXPECT_TRUE(run.groups.empty() && run.all_ranks.empty());
   EXPECT_EQ(run.most_ranks, 2);
 }

@@ -62,6 +62,20 @@ TEST(RunCommand, ChecksEveryCollective) {
   }
 }
 
+TEST(RunCommand, RunsEachGroupByItself) {
+  for (const auto& [collective, groups] :
+       {std::pair("allgather", "2,0;1"), {"broadcast", "2,1"}, {"alltoall", "mod:2"}, {"allreduce", "div:2"}}) {
+    const Outcome outcome =
+        on_three_ranks({"run", "ring:3", collective, "100003B", "--groups", groups, "--iterations", "1", "--json"});
+    ASSERT_EQ(outcome.status, 0) << collective << outcome.out << outcome.err;
+    const json row = json::parse(outcome.out)["results"][0];
+    EXPECT_EQ(row["wrong"], 0);
+    EXPECT_EQ(row["bytes"], 100000);
+    EXPECT_GT(row["limit_seconds"], 0);
+  }
+  expect_refused_once(on_three_ranks({"run", "ring:3", "allreduce", "1MiB", "--groups", "0,1;1,2"}), "in two groups");
+}
+
 TEST(RunCommand, TakesWhatMeasureWroteOnStandardInput) {
   const Outcome outcome = on_three_ranks({"run", "-", "allreduce", "64KiB"}, on_three_ranks({"measure"}).out);
   EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -1,0 +1,41 @@
+"""Many collectives at once: how near their load is to the limit, and the CPU time of the whole command."""
+
+from statistics import median
+
+from .report import Figure, print_table
+from .tools import Tools
+
+SIZE = "4GiB"
+# Each has 16,384 GPUs. The last has lost five cables in a thousand between its leaves and its spines.
+FABRICS = ("dgx-h100", "pods 2048", "pods 2048 0 0 32 16 4", "damaged")
+RULES = ("div:8", "mod:2048", "mod:8")
+
+
+def topology_of(tools: Tools, fabric: str) -> list[str]:
+    if fabric == "dgx-h100":
+        return [fabric, "--nodes", "2048"]
+    if fabric != "damaged":
+        return [str(tools.write_fabric(fabric))]
+    lost = (f"leaf{cable // 128}-{cable // 16 % 8}:spine{cable % 16}" for cable in range(37, 8192, 199))
+    return [str(tools.write_fabric("pods 2048")), "--without", ",".join(lost)]
+
+
+def measure(tools: Tools, repeats: int) -> list[str]:
+    rows: list[list[object]] = []
+    misses = []
+    for fabric in FABRICS:
+        topology = topology_of(tools, fabric)
+        for rule in RULES:
+            row: list[object] = [fabric, f"`{rule}`"]
+            seconds = []
+            for collective in ("allreduce", "allgather", "alltoall"):
+                words = [*topology, collective, SIZE, "--groups", rule, "--ideal", "--no-aggregation"]
+                runs = [tools.plan(*words) for _ in range(repeats)]
+                seconds.append(median(run.cpu_seconds for run in runs))
+                load = Figure("load", runs[0].output["load_seconds"] / runs[0].output["limit_seconds"], most=1.03)
+                row.append(load)
+                misses += [] if load.met else [f"{collective} in groups {rule} on {fabric}: a load of {load}"]
+            rows.append([*row, Figure("CPU", max(seconds), most=2, style=".2f")])
+    header = ["Fabric", "Groups", "allreduce", "allgather", "alltoall", "Most CPU, s"]
+    print_table("Groups on 16,384 GPUs: load over the limit", header, rows)
+    return misses

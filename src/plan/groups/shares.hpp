@@ -1,0 +1,16 @@
+// Divides the links among the groups that are to be planned again.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/groups/arrangement.hpp"
+
+namespace topoplan::planner::groups {
+
+/// Each keeps what its present plan needs to finish by `target` or, on a link that is busy for longer, a share in
+/// proportion to its load. What that leaves idle is divided evenly among those that can reach it.
+std::vector<Slice> share_links(const Site& site, const Assignments& assignments, std::span<const std::size_t> groups,
+                               double target);
+
+}  // namespace topoplan::planner::groups
