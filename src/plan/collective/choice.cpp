@@ -88,12 +88,19 @@ class Tuner {
     return std::max(0.0, timing.seconds - least - latency_ - thresholds::hidden_idle * (timing.expected - least));
   }
 
+  /// Under MPI each message takes a processor at both ends. That hides behind the transfer only while a core is free.
+  [[nodiscard]] double processor_seconds(const Timing& timing) const {
+    const bool mpi = conditions_.expectation.profile() == Profile::mpi;
+    return mpi ? 2 * mpi_message_cost.seconds() * timing.steps / conditions_.ranks : 0;
+  }
+
   /// Steps cost memory and planning time, so each hundredth of speed may buy only so many.
   [[nodiscard]] double penalised(const Timing& timing) const {
     const double steps_per_percent =
         std::max({thresholds::steps_per_percent, thresholds::steps_per_percent_and_rank * conditions_.ranks,
                   thresholds::pieces_per_percent * candidate().steps(1)});
-    const double seconds = conditions_.ideal ? timing.seconds : timing.expected + exposed(timing);
+    const double seconds =
+        conditions_.ideal ? timing.seconds : timing.expected + exposed(timing) + processor_seconds(timing);
     return seconds * (1 + timing.steps / steps_per_percent / 100);
   }
 

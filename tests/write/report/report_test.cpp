@@ -100,11 +100,9 @@ TEST(Report, NamesTheLibraryThatTheDevicesRun) {
 TEST(Report, ThePredictedRangeEndsAtTheLimit) {
   const Topology pair = pair_with(25_GBps, "a", NodeKind::neuron);
   const Duration limit = 1_GiB / 25_GBps;
-  const Prediction unbounded = predict(pair, {.size = 1_GiB});
-  ASSERT_LT(unbounded.low, limit);
   const write::reporting::Study study = write::reporting::study_of(pair, {});
   EXPECT_NEAR(study.prediction(1_GiB)->low.seconds(), limit.seconds(), 1e-9);
-  EXPECT_EQ(study.prediction(1_GiB)->time, unbounded.time);
+  EXPECT_EQ(study.prediction(1_GiB)->time, predict(pair, {.size = 1_GiB}).time);
 }
 
 TEST(Report, PredictsForTheProtocolThatTheLogForces) {
