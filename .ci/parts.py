@@ -41,9 +41,7 @@ SHARED = {
     "model": "*",
     "read": "discover/join_hosts discover/local discover/neuron_tool discover/survey formats/neuron_ls/reader "
     "formats/pasted_text formats/traffic_csv formats/tuner_table logs/detailed_run logs/logged_facts",
-    "plan": "runtime/* "
-    "collective/plan_words schedule/contract schedule/proof schedule/simulate "
-    "schedule/verify_input",
+    "plan": "runtime/* collective/plan_words schedule/contract schedule/proof schedule/simulate schedule/verify_input",
     "advise": "doctor/log_messages tune/cells",
     "write": "results/*",
     "run": "cuda/probes cuda/runtime cuda/trial gpu/measured_topology mpi/hosts mpi/team",
@@ -105,6 +103,9 @@ def faults(root: Path) -> Iterator[str]:
             # Sources define the public names, in topoplan itself. A header may only complete a public class there.
             if file.suffix == ".hpp" and re.search(r"^namespace topoplan \{\n\n(?!struct \w+::)", text, re.MULTILINE):
                 yield f"{name} is private, but opens topoplan itself"
+            opened = re.findall(r"^(namespace[\w: ]*) \{$", text, re.MULTILINE)
+            if sorted(opened) != sorted(re.findall(r"^\}  // (namespace.*)", text, re.MULTILINE)):
+                yield f"{name} does not end each namespace with a comment that names it"
             for namespace in private_namespaces(text):
                 folders[namespace].add(file.parent.relative_to(root))
                 if not f"{namespace}::".startswith(f"{PARTS[part]}::"):
