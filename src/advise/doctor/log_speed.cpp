@@ -145,9 +145,14 @@ class SpeedChecks {
 
   /// A fault must not rest on an assumption.
   bool explain(const SizeResult& typical) {
+    // A prediction that follows the log's algorithm must go on doing so.
+    const Collective collective = diagnosis_.collective.value();
+    PredictOptions options = options_;
+    if (typical.predicted->algorithm != predictor_.predict(collective, typical.row->size, options).algorithm) {
+      options.algorithm = typical.predicted->algorithm;
+    }
     const std::vector<Reading> readings =
-        has_cause() ? std::vector<Reading>()
-                    : readings_that_explain(run_, *typical.row, job_, diagnosis_.collective.value(), options_);
+        has_cause() ? std::vector<Reading>() : readings_that_explain(run_, *typical.row, job_, collective, options);
     if (readings.empty()) {
       return false;
     }

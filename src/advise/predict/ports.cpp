@@ -39,10 +39,7 @@ std::optional<Port> PortChooser::nearest_rank(ArcIndex cable, std::uint32_t comm
   }
   for (ArcIndex arc = search_.via(port.rank); arc != absent; arc = search_.via(graph.arc(arc).to)) {
     port.way.push_back(arc);
-    if (layers_.is_idle_cpu(graph.arc(arc).to)) {
-      // On Grace, GPUDirect RDMA passes the GPU's own CPU unharmed.
-      port.gpu_direct = ++port.cpus == 1 && port.way.size() == 1 && !layers_.wires[arc].pcie;
-    }
+    port.cpus += layers_.is_idle_cpu(graph.arc(arc).to) ? 1 : 0;
   }
   ++ports_served_[port.rank];
   return port;

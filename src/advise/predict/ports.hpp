@@ -11,7 +11,6 @@ struct Port {
   NodeIndex rank = 0;       ///< The nearest, which sends for the others.
   Path way{};               ///< From that rank to the cable.
   std::size_t cpus = 0;     ///< On the way.
-  bool gpu_direct = true;
 };
 
 struct NodePorts {

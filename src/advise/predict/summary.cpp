@@ -6,6 +6,7 @@
 #include "advise/predict/flows.hpp"
 #include "base/interruption.hpp"
 #include "model/structure/hosts.hpp"
+#include "plan/runtime/gpu_direct.hpp"
 #include "topoplan/plan.hpp"
 
 namespace topoplan::advise::prediction {
@@ -95,6 +96,7 @@ class Layout {
     }
     if (summary_.nodes > 1) {
       summary_.hardware.transport = runtime::identify_transport(layers_.topology, layers_.devices.generation);
+      summary_.hardware.gpu_direct = runtime::has_gpu_direct(layers_.topology, layers_.graph.ranks());
       lay_channels_between_nodes();
     }
     lay_exchange();
@@ -179,8 +181,6 @@ class Layout {
       const ChannelPorts channels(communicator.ports, &NodePorts::of_channel);
       for (std::size_t node = 0; node < communicator.ports.size(); ++node) {
         channels.connect(node, (node + 1) % communicator.ports.size(), communicator.ring_bytes, flows);
-        const NodePorts& own = communicator.ports[node];
-        summary_.hardware.gpu_direct &= own.ports[own.of_channel.front()].gpu_direct;
       }
     });
     const auto trees = [&](std::vector<std::uint32_t> NodePorts::*slots) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "plan/runtime/fitted.hpp"
+#include "plan/runtime/gpu_direct.hpp"
 
 namespace topoplan::planner::runtime {
 namespace {
@@ -115,6 +116,7 @@ CallTime call_time(const Constants& constants, const Hardware& hardware, const D
 GpuRuntime::GpuRuntime(const Topology& topology, const std::vector<NodeIndex>& ranks) {
   hardware_.devices = identify_devices(topology, ranks);
   hardware_.transport = identify_transport(topology, hardware_.devices.generation);
+  hardware_.gpu_direct = has_gpu_direct(topology, ranks);
 }
 
 double GpuRuntime::seconds(const Demand& demand) const {

@@ -89,6 +89,15 @@ TEST(PredictionSummary, RanksUseOnlyTheirNearNics) {
   EXPECT_EQ(grace.hardware.transport, runtime::Transport::slingshot);
 }
 
+TEST(PredictionSummary, PlansAndPredictionsAgreeOnGpuDirect) {
+  for (const std::string way : {"PIX", "PHB"}) {
+    const Topology pair =
+        replicate(parse_topology("GPU0 NIC0\nGPU0 X " + way + "\nNIC0 " + way + " X\n", {.gpu = "A100"}), 2);
+    EXPECT_EQ(summary_of(pair).hardware.gpu_direct, way == "PIX");
+    EXPECT_EQ(runtime::GpuRuntime(pair, pair.default_ranks()).hardware().gpu_direct, way == "PIX");
+  }
+}
+
 TEST(PredictionSummary, AnNvlinkDomainIsOneNode) {
   const Topology tray = load("gb200-nvl72");
   const Summary rack = summary_of(replicate(tray, 18));
