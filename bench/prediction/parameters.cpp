@@ -31,9 +31,9 @@ std::vector<Parameter> parameters_of(Constants& constants) {
     add(wide, {{name + ".ramp", &gpu.ramp}});
     ramps.constants.push_back({name + ".ramp", &gpu.ramp});
   };
-  const auto add_transport = [&](const std::string& name, TransportConstants& transport) {
+  const auto add_transport = [&](const std::string& name, TransportConstants& transport, double efficiency_doubt) {
     add(wide, {{name + ".start", &transport.start}, {name + ".hop", &transport.hop}});
-    add(very_firm, {{name + ".efficiency", &transport.efficiency}});
+    add(efficiency_doubt, {{name + ".efficiency", &transport.efficiency}});
     add(loose, {{name + ".growth", &transport.growth}});
     growths.constants.push_back({name + ".growth", &transport.growth});
     posts.constants.push_back({name + ".post", &transport.post});
@@ -43,11 +43,12 @@ std::vector<Parameter> parameters_of(Constants& constants) {
   add_gpu("hopper", constants.hopper);
   add_gpu("blackwell", constants.blackwell);
   add_gpu("instinct", constants.instinct);
-  add_transport("rdma", constants.rdma);
-  add_transport("slingshot", constants.slingshot);
-  add_transport("efa", constants.efa);
-  add_transport("first_efa", constants.first_efa);
-  add_transport("tcp", constants.tcp);
+  add_transport("rdma", constants.rdma, very_firm);
+  add_transport("slingshot", constants.slingshot, very_firm);
+  add_transport("efa", constants.efa, very_firm);
+  // Software limits these two, where packet headers limit the others.
+  add_transport("first_efa", constants.first_efa, tight);
+  add_transport("tcp", constants.tcp, tight);
   parameters.insert(parameters.end(), {ramps, growths, posts});
 
 #define NAMED(member) {#member, &constants.member}
