@@ -137,8 +137,12 @@ def test_mesh(printed):
 def test_predict(printed):
     expected = printed("predict", "dgx-h100", "allgather", "64MiB", "--nodes", 2)
     found = tp.predict(tp.load("dgx-h100", nodes=2), "allgather", "64MiB")
-    assert plain(found) == without(expected, "collective", "bytes", "ranks", "fitted", "warnings")
+    assert plain(found) == without(expected, "collective", "bytes", "ranks", "channels", "fitted", "warnings")
     assert found.busbw == pytest.approx(found.algbw * tp.bus_factor("allgather", 16))
+    expected = printed("predict", "dgx-h100", "sendrecv", "1GiB", "--nodes", 2, "--groups", "mod:8")
+    predictor = tp.Predictor(tp.load("dgx-h100", nodes=2), groups=[[rank, rank + 8] for rank in range(8)])
+    assert predictor.predict("sendrecv", "1GiB").seconds == expected["seconds"]
+    assert (predictor.rank_count, predictor.channel_count) == (2, expected["channels"])
 
 
 @pytest.mark.parametrize("size", ["1KiB", "1GiB"])

@@ -84,6 +84,7 @@ def arguments(slow_log):
         "predictor": tp.Predictor(box),
         "setup": tp.mscclpp_setup(box, [0, 1]),
         "run": tp.load_benchmark_log(slow_log)[0],
+        "logs": slow_log,
         "file": "out.json",
         "A": np.eye(2),
         "B": np.eye(2),
@@ -102,9 +103,12 @@ OTHER_VALUES = {
     "bus_factor": {"ranks": 2},
     "diagnose_log": {"ranks": None, "collective": None},
     "from_networkx": {"graph": nx.path_graph(2)},
+    "groups_of": {"groups": "mod:2"},
+    "plan_groups": {"groups": [tp.GroupRequest("allgather", 1024, [0, 1])]},
     "select_ranks": {"devices": None},
     "slurm_blocks": {"topology": tp.load("gb200-nvl72", nodes=2)},
     "slurm_topology": {"topology": "fat-tree:2x2"},
+    "tune_nccl": {"ranks": None},
 }
 
 

@@ -36,7 +36,7 @@ std::string loss_against(const Anatomy& anatomy, const std::vector<std::pair<con
   }
   const Topology sound = with_links(topology, [next = links.begin()](Link& link) mutable { link = *next++; });
   const std::optional<Bandwidth> before = allreduce_limit(sound, anatomy.ranks());
-  return before > *now * 1.005
+  return before && *before > *now * 1.005
              ? fmt::format("; the limit for allreduce falls from {} to {} busbw", to_string(*before), to_string(*now))
              : "";
 }

@@ -132,9 +132,10 @@ class PcieCheck {
                                   line > 0 ? fmt::format("line {}", line) : "the topology", figures(nodes.front()),
                                   anatomy_.ids(nodes), crossed ? ", which is the bottleneck" : ""),
            .evidence = slots(nodes),
-           .cost = crossed ? fmt::format("NCCL trusts the file, and plans for at most {} of link bandwidth there{}",
-                                         to_string(rate(nodes.front())), loss(nodes, *hardware::pcie(4).bandwidth))
-                           : "none, as long as collectives use only the links between the GPUs and the NIC beside each",
+           .cost = crossed
+                       ? fmt::format("NCCL trusts the file, and plans for at most {} of link bandwidth there{}",
+                                     to_string(rate(nodes.front())), loss(nodes, hardware::pcie(4).bandwidth.value()))
+                       : "none, as long as collectives use only the links between the GPUs and the NIC beside each",
            .fix = "give these <pci> elements their real link_speed and link_width, such as \"16 GT/s\" and \"16\", in "
                   "the file that NCCL_TOPO_FILE names",
            .nodes = with_those_below(nodes),

@@ -133,11 +133,11 @@ struct Sends {
 };
 
 Sends sends_of(const Summary& summary, Benchmark benchmark) {
-  if (benchmark == Benchmark(PointToPoint::sendrecv)) {
+  const PointToPoint* pattern = std::get_if<PointToPoint>(&benchmark);
+  if (pattern != nullptr && *pattern == PointToPoint::sendrecv) {
     return {summary.shift, summary.most_in_node > 1 ? 1.0 : 0, summary.nodes > 1 ? 1.0 : 0};
   }
-  return {std::holds_alternative<Collective>(benchmark) ? summary.exchange : summary.fan,
-          static_cast<double>(summary.most_in_node - 1),
+  return {pattern == nullptr ? summary.exchange : summary.fan, static_cast<double>(summary.most_in_node - 1),
           summary.nodes > 1 ? std::max(1.0, static_cast<double>(summary.ranks - summary.most_in_node)) : 0};
 }
 

@@ -30,9 +30,10 @@ bool list_allows(std::string_view list, Collective collective, std::string_view 
 
 /// Empty if it was not set.
 std::string setting_of(const read::logs::DetailedRun& run, const Variables& logged, const std::string& name) {
+  const std::string start = name + '=';
   std::string labelled;
   for (const std::string& word : run.label) {
-    labelled = word.starts_with(name + '=') ? word.substr(name.size() + 1) : labelled;
+    labelled = word.starts_with(start) ? word.substr(start.size()) : labelled;
   }
   const auto found = logged.find(name);
   if (found == logged.end()) {

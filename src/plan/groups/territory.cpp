@@ -117,8 +117,9 @@ void Territories::rise() {
     if (level > 0 && joins_ranks() && rises_as_one(level)) {
       return;
     }
-    for (std::size_t place = 0; place < found_.nodes.size(); ++place) {
-      const NodeIndex node = found_.nodes[place];
+    // The list grows on the way.
+    for (std::size_t place = 0; place < found_.nodes.size();) {
+      const NodeIndex node = found_.nodes[place++];
       top = std::max(top, levels[node]);
       for (const ArcIndex arc : levels[node] == level ? not_falling(node) : std::span<const ArcIndex>()) {
         if (levels[network_.arc(arc).to] > level) {

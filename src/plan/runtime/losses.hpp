@@ -31,9 +31,14 @@ inline double in_switch_hops(const Constants& constants, double in_node, bool ac
 inline double switch_crowding(const Constants& constants, double in_node) {
   double factor = 1;
   double root = std::max(1.0, in_node / 8);
-  for (double exponent = constants.nvls_crowd; root > 1 && exponent > 0; exponent *= 2, root = std::sqrt(root)) {
-    for (; exponent >= 1; --exponent) {
+  double exponent = constants.nvls_crowd;
+  while (root > 1 && exponent > 0) {
+    if (exponent >= 1) {
       factor *= root;
+      exponent -= 1;
+    } else {
+      exponent *= 2;
+      root = std::sqrt(root);
     }
   }
   return factor;

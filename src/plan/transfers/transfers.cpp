@@ -38,7 +38,7 @@ std::vector<double> by_arc(const Network& network, auto figure) {
 const congestion::Commodity* route_directly(congestion::CongestionProblem& problem, const Router& router) {
   const Network& network = problem.network();
   const std::vector<double> slowness = by_arc(network, [](const Arc& arc) { return 1 / arc.capacity; });
-  congestion::Budget budget(Duration(thresholds::relaying_seconds));
+  congestion::Budget budget{Duration(thresholds::relaying_seconds)};
   for (std::size_t number = 0; number < problem.commodities().size(); ++number) {
     congestion::Commodity& pair = problem.commodities()[number];
     if (!pair.columns.empty()) {
@@ -73,7 +73,7 @@ bool route_plainly(const Network& network, const Router& router, std::vector<con
 /// Each pair's least latency, or 0 where the work ran out. The pairs learn those routes.
 std::vector<double> learn_promptest(congestion::CongestionProblem& problem) {
   const std::vector<double> latencies = by_arc(problem.network(), [](const Arc& arc) { return arc.latency; });
-  congestion::Budget budget(Duration(thresholds::latency_search_seconds));
+  congestion::Budget budget{Duration(thresholds::latency_search_seconds)};
   std::vector<double> least(problem.commodities().size());
   for (std::size_t number = 0; number < least.size() && !budget.exhausted(); ++number) {
     congestion::Column column = problem.path(number, latencies, 0, budget);
@@ -110,7 +110,7 @@ TransferPlan best_plan(const Topology& topology, const Network& network, std::sp
   };
   const bool exact = pairs.size() <= thresholds::exact_pairs && network.arcs().size() <= thresholds::exact_arcs;
   const std::vector<congestion::Commodity> direct = exact ? pairs : std::vector<congestion::Commodity>();
-  congestion::Budget budget(Duration(thresholds::transfer_descent_seconds));
+  congestion::Budget budget{Duration(thresholds::transfer_descent_seconds)};
   congestion::descend(problem, {.tolerance = thresholds::transfer_tolerance}, budget);
   const std::vector<double> latencies = learn_promptest(problem);
   const std::vector<congestion::Commodity> descended = exact ? pairs : std::vector<congestion::Commodity>();

@@ -84,12 +84,13 @@ TEST(TrafficCsv, ThreeColumnsAreATableUnlessThereAreThreeRanks) {
 }
 
 TEST(TrafficCsv, ADamagedMatrixIsRefused) {
-  const std::string row = "1,2,3,4,5\n";
+  const auto around = [](const char* second) {
+    return std::string("1,2,3,4,5\n").append(second).append("\n1,2,3,4,5\n1,2,3,4,5\n1,2,3,4,5\n");
+  };
   for (const std::string& text :
-       {row + "1,2,3,4\n" + row + row + row, row + "1,2,,4,5\n" + row + row + row,
-        row + "1,2,-3,4,5\n" + row + row + row, row + "1,2,0.5,4,5\n" + row + row + row,
-        row + "1,2,nan,4,5\n" + row + row + row, std::string("[[1, 2],\n [3]]"), std::string("[[1, 2],\n [3, 4]"),
-        std::string("[[1, 2],\n [3, ...]]"), std::string("[[1]]\n[[2]]"), std::string("\n,0,1,1,2\n0,1,2,3,4\n")}) {
+       {around("1,2,3,4"), around("1,2,,4,5"), around("1,2,-3,4,5"), around("1,2,0.5,4,5"), around("1,2,nan,4,5"),
+        std::string("[[1, 2],\n [3]]"), std::string("[[1, 2],\n [3, 4]"), std::string("[[1, 2],\n [3, ...]]"),
+        std::string("[[1]]\n[[2]]"), std::string("\n,0,1,1,2\n0,1,2,3,4\n")}) {
     EXPECT_EQ(read(text, 5).substr(0, 7), "line 2:") << text;
   }
   EXPECT_EQ(read(row + row + row + row + row, 8), "the matrix is 5 by 5, but the number of ranks is 8");

@@ -101,8 +101,10 @@ struct FakeMachine {
     };
     const bool staged = from != pinned && to != pinned && !access.contains({from, to});
     return from == to ? 1e12
-           : staged   ? 5e9
-                    : 0.8 * connection(topology, node(from, to), node(to, from))->bandwidth.value().bytes_per_second();
+           : staged
+               ? 5e9
+               : 0.8 *
+                     connection(topology, node(from, to), node(to, from)).value().bandwidth.value().bytes_per_second();
   }
 };
 
