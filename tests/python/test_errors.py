@@ -57,6 +57,9 @@ ODD_VALUES = [
 def arguments(slow_log):
     """Good values for parameters, by their names."""
     box = tp.load("dgx-a100")
+    logs = [slow_log.with_name("default.log"), slow_log.with_name("forced.log")]
+    for log, label in zip(logs, ("default", "NCCL_ALGO=Tree NCCL_PROTO=LL"), strict=True):
+        log.write_text(f"# topoplan tune: all_reduce_perf {label}\n{slow_log.read_text()}")
     return {
         "topology": box,
         "box": box,
@@ -84,7 +87,7 @@ def arguments(slow_log):
         "predictor": tp.Predictor(box),
         "setup": tp.mscclpp_setup(box, [0, 1]),
         "run": tp.load_benchmark_log(slow_log)[0],
-        "logs": slow_log,
+        "logs": logs,
         "file": "out.json",
         "A": np.eye(2),
         "B": np.eye(2),
