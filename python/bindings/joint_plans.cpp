@@ -24,6 +24,10 @@ void bind_joint_plans(Module& module) {
   module.define("parse_groups", [](const Input& in) {
     return parse_groups(in["text"].as<std::string>(), in["ranks"].whole_number(Topology::max_nodes));
   });
+  module.define("checked_call", [](const Input& in) {
+    const std::string collective(to_string(in["collective"].as<Collective>()));
+    return nb::make_tuple(nb::str(collective.c_str()), in["size"].as<Bytes>().count(), in["root"].as<std::size_t>());
+  });
   module.define("plan_groups", [](const Snapshot& topology, const Input& in) {
     const std::vector<GroupRequest> groups = groups_in(in["groups"], topology);
     const PlanRequest settings = settings_in(in, {});

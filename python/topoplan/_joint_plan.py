@@ -94,6 +94,7 @@ def groups_of(
     topology: TopologyLike, collective: str, size: Size, groups: str, *, ranks: Devices | None = None, root: int = 0
 ) -> list[GroupRequest]:
     """The same collective in each of the groups that `parse_groups` makes of the ranks."""
+    collective, size, root = _core.checked_call(collective=collective, size=size, root=root)
     ids = _core.job_ranks(topology=topology, ranks=ranks)
     return [
         GroupRequest(collective, size, [ids[place] for place in each], root) for each in parse_groups(groups, len(ids))

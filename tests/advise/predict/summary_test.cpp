@@ -1,5 +1,6 @@
 #include "advise/predict/summary.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -92,7 +93,7 @@ TEST(PredictionSummary, RanksUseOnlyTheirNearNics) {
 TEST(PredictionSummary, PlansAndPredictionsAgreeOnGpuDirect) {
   for (const std::string way : {"PIX", "PHB"}) {
     const Topology pair =
-        replicate(parse_topology("GPU0 NIC0\nGPU0 X " + way + "\nNIC0 " + way + " X\n", {.gpu = "A100"}), 2);
+        replicate(parse_topology(fmt::format("GPU0 NIC0\nGPU0 X {0}\nNIC0 {0} X\n", way), {.gpu = "A100"}), 2);
     EXPECT_EQ(summary_of(pair).hardware.gpu_direct, way == "PIX");
     EXPECT_EQ(runtime::GpuRuntime(pair, pair.default_ranks()).hardware().gpu_direct, way == "PIX");
   }

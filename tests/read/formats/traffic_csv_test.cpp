@@ -93,7 +93,7 @@ TEST(TrafficCsv, ADamagedMatrixIsRefused) {
         std::string("[[1]]\n[[2]]"), std::string("\n,0,1,1,2\n0,1,2,3,4\n")}) {
     EXPECT_EQ(read(text, 5).substr(0, 7), "line 2:") << text;
   }
-  EXPECT_EQ(read(row + row + row + row + row, 8), "the matrix is 5 by 5, but the number of ranks is 8");
+  EXPECT_EQ(read(around("1,2,3,4,5"), 8), "the matrix is 5 by 5, but the number of ranks is 8");
 }
 
 TEST(TrafficCsv, ReadsWhatNumpySaves) {
