@@ -10,6 +10,8 @@ add_test(NAME Lab.GroupsShareTheUplink
   COMMAND ${TOPOPLAN_PYTHON3} -B -m lab.groups_test $<TARGET_FILE:topoplan-cli>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests
 )
+# As in the other MPI tests: MPI keeps memory until the process ends, and the preload comes before ASan's library.
 set_tests_properties(Lab.PreloadSparesTheUplink Lab.GroupsShareTheUplink
   PROPERTIES PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 600
+  ENVIRONMENT "LSAN_OPTIONS=detect_leaks=0;ASAN_OPTIONS=verify_asan_link_order=0"
 )
